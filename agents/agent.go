@@ -1,0 +1,59 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/gyrogym/gyrogym/env"
+)
+
+// An Agent chooses actions, and may learn from what follows.
+type Agent interface {
+	// Act returns an action, valid until the next call. Without explore it changes nothing that
+	// training depends on, so that a policy can be judged in the middle of a run.
+	Act(obs []float32, explore bool) []float32
+	// Observe learns from one step of training. It is not called while a policy is judged.
+	Observe(t env.Transition) error
+}
+
+// Errors that agents return, possibly wrapped.
+var (
+	// ErrDiverged is Observe's, when the agent's numbers are no longer finite.
+	ErrDiverged = errors.New("training diverged")
+	// ErrUnsupported is a constructor's, when the agent cannot play the environment.
+	ErrUnsupported = errors.New("the agent cannot play this environment")
+)
+
+// A Starter is told of the start of every episode, in training and while it is judged.
+type Starter interface{ StartEpisode() }
+
+// A Learner counts its gradient updates.
+type Learner interface{ Updates() int }
+
+// A Batcher trains on several environments at once. Its Act still plays one, to be judged.
+type Batcher interface {
+	Envs() int
+	// ActBatch explores: it returns a row of actions for each row of observations.
+	ActBatch(obs []float32) []float32
+	ObserveBatch(ts []env.Transition) error
+}
+
+// A Planner searches before each episode, and then plays the best plan that it has found.
+type Planner interface {
+	// Plan runs one round of search on e's model, and leaves e's episode alone. It returns early, keeping
+	// what it has found, when ctx ends or it has simulated about budget steps.
+	Plan(ctx context.Context, e env.Env, budget int) (Round, error)
+}
+
+// A Round is what one call of Plan did.
+type Round struct {
+	Steps int  // simulated steps, those of clones and gradients included
+	Last  bool // more rounds would find nothing new
+}
+
+// A Resumer can stop and go on exactly. The random stream that it was built with is saved for it.
+type Resumer interface {
+	SaveState(w io.Writer) error
+	LoadState(r io.Reader) error
+}

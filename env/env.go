@@ -1,0 +1,78 @@
+package env
+
+import (
+	"errors"
+	"io"
+
+	"github.com/gyrogym/gyrogym/spaces"
+)
+
+// An Env is a task that an agent plays in episodes. It is not safe for concurrent use.
+type Env interface {
+	Spec() Spec
+	// Reset starts an episode, and returns its first observation, valid until the next call.
+	Reset(seed uint64) []float32
+	// Step takes one action. An action outside the space is an error, never repaired.
+	Step(action []float32) (Step, error)
+}
+
+// A Spec is what an agent may know of an environment before it plays.
+type Spec struct {
+	Observation spaces.Box
+	Action      spaces.Space
+	MaxSteps    int // no episode is longer
+}
+
+// A Step is what an action led to.
+type Step struct {
+	Obs        []float32 // valid until the next call
+	Reward     float64
+	Terminated bool // the task is over: nothing more can be earned
+	Truncated  bool // a limit cut the episode short: the state still has a value
+}
+
+// Done reports whether the episode has ended, either way.
+func (s Step) Done() bool { return s.Terminated || s.Truncated }
+
+// A Transition is one step as a learner sees it. Its slices are valid only during the call that it is passed to.
+type Transition struct {
+	Obs, Action           []float32
+	Reward                float64
+	Next                  []float32 // the true next observation, also at an episode's end
+	Terminated, Truncated bool
+}
+
+// Errors that Step returns, possibly wrapped.
+var (
+	ErrAction = errors.New("the action is outside the action space")
+	ErrEnded  = errors.New("no episode is under way: call Reset")
+)
+
+// A Designer is an environment whose episode builds something worth keeping, such as a shaking protocol.
+// Its methods speak of the episode that has just ended.
+type Designer interface {
+	// Score is the episode's objective as the simulation estimates it, whatever the reward was. It is cheap.
+	Score() float64
+	// Design returns what the episode built. It stays valid after later episodes.
+	Design() Design
+}
+
+// A Design is what an episode built.
+type Design interface {
+	// Score is the objective, computed with care. This is the figure to report.
+	Score() (float64, error)
+	// Write saves the design as CSV, with the command that made it.
+	Write(w io.Writer, command string) error
+}
+
+// As finds an optional interface on e, or on an environment that e wraps with an Unwrap() Env method.
+func As[T any](e Env) (T, bool) {
+	for {
+		found, ok := e.(T)
+		wrapper, wraps := e.(interface{ Unwrap() Env })
+		if ok || !wraps {
+			return found, ok
+		}
+		e = wrapper.Unwrap()
+	}
+}

@@ -1,0 +1,51 @@
+package env
+
+import (
+	"github.com/gyrogym/gyrogym/internal/registry"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+// An Entry is a registered environment.
+type Entry struct {
+	ID      string
+	Summary string
+	// Resolve returns the environment's settings struct, with values in place of the defaults.
+	Resolve func(values settings.Values) (any, error)
+	// New builds the environment with those settings.
+	New func(values settings.Values) (Env, error)
+}
+
+var entries = registry.Of[*Entry]{Kind: "environment"}
+
+// Register makes an environment known to every command. The fields of defaults are its env.* settings
+// (see package settings). The caller may fill in the entry's Summary. It panics if the ID is taken.
+func Register[S any](id string, defaults S, build func(S) (Env, error)) *Entry {
+	entry := &Entry{
+		ID:      id,
+		Resolve: func(values settings.Values) (any, error) { return settings.Apply(defaults, "env.", values) },
+		New: func(values settings.Values) (Env, error) {
+			s, err := settings.Apply(defaults, "env.", values)
+			if err != nil {
+				return nil, err
+			}
+			return build(s)
+		},
+	}
+	entries.Add(id, entry)
+	return entry
+}
+
+// IDs lists the registered environments in order.
+func IDs() []string { return entries.Names() }
+
+// Lookup finds a registered environment.
+func Lookup(id string) (*Entry, error) { return entries.Lookup(id) }
+
+// Make builds a registered environment. The keys of values have no "env." prefix.
+func Make(id string, values settings.Values) (Env, error) {
+	entry, err := Lookup(id)
+	if err != nil {
+		return nil, err
+	}
+	return entry.New(values)
+}

@@ -1,0 +1,87 @@
+package settings
+
+import (
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+// Values maps keys to values. A string is accepted for any field that can parse it.
+type Values map[string]any
+
+// A Field describes one setting, from its tags.
+type Field struct {
+	Key, Help     string
+	Range, Search string
+	Choices       []string
+	Value         any // its value in the struct that it was read from
+
+	index []int
+}
+
+// Fields lists the settings of the struct s, in order.
+func Fields(s any) []Field {
+	value := reflect.Indirect(reflect.ValueOf(s))
+	var fields []Field
+	for _, f := range reflect.VisibleFields(value.Type()) {
+		key := f.Tag.Get("toml")
+		if f.Anonymous || !f.IsExported() || key == "-" {
+			continue
+		}
+		if key == "" {
+			key = strings.ToLower(wordBreak.ReplaceAllString(f.Name, "${1}_${2}"))
+		}
+		field := Field{
+			Key: key, Help: f.Tag.Get("help"), Range: f.Tag.Get("range"), Search: f.Tag.Get("search"),
+			Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
+		}
+		if choices := f.Tag.Get("choices"); choices != "" {
+			field.Choices = strings.Split(choices, ",")
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+
+// Of returns every setting of the struct s.
+func Of(s any) Values {
+	values := Values{}
+	for _, f := range Fields(s) {
+		values[f.Key] = f.Value
+	}
+	return values
+}
+
+// Apply returns the struct s with the given values in place. An unknown key or an invalid value is
+// an error that names the key, after the prefix (such as "env.").
+func Apply[S any](s S, prefix string, values Values) (S, error) {
+	fields := Fields(s)
+	keys := make([]string, len(fields))
+	for i, f := range fields {
+		keys[i] = prefix + f.Key
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		i := slices.Index(keys, prefix+strings.ToLower(key))
+		if i < 0 {
+			return s, input.Unknown("setting", prefix+key, keys)
+		}
+		value, err := fields[i].Convert(values[key])
+		if err != nil {
+			return s, input.Errorf("%s: %w", keys[i], err)
+		}
+		reflect.ValueOf(&s).Elem().FieldByIndex(fields[i].index).Set(reflect.ValueOf(value))
+	}
+	return s, nil
+}
+
+// Check reports the first field of the struct s that its own tags forbid.
+func Check[S any](s S, prefix string) error {
+	_, err := Apply(s, prefix, Of(s))
+	return err
+}
