@@ -1,0 +1,74 @@
+package table
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// A Writer writes CSV in which text stays text. It keeps its first error for Flush.
+type Writer struct {
+	out   io.Writer
+	csv   *csv.Writer
+	cells []string
+	err   error
+}
+
+// NewWriter returns a writer to w.
+func NewWriter(w io.Writer) *Writer { return &Writer{out: w, csv: csv.NewWriter(w)} }
+
+// Note writes a "# key = value" line. Control characters in the value become spaces.
+func (w *Writer) Note(key string, value any) {
+	var text strings.Builder
+	cellStart := false
+	for _, r := range fmt.Sprint(value) {
+		r = max(r, ' ')
+		if cellStart && strings.ContainsRune(formulaStarts, r) {
+			text.WriteByte('\'') // a spreadsheet splits a comment into cells, too
+		}
+		cellStart = r == ',' || r == ';' || cellStart && r == '"'
+		text.WriteRune(r)
+	}
+	if w.Flush() == nil {
+		_, w.err = fmt.Fprintf(w.out, "# %s = %s\n", key, text.String())
+	}
+}
+
+// Row writes a row. Numbers keep every digit, nil is an empty cell, and anything else goes through Text.
+func (w *Writer) Row(cells ...any) {
+	w.cells = w.cells[:0]
+	for _, cell := range cells {
+		switch cell := cell.(type) {
+		case nil:
+			w.cells = append(w.cells, "")
+		case float64:
+			w.cells = append(w.cells, strconv.FormatFloat(cell, 'g', -1, 64))
+		default:
+			w.cells = append(w.cells, Text(fmt.Sprint(cell)))
+		}
+	}
+	_ = w.csv.Write(w.cells) // Flush reports it
+}
+
+// Flush writes what is buffered, and returns the first error so far.
+func (w *Writer) Flush() error {
+	if w.csv.Flush(); w.err == nil {
+		w.err = w.csv.Error()
+	}
+	return w.err
+}
+
+const formulaStarts = "=+-@\t\r"
+
+// Text puts an apostrophe before a cell that a spreadsheet would run as a formula. Numbers are left alone.
+func Text(cell string) string {
+	if trimmed := strings.TrimLeft(cell, " "); trimmed == "" || !strings.Contains(formulaStarts, trimmed[:1]) {
+		return cell
+	}
+	if _, err := strconv.ParseFloat(cell, 64); err == nil {
+		return cell
+	}
+	return "'" + cell
+}
