@@ -18,8 +18,7 @@ func (f Field) Convert(value any) (any, error) {
 		err := f.setScalar(dst, fmt.Sprint(value))
 		return dst.Interface(), err
 	}
-	// A list prints as [a b], and is typed as a,b or [a, b].
-	items := strings.FieldsFunc(fmt.Sprint(value), func(r rune) bool { return strings.ContainsRune(`[], "`, r) })
+	items := listItems(value)
 	dst = reflect.MakeSlice(dst.Type(), len(items), len(items))
 	for i, item := range items {
 		if err := f.setScalar(dst.Index(i), item); err != nil {
@@ -27,6 +26,27 @@ func (f Field) Convert(value any) (any, error) {
 		}
 	}
 	return dst.Interface(), nil
+}
+
+// listItems splits a slice, or a list typed as a,b or [a, b].
+func listItems(value any) []string {
+	list := reflect.ValueOf(value)
+	if list.Kind() != reflect.Slice {
+		return strings.FieldsFunc(fmt.Sprint(value), func(r rune) bool { return strings.ContainsRune(`[], "`, r) })
+	}
+	items := make([]string, list.Len())
+	for i := range items {
+		items[i] = fmt.Sprint(list.Index(i))
+	}
+	return items
+}
+
+// Text returns a value as it is typed after --set.
+func Text(value any) string {
+	if reflect.ValueOf(value).Kind() == reflect.Slice {
+		return strings.Join(listItems(value), ",")
+	}
+	return fmt.Sprint(value)
 }
 
 func (f Field) setScalar(dst reflect.Value, text string) error {
@@ -51,6 +71,8 @@ func (f Field) setScalar(dst reflect.Value, text string) error {
 	}
 	x, err := strconv.ParseFloat(text, 64)
 	switch {
+	case err != nil && strings.Contains(text, ","):
+		return fmt.Errorf("%q is not one number: write a decimal point, and no thousands separator", text)
 	case err != nil || math.IsNaN(x) || math.IsInf(x, 0):
 		return fmt.Errorf("%q is not a finite number", text)
 	case !within(x, f.Range):
@@ -59,7 +81,7 @@ func (f Field) setScalar(dst reflect.Value, text string) error {
 		dst.SetFloat(x)
 	case !dst.CanInt():
 		return fmt.Errorf("a setting cannot have the type %s", dst.Type())
-	case x != math.Trunc(x) || math.Abs(x) > 1<<53 || dst.OverflowInt(int64(x)):
+	case x != math.Trunc(x) || math.Abs(x) >= 1<<53 || dst.OverflowInt(int64(x)):
 		return fmt.Errorf("%s is not a whole number of a usable size", text)
 	default:
 		dst.SetInt(int64(x))

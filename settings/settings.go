@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -9,9 +8,6 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 )
-
-// Values maps keys to values. A string is accepted for any field that can parse it.
-type Values map[string]any
 
 // A Field describes one setting, from its tags.
 type Field struct {
@@ -66,7 +62,7 @@ func Apply[S any](s S, prefix string, values Values) (S, error) {
 	for i, f := range fields {
 		keys[i] = prefix + f.Key
 	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+	for _, key := range values.Keys() {
 		i := slices.Index(keys, prefix+strings.ToLower(key))
 		if i < 0 {
 			return s, input.Unknown("setting", prefix+key, keys)

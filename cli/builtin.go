@@ -1,0 +1,6 @@
+package cli
+
+// The built-in agents and environments register themselves.
+import (
+	_ "github.com/gyrogym/gyrogym/agents"
+)

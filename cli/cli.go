@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/version"
+)
+
+// commands is the grammar. Each command has the methods Run(context.Context, *console) error, and
+// Help() string with an example.
+type commands struct {
+	JSON    bool             `help:"Print the result as one JSON object."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	List listCmd `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
+}
+
+const description = `Design quantum sensors by reinforcement learning.
+
+Example:
+
+	gyrogym train --env GyroPlaneWave-v0 --agent beam`
+
+// Exit statuses.
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// Main runs the process's command line, and exits.
+func Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// Run runs one command line, without the program's name, and returns its exit status: 0, 1 for a failure,
+// 2 for bad usage or input, and 130 if ctx ended first.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var grammar commands
+	answered := false // by --help or --version
+	parser := kong.Must(&grammar, kong.Name("gyrogym"), kong.Description(description),
+		kong.Writers(stdout, stderr), kong.Exit(func(int) { answered = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.WithHyphenPrefixedParameters(true),
+		kong.Vars{"version": "gyrogym " + version.String()})
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	switch {
+	case answered:
+		return 0
+	case err != nil:
+		err = input.Errorf("%w (see --help)", err)
+	default:
+		command.BindTo(ctx, (*context.Context)(nil))
+		err = command.Run(&console{in: stdin, out: stdout, err: stderr, json: grammar.JSON})
+	}
+	return exitStatus(ctx, err, stderr)
+}
+
+func exitStatus(ctx context.Context, err error, stderr io.Writer) int {
+	if err != nil && !errors.Is(err, context.Canceled) {
+		fmt.Fprintln(stderr, "gyrogym:", err)
+	}
+	switch {
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "gyrogym: interrupted")
+		return exitInterrupted
+	case input.Is(err):
+		return exitUsage
+	case err != nil:
+		return exitFailure
+	}
+	return 0
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"text/tabwriter"
+)
+
+// A console is where a command speaks: results on out, progress and warnings on err.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+	json     bool
+}
+
+// result prints object under --json, and otherwise what text writes.
+func (c *console) result(object any, text func(w io.Writer)) error {
+	if c.json {
+		encoder := json.NewEncoder(c.out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(object)
+	}
+	w := bufio.NewWriter(c.out)
+	text(w)
+	return w.Flush()
+}
+
+// warnf prints one line on standard error.
+func (c *console) warnf(format string, args ...any) {
+	fmt.Fprintf(c.err, "gyrogym: "+format+"\n", args...)
+}
+
+// printTable aligns rows in columns. The first row is the header.
+func printTable(w io.Writer, rows [][]string) {
+	var text strings.Builder
+	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(aligned, strings.Join(row, "\t"))
+	}
+	_ = aligned.Flush() // a strings.Builder takes everything
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+// A number is a result that may be missing: NaN is null in JSON, and a dash in text.
+type number float64
+
+func (n number) missing() bool { return math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) }
+
+func (n number) MarshalJSON() ([]byte, error) {
+	if n.missing() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(n))
+}
+
+func (n number) String() string {
+	if n.missing() {
+		return "-"
+	}
+	return fmt.Sprintf("%.4g", float64(n))
+}

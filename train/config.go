@@ -1,0 +1,132 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+// configFormat is the version of a settings file that this release writes.
+const configFormat = 1
+
+// A Config is everything that decides a run. Its own fields are the run.* settings.
+type Config struct {
+	Env   string `help:"the environment's ID"`
+	Agent string `help:"the agent's name"`
+	Seed  int    `range:"[0,1e15]" help:"the source of every random stream"`
+	Budget
+	EvalEpisodes int `range:"[1,100000]" help:"episodes over which the final policy is judged"`
+
+	EnvSettings   settings.Values `toml:"-"` // every env.* setting, without the prefix
+	AgentSettings settings.Values `toml:"-"`
+}
+
+var defaultConfig = Config{Env: "Gyro-v0", Agent: "ddqn", Seed: 1, EvalEpisodes: 20}
+
+// Resolve settles a run's settings: the defaults, then the agent's table or the TOML file that params names
+// (by default the table "tuned"), then overrides. Keys are in full: "run.env", "run.agent", "run.seed",
+// "run.steps", "env.depth", "agent.gamma". A budget among the overrides replaces the whole of the table's.
+func Resolve(params string, overrides settings.Values) (Config, error) {
+	if !isFile(params) {
+		table, err := readTable(params, name(overrides, "run.agent"), name(overrides, "run.env"))
+		if err != nil {
+			return Config{}, err
+		}
+		return ResolveValues(table, overrides)
+	}
+	file, err := settings.ReadFile(params)
+	if err != nil {
+		return Config{}, err
+	}
+	config, err := ResolveValues(file, overrides)
+	if err != nil {
+		// The file is at fault if the error stays when all but its settings are taken away.
+		names := settings.Values{}
+		for _, key := range []string{"run.env", "run.agent"} {
+			names[key] = name(file.With("", overrides), key)
+		}
+		if _, own := ResolveValues(file, names); own != nil {
+			return Config{}, fmt.Errorf("%s: %w", params, own)
+		}
+	}
+	return config, err
+}
+
+// name returns "run.env" or "run.agent".
+func name(values settings.Values, key string) string {
+	if value, ok := values[key]; ok {
+		return fmt.Sprint(value)
+	}
+	return defaultConfig.Values()[key].(string)
+}
+
+// ResolveValues is [Resolve] with base in the place of a table or a file.
+func ResolveValues(base, overrides settings.Values) (Config, error) {
+	values := base.With("", nil)
+	if slices.ContainsFunc(budgetKeys, func(key string) bool { return overrides[key] != nil }) {
+		maps.DeleteFunc(values, func(key string, _ any) bool { return slices.Contains(budgetKeys, key) })
+	}
+	maps.Copy(values, overrides)
+	if format, ok := values["format"]; ok && fmt.Sprint(format) != fmt.Sprint(configFormat) {
+		return Config{}, input.Errorf("format %v is not one that this release reads: a later one may", format)
+	}
+	delete(values, "format")
+
+	c, err := settings.Apply(defaultConfig, "run.", values.Section("run."))
+	if err != nil {
+		return Config{}, err
+	}
+	c.Budget = cmp.Or(c.Budget, defaultBudget)
+	environment, err := env.Lookup(c.Env)
+	if err != nil {
+		return Config{}, err
+	}
+	agent, err := agents.Lookup(c.Agent)
+	if err != nil {
+		return Config{}, err
+	}
+	if c.EnvSettings, err = complete(environment.Resolve, values.Section("env.")); err != nil {
+		return Config{}, err
+	}
+	if c.AgentSettings, err = complete(agent.Resolve, values.Section("agent.")); err != nil {
+		return Config{}, err
+	}
+	valid := append(c.Values().Keys(), budgetKeys...)
+	for _, key := range values.Keys() {
+		if !slices.Contains(valid, strings.ToLower(key)) {
+			return Config{}, input.Unknown("setting", key, valid)
+		}
+	}
+	return c, nil
+}
+
+// complete returns every setting of an environment or an agent, with values in place of the defaults.
+func complete(resolve func(settings.Values) (any, error), values settings.Values) (settings.Values, error) {
+	resolved, err := resolve(values)
+	if err != nil {
+		return nil, err
+	}
+	return settings.Of(resolved), nil
+}
+
+// Values returns every setting under its full key.
+func (c Config) Values() settings.Values {
+	values := settings.Values{}.With("run.", settings.Of(c)).With("env.", c.EnvSettings).With("agent.", c.AgentSettings)
+	maps.DeleteFunc(values, func(key string, value any) bool {
+		return slices.Contains(budgetKeys, key) && settings.Text(value) == "0"
+	})
+	return values
+}
+
+// Write writes every setting as a TOML file, from which [Resolve] gives the same run.
+func (c Config) Write(w io.Writer) error {
+	return c.Values().With("", settings.Values{"format": configFormat}).Write(w)
+}
