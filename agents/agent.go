@@ -57,3 +57,9 @@ type Resumer interface {
 	SaveState(w io.Writer) error
 	LoadState(r io.Reader) error
 }
+
+// A PolicySaver keeps what Act needs without exploring (weights, and any normaliser) as a safetensors file.
+type PolicySaver interface {
+	SavePolicy(w io.Writer) error
+	LoadPolicy(r io.Reader) error
+}

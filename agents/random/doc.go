@@ -1,0 +1,2 @@
+// Package random registers the agent "random", which samples the action space and learns nothing.
+package random

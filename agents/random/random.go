@@ -1,0 +1,45 @@
+package random
+
+import (
+	"io"
+	"math/rand/v2"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/spaces"
+)
+
+func init() {
+	agents.Register("random", struct{}{}, func(spec env.Spec, _ struct{}, rng *rand.Rand) (agents.Agent, error) {
+		return New(spec, rng), nil
+	}).Summary = "uniformly random actions: the floor that a learner must beat"
+}
+
+type agent struct {
+	space             spaces.Space
+	training, judging *rand.Rand
+	action            []float32
+}
+
+// New returns an agent that samples the action space, whether it explores or not.
+func New(spec env.Spec, rng *rand.Rand) agents.Agent {
+	// Being judged must not disturb the stream that training draws from.
+	judging := rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))
+	return &agent{spec.Action, rng, judging, make([]float32, spec.Action.Dim())}
+}
+
+func (a *agent) Act(_ []float32, explore bool) []float32 {
+	if explore {
+		a.space.Sample(a.action, a.training)
+	} else {
+		a.space.Sample(a.action, a.judging)
+	}
+	return a.action
+}
+
+func (*agent) Observe(env.Transition) error { return nil }
+
+// SaveState has nothing to write: the training stream is saved for the agent.
+func (*agent) SaveState(io.Writer) error { return nil }
+
+func (*agent) LoadState(io.Reader) error { return nil }
