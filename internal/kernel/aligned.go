@@ -1,0 +1,12 @@
+package kernel
+
+import "unsafe"
+
+// Aligned returns n zeros that start on a cache line, so that no vector load straddles two.
+func Aligned[T float32 | float64](n int) []T {
+	const line = 64
+	size := int(unsafe.Sizeof(T(0)))
+	s := make([]T, n+line/size)
+	skip := int(-uintptr(unsafe.Pointer(&s[0]))%line) / size //nolint:gosec // only the address is read
+	return s[skip : skip+n : skip+n]
+}
