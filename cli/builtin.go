@@ -2,5 +2,6 @@ package cli
 
 // The built-in agents and environments register themselves.
 import (
-	_ "github.com/gyrogym/gyrogym/agents"
+	_ "github.com/gyrogym/gyrogym/agents/random"
+	_ "github.com/gyrogym/gyrogym/env/classic"
 )

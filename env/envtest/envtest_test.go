@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/gyrogym/gyrogym/cli" // registers everything that is built in
 	"github.com/gyrogym/gyrogym/env"
-	_ "github.com/gyrogym/gyrogym/env/classic"
 	"github.com/gyrogym/gyrogym/env/envtest"
 	"github.com/gyrogym/gyrogym/spaces"
 )
