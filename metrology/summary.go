@@ -1,0 +1,63 @@
+package metrology
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// An Interval is the range [Low, High].
+type Interval struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// Contains reports whether x lies in the interval.
+func (i Interval) Contains(x float64) bool { return i.Low <= x && x <= i.High }
+
+// InterquartileMean returns the mean of the middle half of the values. One that straddles a quartile counts
+// in part. It is NaN if there are no values, or one is NaN.
+func InterquartileMean(values []float64) float64 {
+	if slices.ContainsFunc(values, math.IsNaN) {
+		return math.NaN()
+	}
+	n, sum := float64(len(values)), 0.0
+	for i, x := range slices.Sorted(slices.Values(values)) {
+		if weight := min(float64(i+1), 0.75*n) - max(float64(i), 0.25*n); weight > 0 {
+			sum += weight * x
+		}
+	}
+	return sum / (n / 2)
+}
+
+const resamples = 2000
+
+// Bootstrap returns the percentile interval, at a level such as 0.95, of a statistic of independent samples.
+// Each sample is drawn again with replacement, 2,000 times; the statistic gets them in the same order, and
+// may reorder their values. Both ends are NaN if a sample is empty or the statistic is ever NaN.
+func Bootstrap(rng *rand.Rand, level float64, statistic func(samples [][]float64) float64, samples ...[]float64) Interval {
+	undefined := Interval{math.NaN(), math.NaN()}
+	drawn := make([][]float64, len(samples))
+	for i, sample := range samples {
+		if len(sample) == 0 {
+			return undefined
+		}
+		drawn[i] = make([]float64, len(sample))
+	}
+	results := make([]float64, resamples)
+	for r := range results {
+		for i, sample := range samples {
+			for j := range sample {
+				drawn[i][j] = sample[rng.IntN(len(sample))]
+			}
+		}
+		if results[r] = statistic(drawn); math.IsNaN(results[r]) {
+			return undefined
+		}
+	}
+	slices.Sort(results)
+	tail := (1 - level) / 2
+	return Interval{stat.Quantile(tail, stat.Empirical, results, nil), stat.Quantile(1-tail, stat.Empirical, results, nil)}
+}
