@@ -21,7 +21,8 @@ type commands struct {
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	List listCmd `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
+	List  listCmd  `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
+	Serve serveCmd `cmd:"" help:"Let Python, or any other program, play the environments."`
 }
 
 const description = `Design quantum sensors by reinforcement learning.

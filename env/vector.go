@@ -26,6 +26,9 @@ type Episode struct {
 	Env    Env
 	Return float64 // the sum of its rewards, before any normalisation
 	Steps  int
+	// Seed and Actions play it again. Actions has a row for each step, and is valid only during OnEpisode.
+	Seed    uint64
+	Actions []float32
 }
 
 // A member is an environment and the history that decides its state.
@@ -33,8 +36,6 @@ type member struct {
 	env     Env
 	scaled  *rewardScaler // nil unless its rewards are normalised
 	seeds   rand.PCG
-	seed    uint64
-	actions []float32
 	episode Episode
 }
 
@@ -110,7 +111,7 @@ func (v *Vector) row(rows []float32, i int) []float32 {
 }
 
 func (m *member) reset(seed uint64) []float32 {
-	m.seed, m.actions, m.episode = seed, m.actions[:0], Episode{Env: m.env}
+	m.episode = Episode{Env: m.env, Seed: seed, Actions: m.episode.Actions[:0]}
 	return m.env.Reset(seed)
 }
 
@@ -120,7 +121,7 @@ func (m *member) step(action []float32, spec *Spec) (Step, error) {
 	if err != nil {
 		return step, err
 	}
-	m.actions = append(m.actions, action...)
+	m.episode.Actions = append(m.episode.Actions, action...)
 	m.episode.Steps++
 	if m.scaled != nil {
 		m.episode.Return += m.scaled.raw

@@ -79,7 +79,7 @@ func TestResetKeepsTheFinalObservationAndIsNoStep(t *testing.T) {
 	var episodes []string
 	v.OnEpisode = func(e env.Episode) {
 		inner, _ := env.As[*clock](e.Env)
-		episodes = append(episodes, fmt.Sprint(e.Return, e.Steps, inner.obs))
+		episodes = append(episodes, fmt.Sprint(e.Return, e.Steps, e.Actions, inner.obs))
 	}
 	for i, step := range []struct {
 		actions []float32
@@ -95,7 +95,7 @@ func TestResetKeepsTheFinalObservationAndIsNoStep(t *testing.T) {
 			t.Fatalf("step %d: got %s, %v; want %s", i, got, err, step.want)
 		}
 	}
-	if want := []string{"3 2 [2]", "6 3 [3]"}; !slices.Equal(episodes, want) {
+	if want := []string{"3 2 [0 1] [2]", "6 3 [0 0 0] [3]"}; !slices.Equal(episodes, want) {
 		t.Errorf("episodes: got %q, want %q", episodes, want)
 	}
 }

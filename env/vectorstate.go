@@ -30,7 +30,7 @@ func (v *Vector) SaveState(w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		state.Members = append(state.Members, memberState{seeds, m.seed, m.actions})
+		state.Members = append(state.Members, memberState{seeds, m.episode.Seed, m.episode.Actions})
 	}
 	return gob.NewEncoder(w).Encode(state)
 }

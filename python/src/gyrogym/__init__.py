@@ -1,0 +1,27 @@
+"""Gymnasium environments that the gyrogym program simulates.
+
+Importing this package registers Gyro-v0, GyroPlaneWave-v0 and GyroLab-v0.
+"""
+
+import gymnasium
+
+from gyrogym._connection import ServerError
+from gyrogym._env import Env
+from gyrogym._vector import VectorEnv
+
+__all__ = ["Env", "ServerError", "VectorEnv", "register"]
+
+
+def register(env_id: str, binary: str = "gyrogym") -> None:
+    """Make an environment of a Go program known to gymnasium.make and gymnasium.make_vec."""
+    gymnasium.register(
+        env_id,
+        entry_point="gyrogym:Env",
+        vector_entry_point="gyrogym:VectorEnv",
+        kwargs={"env_id": env_id, "binary": binary},
+    )
+
+
+register("Gyro-v0")
+register("GyroPlaneWave-v0")
+register("GyroLab-v0")

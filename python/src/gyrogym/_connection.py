@@ -1,0 +1,105 @@
+"""Messages to and from a `gyrogym serve` process."""
+
+import contextlib
+import io
+import json
+import os
+import struct
+import subprocess
+import weakref
+from typing import Any, cast
+
+from gymnasium.error import ResetNeeded
+
+HEADER = struct.Struct("<cI")
+PIPE_SIZE = 1 << 16
+
+
+class ServerError(RuntimeError):
+    """The gyrogym process failed a request, could not be started, or has ended."""
+
+
+ERRORS: dict[bytes, type[Exception]] = {b"I": ValueError, b"R": ResetNeeded, b"F": ServerError}
+
+
+def message(kind: bytes, body: bytes = b"") -> bytes:
+    return HEADER.pack(kind, len(body)) + body
+
+
+class Connection:
+    """A server process, which ends when this is closed or collected."""
+
+    def __init__(self, binary: str) -> None:
+        try:
+            # In a session of its own it survives Ctrl-C, so the best protocol can still be saved.
+            self.process = subprocess.Popen(
+                [binary, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            )
+        except OSError as error:
+            raise ServerError(
+                f"cannot start {binary!r} ({error.strerror}): install the gyrogym program and put it on PATH, "
+                "or pass binary=PATH"
+            ) from error
+        self._requests = cast(io.BufferedWriter, self.process.stdin)
+        self._replies = cast(io.BufferedReader, self.process.stdout)
+        self._interrupted = False
+        self.close = weakref.finalize(self, _quit, self.process, os.getpid())
+
+    def call(self, request: bytes | bytearray) -> bytes:
+        """Send a whole message, and return the body of its reply."""
+        try:
+            if self._interrupted:
+                self._skip_stale_replies()
+            self._interrupted = True
+            self._send(request)
+            kind, size = HEADER.unpack(self._replies.read(HEADER.size))
+            if kind != b"K" and kind not in ERRORS:
+                self.close()
+                raise ServerError("the program's standard output holds something other than gyrogym's replies")
+            body = self._replies.read(size)
+            if len(body) < size:
+                raise EOFError
+            self._interrupted = False
+        except (OSError, EOFError, ValueError, struct.error) as error:
+            if not self.close.alive:
+                raise ServerError("the environment is closed") from None
+            self.close()
+            raise ServerError(f"gyrogym serve has ended, with status {self.process.returncode}") from error
+        if kind != b"K":
+            raise ERRORS[kind](body.decode(errors="replace"))
+        return body
+
+    def call_json(self, kind: bytes, **fields: Any) -> Any:
+        return json.loads(self.call(message(kind, json.dumps(fields, default=_plain).encode())))
+
+    def _send(self, request: bytes | bytearray) -> None:
+        try:
+            self._requests.write(request)
+            self._requests.flush()
+        except KeyboardInterrupt:
+            if len(request) > PIPE_SIZE:  # only a part may have gone, and nothing can follow that
+                self.process.kill()
+            raise
+
+    def _skip_stale_replies(self) -> None:
+        """Read up to the echo of a random token, past whatever an interrupted call left unread."""
+        token, tail = os.urandom(16), b""
+        self._send(message(b"E", token))
+        while not tail.endswith(token):
+            chunk = self._replies.read1()
+            if not chunk:
+                raise EOFError
+            tail = tail[-len(token) :] + chunk
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _quit(process: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() != owner:  # a forked child must leave its parent's server alone
+        return
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.communicate(message(b"Q"), timeout=5)
+    process.kill()
+    process.wait()

@@ -1,0 +1,92 @@
+"""Many environments in one process, stepped by one message."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from gyrogym._batch import RESET, STEP, WAIT, Batch, Protocols
+
+Array = NDArray[Any]
+
+
+class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
+    """Several of Env's environment, in any of Gymnasium's autoreset modes."""
+
+    def __init__(
+        self,
+        env_id: str,
+        num_envs: int = 1,
+        binary: str = "gyrogym",
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **settings: Any,
+    ) -> None:
+        self._mode = AutoresetMode(autoreset_mode)
+        self.metadata = {"autoreset_mode": self._mode}
+        self._batch = Batch(env_id, num_envs, binary, render_mode, settings)
+        self.num_envs = num_envs
+        self.single_observation_space = self._batch.observation_space
+        self.single_action_space = self._batch.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._ended = np.zeros(num_envs, bool)
+        self._reply = np.dtype(
+            [
+                ("rewards", "<f8", (num_envs,)),
+                ("scores", "<f8", (num_envs,)),
+                ("observations", "<f4", (num_envs, self._batch.observation_size)),
+                ("terminated", "?", (num_envs,)),
+                ("truncated", "?", (num_envs,)),
+            ]
+        )
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Start new episodes, from the seeds seed, seed + 1, …; with options["reset_mask"], only where it is true."""
+        super().reset(seed=seed)
+        if seed is None:
+            self._draw_seeds()
+        else:
+            self._batch.seeds[:] = [(seed + i) % 2**64 for i in range(self.num_envs)]
+        return self._reset((options or {}).get("reset_mask", np.ones(self.num_envs, bool))), {}
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        batch = self._batch
+        batch.actions[...] = np.asarray(actions).reshape(batch.actions.shape)
+        if self._mode is AutoresetMode.NEXT_STEP:
+            batch.orders[:] = self._ended  # false is STEP, and true is RESET
+        else:
+            batch.orders[:] = STEP
+        rewards, scores, observations, terminated, truncated = self._send()
+        self._ended = terminated | truncated
+        infos: dict[str, Any] = {}
+        if np.count_nonzero(self._ended):
+            self._draw_seeds()
+            if (scored := ~np.isnan(scores)).any():
+                infos = {"score": np.where(scored, scores, 0), "_score": scored}
+            if self._mode is AutoresetMode.SAME_STEP:
+                ended, final = self._ended.copy(), np.full(self.num_envs, None)
+                for i in np.flatnonzero(ended):
+                    final[i] = observations[i]
+                infos = {"final_obs": final, "_final_obs": ended, "final_info": infos, "_final_info": ended}
+                observations = self._reset(ended)
+        return observations, rewards, terminated, truncated, infos
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._batch.connection.close()
+
+    def _draw_seeds(self) -> None:
+        self._batch.seeds[:] = self.np_random.integers(2**63, size=self.num_envs)
+
+    def _reset(self, mask: Array) -> Array:
+        self._batch.orders[:] = np.where(mask, RESET, WAIT)
+        self._ended = self._ended & (self._batch.orders == WAIT)
+        return self._send()[2]
+
+    def _send(self) -> tuple[Array, Array, Array, Array, Array]:
+        """Return the reply's columns, which are the caller's to keep and change."""
+        reply: tuple[Array, Array, Array, Array, Array] = np.frombuffer(bytearray(self._batch.send()), self._reply).item()
+        return reply

@@ -1,0 +1,51 @@
+package serve
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+// kept is a finished episode's design, which outlives the resets that clients make on their own.
+type kept struct {
+	env.Design
+	estimate float64
+}
+
+type designRequest struct {
+	Index *int   // the last episode of this environment; if null, the best episode of all
+	Path  string // where to save it, if anywhere
+}
+
+// design saves a design, and then scores it.
+func (b *batch) design(body []byte) ([]byte, error) {
+	var request designRequest
+	if err := decode(body, &request); err != nil {
+		return nil, err
+	}
+	chosen := b.best
+	if i := request.Index; i != nil {
+		if *i < 0 || *i >= len(b.slots) {
+			return nil, input.Errorf("there is no environment %d among %d", *i, len(b.slots))
+		}
+		chosen = b.slots[*i].last
+	}
+	switch {
+	case b.slots[0].designer == nil:
+		return nil, input.Errorf("this environment's episodes build nothing to save or score")
+	case chosen == nil:
+		return nil, input.Errorf("no episode has ended yet")
+	case request.Path != "":
+		if err := atomicfile.Write(request.Path, func(w io.Writer) error { return chosen.Write(w, "gyrogym serve") }); err != nil {
+			return nil, err
+		}
+	}
+	score, err := chosen.Score()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]float64{"score": score})
+}
