@@ -1,0 +1,183 @@
+package shots
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+	"pgregory.net/rapid"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+type example struct {
+	file []byte
+	want []float64 // frames of 2 rows and 3 columns
+}
+
+func examples() map[string]example {
+	deep, counts := ramp[uint16](6, 300, 13000), ramp(6, 300.0, 13000)
+	grey16 := &image.Gray16{Pix: pack(big, deep), Stride: 6, Rect: image.Rect(0, 0, 3, 2)}
+	grey8 := &image.Gray{Pix: ramp[uint8](6, 5, 50), Stride: 3, Rect: grey16.Rect}
+	rgb, inverted := image.NewRGBA(grey8.Rect), image.NewPaletted(grey8.Rect, nil)
+	for i, level := range grey8.Pix {
+		rgb.Set(i%3, i/3, color.Gray{level})
+		inverted.Palette = append(inverted.Palette, color.Gray{grey8.Pix[5-i]})
+		inverted.Pix[i] = uint8(5 - i)
+	}
+	page := func(bits, format uint32, more tags) tags {
+		more[tagWidth], more[tagHeight], more[tagBits], more[tagSampleFormat] = 3, 2, bits, format
+		return more
+	}
+	const plane = "NAXIS1=3 NAXIS2=2 "
+	return map[string]example{
+		"NPY 16 bits":       {npyFile("<u2", "False", "2, 3", pack(little, deep)), counts},
+		"NPY big-endian":    {npyFile(">i4", "False", "2, 2, 3", pack(big, ramp[int32](12, -70000, 9))), ramp(12, -70000.0, 9)},
+		"NPY Fortran order": {npyFile("<f8", "True", "2, 3", pack(little, ramp(6, 0.0, 1))), []float64{0, 2, 4, 1, 3, 5}},
+		"NPY trailing axis": {npyFile("|u1", "False", "2, 3, 1", grey8.Pix), ramp(6, 5.0, 50)},
+		"NPZ": {npzFile(map[string][]byte{
+			"arr_10": npyFile("<f4", "False", "2, 3", pack(little, ramp[float32](6, 6, 1))),
+			"arr_2":  npyFile("<f4", "False", "2, 3", pack(little, ramp[float32](6, 0, 1))),
+			"time":   npyFile("<f8", "False", "", make([]byte, 8)),
+		}), ramp(12, 0.0, 1)},
+		"FITS BZERO and BSCALE": {
+			fitsUnit("SIMPLE=T BITPIX=16 NAXIS=2 "+plane+"BZERO=32768 BSCALE=5.0D-1", pack(big, ramp[int16](6, -32768, 2))), ramp(6, 16384.0, 1),
+		},
+		"FITS third axis of 1": {fitsUnit("SIMPLE=T BITPIX=-32 NAXIS=3 "+plane+"NAXIS3=1", pack(big, ramp[float32](6, -1, 0.5))), ramp(6, -1.0, 0.5)},
+		"FITS extensions": {slices.Concat(
+			fitsUnit("SIMPLE=T BITPIX=8 NAXIS=0", nil),
+			fitsUnit("XTENSION='BINTABLE' BITPIX=8 NAXIS=2 NAXIS1=9 NAXIS2=400 PCOUNT=0", make([]byte, 3600)),
+			fitsUnit("XTENSION='IMAGE' BITPIX=8 NAXIS=2 "+plane, grey8.Pix),
+		), ramp(6, 5.0, 50)},
+		"TIFF from x/image": {encoded(func(w io.Writer, m image.Image) error {
+			return tiff.Encode(w, m, &tiff.Options{Compression: tiff.Deflate})
+		}, grey16), counts},
+		"TIFF RGB":     {encoded(func(w io.Writer, m image.Image) error { return tiff.Encode(w, m, nil) }, rgb), ramp(6, 5.0, 50)},
+		"TIFF pages":   {tiffOf(big, page(16, 2, tags{}), pack(big, ramp[int16](6, -9, 1)), pack(big, ramp[int16](6, -3, 1))), ramp(12, -9.0, 1)},
+		"TIFF 32 bits": {tiffOf(little, page(32, 1, tags{}), pack(little, ramp[uint32](6, 4e9, 1))), ramp(6, 4e9, 1)},
+		"TIFF float":   {tiffOf(big, page(32, 3, tags{}), pack(big, ramp[float32](6, -1, 0.25))), ramp(6, -1.0, 0.25)},
+		"TIFF differences": {
+			tiffOf(big, page(16, 1, tags{tagCompression: deflate, tagPredictor: differences}), deflated(pack(big, []uint16{300, 13000, 13000, 39300, 13000, 13000}))), counts,
+		},
+		"TIFF float predictor": { // 1, 2 and −2 start with the bytes 3f 80, 40 00 and c0 00
+			tiffOf(little, page(32, 3, tags{tagPredictor: floatPredictor}), bytes.Repeat([]byte{0x3f, 1, 0x80, 0xc0, 0x80, 0, 0, 0, 0, 0, 0, 0}, 2)), []float64{1, 2, -2, 1, 2, -2},
+		},
+		"TIFF PackBits": {tiffOf(little, page(8, 1, tags{tagCompression: packBits}), []byte{0xfd, 7, 0x80, 1, 8, 9}), []float64{7, 7, 7, 7, 8, 9}},
+		"TIFF tile": {
+			tiffOf(little, page(8, 1, tags{tagTileWidth: 4, tagTileHeight: 4, tagTileOffsets: 8, tagTileBytes: 16}), ramp[uint8](16, 0, 1)), []float64{0, 1, 2, 4, 5, 6},
+		},
+		"PNG 16 bits": {encoded(png.Encode, grey16), counts},
+		"PNG RGB":     {encoded(png.Encode, rgb), ramp(6, 5.0, 50)},
+		"PNG palette": {encoded(png.Encode, inverted), ramp(6, 5.0, 50)},
+		"BMP":         {encoded(bmp.Encode, grey8), ramp(6, 5.0, 50)},
+		"CSV":         {[]byte("BM camera\r\n0,5;1;1,5\r\n2;2,5;3\r\n"), ramp(6, 0.5, 0.5)},
+	}
+}
+
+func TestFormatsGiveTheValuesAsStored(t *testing.T) {
+	for name, e := range examples() {
+		rows, cols, got, err := decodeAll(e.file)
+		if err != nil || rows != 2 || cols != 3 || !slices.Equal(got, e.want) {
+			t.Errorf("%s: %d×%d %v, %v; want %v", name, rows, cols, got, err, e.want)
+		}
+	}
+}
+
+func TestACutOffFileNeverGivesOtherValues(t *testing.T) {
+	for name, e := range examples() {
+		if name == "CSV" {
+			continue // text has no end mark: Load tells by the size
+		}
+		for length := 0; length < len(e.file); length += 1 + len(e.file)/300 {
+			_, _, got, err := decodeAll(e.file[:length])
+			if err == nil && !slices.Equal(got, e.want) || err != nil && !input.Is(err) {
+				t.Fatalf("%s cut to %d bytes: %v, %v", name, length, got, err)
+			}
+		}
+	}
+}
+
+func TestHugeClaimsAreRefusedBeforeMemoryIsTaken(t *testing.T) {
+	for _, side := range []uint32{8000, 1 << 20, math.MaxUint32} {
+		tiny := image.NewGray(image.Rect(0, 0, 1, 1))
+		pngFile, bmpFile := encoded(png.Encode, tiny), encoded(bmp.Encode, tiny)
+		copy(pngFile[16:], pack(big, []uint32{side, side}))
+		copy(pngFile[29:], pack(big, crc32.ChecksumIEEE(pngFile[12:29])))
+		copy(bmpFile[18:], pack(little, []uint32{side, side}))
+		array := npyFile("<f8", "False", fmt.Sprint(side, ", ", side), nil)
+		for name, file := range map[string][]byte{
+			"NPY": array, "NPZ": npzFile(map[string][]byte{"a": array}), "PNG": pngFile, "BMP": bmpFile,
+			"NPY header": slices.Concat([]byte("\x93NUMPY\x02\x00"), pack(little, side<<8)),
+			"NPY stack":  npyFile("<f8", "True", fmt.Sprint(side, ", ", side, ", 8, 8"), nil),
+			"FITS":       fitsUnit(fmt.Sprintf("SIMPLE=T BITPIX=16 NAXIS=2 NAXIS1=%d NAXIS2=%[1]d", side), nil),
+			"TIFF":       tiffOf(little, tags{tagWidth: side, tagHeight: side, tagBits: 16, tagCompression: deflate}, deflated(nil)),
+		} {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, _, _, err := decodeAll(file)
+			runtime.ReadMemStats(&after)
+			if taken := after.TotalAlloc - before.TotalAlloc; !input.Is(err) || taken > 1<<20 {
+				t.Errorf("%s of side %d: took %d bytes, %v", name, side, taken, err)
+			}
+		}
+	}
+}
+
+func TestUnreadableFilesNameTheCause(t *testing.T) {
+	red := image.NewPaletted(image.Rect(0, 0, 2, 2), color.Palette{color.RGBA{R: 255, A: 255}})
+	loop := tiffOf(little, tags{}, nil)
+	copy(loop[len(loop)-4:], loop[4:8])
+	for want, file := range map[string][]byte{
+		"in colour":   encoded(png.Encode, red),
+		"JPEG":        []byte("\xff\xd8\xff\xe0"),
+		"empty":       nil,
+		"real floats": npyFile("<c8", "False", "2, 2", make([]byte, 32)),
+		"16-bit":      npyFile("<f2", "False", "2, 2", make([]byte, 8)),
+		"funpack":     fitsUnit("SIMPLE=T ZIMAGE=T", nil),
+		"loop":        loop,
+	} {
+		if _, _, _, err := decodeAll(file); !input.Is(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a mention of %q", err, want)
+		}
+	}
+}
+
+func TestFortranStacksReadAsTheirTransposes(t *testing.T) {
+	defer func(size int) { fortranBlock = size }(fortranBlock)
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.SliceOfN(rapid.IntRange(2, 4), 4, 4).Draw(t, "shape")
+		fortranBlock = rapid.IntRange(1, 1000).Draw(t, "block")
+		want := ramp(n[0]*n[1]*n[2]*n[3], 0.0, 1)
+		stored := make([]float64, len(want))
+		for i, x := range want {
+			a, b, c, d := i/(n[1]*n[2]*n[3]), i/(n[2]*n[3])%n[1], i/n[3]%n[2], i%n[3]
+			stored[a+n[0]*(b+n[1]*(c+n[2]*d))] = x
+		}
+		_, _, got, err := decodeAll(npyFile(">f8", "True", fmt.Sprintf("%d, %d, %d, %d", n[0], n[1], n[2], n[3]), pack(big, stored)))
+		if err != nil || !slices.Equal(got, want) {
+			t.Fatal(got, err)
+		}
+	})
+}
+
+func FuzzFile(f *testing.F) {
+	for _, e := range examples() {
+		f.Add(e.file)
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		if rows, cols, values, err := decodeAll(file); err != nil && !input.Is(err) || err == nil && (rows*cols == 0 || len(values) < rows*cols) {
+			t.Fatalf("%d×%d with %d values: %v", rows, cols, len(values), err)
+		}
+	})
+}

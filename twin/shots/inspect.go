@@ -1,0 +1,110 @@
+package shots
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gyrogym/gyrogym/internal/parallel"
+)
+
+// A Summary describes frames as they are stored, before any preparation.
+type Summary struct {
+	Frames     int     `json:"frames"`
+	Rows       int     `json:"rows"`
+	Cols       int     `json:"cols"`
+	Min        float64 `json:"min"`
+	Max        float64 `json:"max"`
+	Sum        float64 `json:"sum"`
+	FirstPixel float64 `json:"first_pixel"`
+	// Ignored lists the entries of a folder that are not shots.
+	Ignored []string `json:"ignored,omitempty"`
+}
+
+// Inspect reads every frame at a path. A frame that is damaged, differs in size from the first, or holds a
+// value that is not finite is an error.
+func Inspect(ctx context.Context, path string) (Summary, error) {
+	files, others, err := list(path)
+	if err != nil {
+		return Summary{}, err
+	}
+	first, err := peek(files[0])
+	if err != nil {
+		return Summary{}, err
+	}
+	total := Summary{Rows: first.rows, Cols: first.cols, Min: math.Inf(1), Max: math.Inf(-1), FirstPixel: first.pix[0], Ignored: others}
+	parts, frames := slices.Repeat([]Summary{total}, len(files)), make([]frame, parallel.Workers())
+	whole := Preparation{Rows: first.rows, Cols: first.cols, Region: Region{Width: first.cols, Height: first.rows}}
+	err = eachGroup(ctx, slices.Collect(slices.Chunk(files, 1)), func(worker, file int, stacks []stack) error {
+		var bad faults
+		f, part := &frames[worker], &parts[file]
+		for _, s := range stacks {
+			for i := 0; i < s.count && len(bad) <= maxFaults && ctx.Err() == nil; i++ {
+				if err := s.read(i, f); err != nil {
+					return append(bad, fault(s.frameName(i), err))
+				}
+				if err := whole.admit(f, first.name); err != nil {
+					bad.add(fault(s.frameName(i), err))
+				}
+				part.add(f.pix)
+			}
+		}
+		return bad.err()
+	})
+	for _, part := range parts {
+		total.Frames, total.Sum = total.Frames+part.Frames, total.Sum+part.Sum
+		total.Min, total.Max = min(total.Min, part.Min), max(total.Max, part.Max)
+	}
+	return total, err
+}
+
+func (s *Summary) add(pix []float64) {
+	low, high, sum := s.Min, s.Max, 0.0
+	for _, x := range pix {
+		if x < low {
+			low = x
+		}
+		if x > high {
+			high = x
+		}
+		sum += x
+	}
+	s.Frames, s.Min, s.Max, s.Sum = s.Frames+1, low, high, s.Sum+sum
+}
+
+// A firstFrame tells what to expect of the others.
+type firstFrame struct {
+	frame
+	name  string
+	alone bool // it is the only frame in its file
+}
+
+func peek(file string) (first firstFrame, err error) {
+	err = withStacks([]string{file}, func(stacks []stack) error {
+		first.name, first.alone = stacks[0].frameName(0), len(stacks) == 1 && stacks[0].count == 1
+		if err := stacks[0].read(0, &first.frame); err != nil {
+			return fault(first.name, err)
+		}
+		return nil
+	})
+	return first, err
+}
+
+// admit checks a frame's size against that of the reference, and its values within the region.
+func (p Preparation) admit(f *frame, reference string) error {
+	if f.rows != p.Rows || f.cols != p.Cols {
+		return fmt.Errorf("its size is %d rows by %d columns, but that of %s is %d by %d", f.rows, f.cols, reference, p.Rows, p.Cols)
+	}
+	for y := range p.Region.Height {
+		for x, value := range p.Region.row(f, y) {
+			if !(math.Abs(value) <= maxValue) {
+				return fmt.Errorf("it holds %g at row %d, column %d", value, p.Region.Y+y, p.Region.X+x)
+			}
+		}
+	}
+	return nil
+}
+
+// maxValue keeps sums of values within the range of a float32.
+const maxValue = 1e30

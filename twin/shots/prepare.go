@@ -1,0 +1,169 @@
+package shots
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+// A prepared shot is a square of Side × Side = Pixels values.
+const (
+	Side   = 64
+	Pixels = Side * Side
+)
+
+// minSide is the smallest side of a region. A thinner one is usually a colour axis taken for the columns.
+const minSide = 8
+
+// A Preparation turns raw frames into a shot. The zero value takes each frame whole, as a shot.
+type Preparation struct {
+	// Frames names the frames of each shot in their order: atoms, light and, if there is one, dark.
+	// The shot is then the optical density ln((light − dark)/(atoms − dark)).
+	Frames []string `json:"frames,omitempty"`
+	Region Region   `json:"region"`
+	// Rows and Cols are the size that every raw frame must have. If they are 0, the first frame sets them.
+	Rows int `json:"rows"`
+	Cols int `json:"cols"`
+}
+
+// A Region is a rectangle of raw pixels. X and Y are its first column and row, from 0.
+type Region struct {
+	X      int `json:"x"`
+	Y      int `json:"y"`
+	Width  int `json:"width"`
+	Height int `json:"height"`
+}
+
+// ParseRegion reads "X,Y,W,H".
+func ParseRegion(text string) (Region, error) {
+	var numbers []int
+	for part := range strings.SplitSeq(text, ",") {
+		n, err := strconv.Atoi(strings.TrimSpace(part))
+		if err != nil {
+			n = -1
+		}
+		numbers = append(numbers, n)
+	}
+	if len(numbers) != 4 || slices.Min(numbers) < 0 || slices.Min(numbers[2:]) < minSide {
+		return Region{}, input.Errorf("the region %q is not X,Y,W,H in whole pixels, with W and H at least %d", text, minSide)
+	}
+	return Region{numbers[0], numbers[1], numbers[2], numbers[3]}, nil
+}
+
+func (r Region) row(f *frame, y int) []float64 { return f.pix[(r.Y+y)*f.cols+r.X:][:r.Width] }
+
+// fit completes the preparation from the first frame, and checks it.
+func (p Preparation) fit(first firstFrame) (Preparation, error) {
+	if p.Rows == 0 {
+		p.Rows, p.Cols = first.rows, first.cols
+	}
+	if p.Region == (Region{}) {
+		p.Region = Region{Width: p.Cols, Height: p.Rows}
+	}
+	r := p.Region
+	if min(r.Width, r.Height) < minSide {
+		return p, input.Errorf("%s: %d rows by %d columns is too small: a shot has at least %d of each, and they are an array's last two axes",
+			first.name, r.Height, r.Width, minSide)
+	}
+	if min(r.X, r.Y) < 0 || r.Width > p.Cols-r.X || r.Height > p.Rows-r.Y {
+		return p, input.Errorf("the region %d,%d,%d,%d reaches outside frames that are %d wide and %d high", r.X, r.Y, r.Width, r.Height, p.Cols, p.Rows)
+	}
+	if err := checkSize(p.Rows, p.Cols); err != nil {
+		return p, input.Errorf("%w", err)
+	}
+	return p, nil
+}
+
+// A preparer holds one core's buffers.
+type preparer struct {
+	Preparation
+	frames       [roles]frame
+	across, down []overlap
+	squeeze      []float64
+	sum          [Pixels]float64
+}
+
+// An overlap is the share that a raw row or column has in a resampled one.
+type overlap struct {
+	from, to int
+	weight   float64
+}
+
+// overlaps averages n cells onto Side by area, which keeps the mean.
+func overlaps(n int) (list []overlap) {
+	for from := range n {
+		for to := from * Side / n; to*n < (from+1)*Side; to++ {
+			shared := min((from+1)*Side, (to+1)*n) - max(from*Side, to*n)
+			list = append(list, overlap{from, to, float64(shared) / float64(n)})
+		}
+	}
+	return list
+}
+
+func newPreparer(p Preparation) *preparer {
+	return &preparer{
+		Preparation: p, across: overlaps(p.Region.Width), down: overlaps(p.Region.Height),
+		squeeze: make([]float64, Side),
+	}
+}
+
+// prepare makes a shot of the frames that have been read.
+func (p *preparer) prepare(dst []float32) error {
+	if len(p.Frames) > 0 {
+		if err := p.opticalDensity(); err != nil {
+			return err
+		}
+	}
+	clear(p.sum[:])
+	for i, down := range p.down {
+		if i == 0 || down.from != p.down[i-1].from {
+			clear(p.squeeze)
+			row := p.Region.row(&p.frames[atoms], down.from)
+			for _, across := range p.across {
+				p.squeeze[across.to] += across.weight * row[across.from]
+			}
+		}
+		floats.AddScaled(p.sum[down.to*Side:][:Side], down.weight, p.squeeze)
+	}
+	for i, x := range p.sum {
+		dst[i] = float32(x)
+	}
+	return nil
+}
+
+// opticalDensity replaces the region of the atoms frame.
+func (p *preparer) opticalDensity() error {
+	rows := func(y int) (shadow, probe []float64) {
+		return p.Region.row(&p.frames[atoms], y), p.Region.row(&p.frames[light], y)
+	}
+	var passed, sent float64
+	for y := range p.Region.Height {
+		shadow, probe := rows(y)
+		if len(p.Frames) == roles {
+			floats.Sub(shadow, p.Region.row(&p.frames[dark], y))
+			floats.Sub(probe, p.Region.row(&p.frames[dark], y))
+		}
+		passed, sent = passed+floats.Sum(shadow), sent+floats.Sum(probe)
+	}
+	if !(sent > 0 && passed > 0 && passed < 2*sent) {
+		return fmt.Errorf("%w: is the order of the frames %s?", errNoLight, strings.Join(p.Frames, ","))
+	}
+	// Noise leaves some counts at or below zero. The floor caps the density near 7, and gives 0 where no light falls.
+	floor := 1e-3 * sent / float64(p.Region.Width*p.Region.Height)
+	for y := range p.Region.Height {
+		shadow, probe := rows(y)
+		for x := range shadow {
+			shadow[x] = math.Log(max(probe[x], floor) / max(shadow[x], floor))
+		}
+	}
+	return nil
+}
+
+var errNoLight = errors.New("the light frame or the atoms frame is dark")

@@ -1,0 +1,201 @@
+package shots
+
+import (
+	"bufio"
+	"compress/zlib"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/image/tiff/lzw"
+)
+
+// TIFF's codes for compression and for predictors.
+const (
+	uncompressed = 1
+	compressLZW  = 5
+	deflate      = 8
+	oldDeflate   = 32946
+	packBits     = 32773
+
+	noPredictor    = 1
+	differences    = 2
+	floatPredictor = 3
+)
+
+// A tiffPage is an image cut into tiles. A strip is a tile as wide as the image.
+type tiffPage struct {
+	file tiffFile
+	sample
+	rows, cols, channels   int
+	colours                int // the channels that must agree: 3 for RGB, else 1
+	tileRows, tileCols     int
+	offsets, lengths       []int
+	compression, predictor int
+}
+
+func newTIFFPage(d *tiffDirectory) (*tiffPage, error) {
+	bits := d.first(tagBits, 1)
+	p := &tiffPage{
+		file: d.tiffFile, sample: sample{map[int]byte{1: 'u', 2: 'i', 3: 'f', 4: 'u'}[d.first(tagSampleFormat, 1)], bits / 8, d.order},
+		rows: d.first(tagHeight, 0), cols: d.first(tagWidth, 0), channels: d.first(tagChannels, 1), colours: 1,
+		compression: d.first(tagCompression, uncompressed), predictor: d.first(tagPredictor, noPredictor),
+		offsets: d.numbers(tagTileOffsets), lengths: d.numbers(tagTileBytes),
+		tileRows: d.first(tagTileHeight, 0), tileCols: d.first(tagTileWidth, 0),
+	}
+	if p.offsets == nil {
+		p.offsets, p.lengths = d.numbers(tagStripOffsets), d.numbers(tagStripBytes)
+		p.tileRows, p.tileCols = min(d.first(tagStripRows, p.rows), p.rows), p.cols
+	}
+	if p.channels >= 3 {
+		p.colours = 3
+	}
+	for _, err := range []error{d.err, checkSize(p.rows, p.cols), checkSize(p.tileRows, p.tileCols)} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case bits%8 != 0 || p.kind == 0 || p.check() != nil:
+		return nil, fmt.Errorf("%d-bit TIFF samples of this kind cannot be read: save 8, 16 or 32 bits", bits)
+	case p.channels < 1 || p.channels > 4 || p.channels > 1 && (d.first(tagPlanar, 1) != 1 || d.first(tagPhotometric, 1) > 2):
+		return nil, errors.New("the TIFF has several channels: save each frame as a grey page")
+	case !slices.Contains([]int{uncompressed, compressLZW, deflate, oldDeflate, packBits}, p.compression):
+		return nil, fmt.Errorf("TIFF compression %d cannot be read: save with none, LZW, Deflate or PackBits", p.compression)
+	case p.predictor < noPredictor || p.predictor > floatPredictor:
+		return nil, fmt.Errorf("TIFF predictor %d cannot be read", p.predictor)
+	case len(p.offsets) < p.across()*((p.rows-1)/p.tileRows+1):
+		return nil, errors.New("the TIFF lists too few strips for its size")
+	}
+	// No compression here does better than 4096 to 1, so a small file cannot claim much memory.
+	room := p.file.Size()
+	if p.compression != uncompressed {
+		room *= 4096
+	}
+	if int64(max(p.rows*p.cols, p.tileCols)*p.channels*p.size) > room {
+		return nil, errCutOff
+	}
+	return p, nil
+}
+
+func (p *tiffPage) across() int { return (p.cols-1)/p.tileCols + 1 }
+
+func (p *tiffPage) read(f *frame) error {
+	f.resize(p.rows, p.cols)
+	line := make([]float64, p.tileCols*p.channels)
+	f.raw = resized(f.raw, 2*len(line)*p.size)
+	raw, spare := f.raw[:len(f.raw)/2], f.raw[len(f.raw)/2:]
+	buffer := bufio.NewReaderSize(nil, min(p.tileRows*len(raw), 1<<16))
+	for tile, offset := range p.offsets {
+		top, left := tile/p.across()*p.tileRows, tile%p.across()*p.tileCols
+		if top >= p.rows {
+			break
+		}
+		length := p.file.Size()
+		if tile < len(p.lengths) {
+			length = int64(p.lengths[tile])
+		}
+		buffer.Reset(io.NewSectionReader(p.file, int64(offset), length))
+		r, err := p.decompress(buffer)
+		if err != nil {
+			return err
+		}
+		for row := top; row < min(top+p.tileRows, p.rows); row++ {
+			if _, err := io.ReadFull(r, raw); err != nil {
+				return err
+			}
+			p.decodeLine(line, raw, spare)
+			if err := p.grey(f.pix[row*p.cols+left:][:min(p.tileCols, p.cols-left)], line); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *tiffPage) decompress(r *bufio.Reader) (io.Reader, error) {
+	switch p.compression {
+	case compressLZW:
+		return lzw.NewReader(r, lzw.MSB, 8), nil
+	case deflate, oldDeflate:
+		return zlib.NewReader(r)
+	case packBits:
+		return &packBitsReader{source: r}, nil
+	}
+	return r, nil
+}
+
+// decodeLine undoes the predictor, and converts a row of a tile.
+func (p *tiffPage) decodeLine(dst []float64, raw, spare []byte) {
+	s := p.sample
+	switch p.predictor {
+	case differences:
+		// Add each sample's left neighbour, a byte at a time from the least significant.
+		lowest, step, left := 0, 1, p.channels*s.size
+		if s.order == binary.BigEndian {
+			lowest, step = s.size-1, -1
+		}
+		for start := left; start < len(raw); start += s.size {
+			for n, i, sum := 0, start+lowest, 0; n < s.size; n, i = n+1, i+step {
+				sum = sum>>8 + int(raw[i]) + int(raw[i-left])
+				raw[i] = byte(sum)
+			}
+		}
+	case floatPredictor:
+		// The row holds every sample's highest byte, then every next byte, as differences.
+		for i := p.channels; i < len(raw); i++ {
+			raw[i] += raw[i-p.channels]
+		}
+		for i, b := range raw {
+			spare[i%len(dst)*s.size+i/len(dst)] = b
+		}
+		raw, s.order = spare, binary.BigEndian
+	}
+	s.decode(dst, raw)
+}
+
+func (p *tiffPage) grey(dst, line []float64) error {
+	if p.channels == 1 {
+		copy(dst, line)
+		return nil
+	}
+	for i := range dst {
+		pixel := line[i*p.channels:][:p.colours]
+		if dst[i] = pixel[0]; slices.Min(pixel) < slices.Max(pixel) {
+			return errColour
+		}
+	}
+	return nil
+}
+
+type packBitsReader struct {
+	source  *bufio.Reader
+	run     [128]byte
+	pending []byte
+}
+
+func (r *packBitsReader) Read(dst []byte) (int, error) {
+	for len(r.pending) == 0 {
+		code, err := r.source.ReadByte()
+		switch {
+		case err != nil:
+		case code < 128:
+			r.pending = r.run[:code+1]
+			_, err = io.ReadFull(r.source, r.pending)
+		case code > 128:
+			r.pending = r.run[:257-int(code)]
+			code, err = r.source.ReadByte()
+			for i := range r.pending {
+				r.pending[i] = code
+			}
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	n := copy(dst, r.pending)
+	r.pending = r.pending[n:]
+	return n, nil
+}
