@@ -1,0 +1,37 @@
+package lattice
+
+// A Belt carries the atoms along y: it speeds up, turns round about half time, and stops where it began.
+type Belt struct{ Speed, Acceleration, Duration float64 }
+
+// Belt returns the belt, fitted to a duration.
+func (ph Physics) Belt(duration float64) Belt {
+	return Belt{Speed: ph.BeltSpeed, Acceleration: ph.BeltAcceleration, Duration: duration}
+}
+
+// At returns y and ẏ at time t.
+func (b Belt) At(t float64) (y, velocity float64) {
+	_, y, velocity = b.motion(t)
+	return y, velocity
+}
+
+// Swept is ∫ 2y dt up to time t: the phase that a unit of momentum gains from a unit of Ω.
+func (b Belt) Swept(t float64) float64 {
+	area, _, _ := b.motion(t)
+	return 2 * area
+}
+
+// motion adds up the parabolas that start at each jump of the acceleration.
+func (b Belt) motion(t float64) (area, y, velocity float64) {
+	ramp := b.Speed / b.Acceleration
+	for _, corner := range [...]struct{ time, jump float64 }{
+		{0, 1}, {ramp, -1}, {b.Duration/2 - ramp, -1}, {b.Duration/2 + ramp, 1}, {b.Duration - ramp, 1}, {b.Duration, -1},
+	} {
+		if s := t - corner.time; s > 0 {
+			v := corner.jump * b.Acceleration * s
+			velocity += v
+			y += v * s / 2
+			area += v * s * s * (1.0 / 6)
+		}
+	}
+	return area, y, velocity
+}
