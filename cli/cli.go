@@ -22,6 +22,7 @@ type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
 	List  listCmd  `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
+	Train trainCmd `cmd:"" help:"Train an agent on an environment, and keep the run in a folder."`
 	Serve serveCmd `cmd:"" help:"Let Python, or any other program, play the environments."`
 }
 

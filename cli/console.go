@@ -35,6 +35,9 @@ func (c *console) warnf(format string, args ...any) {
 	fmt.Fprintf(c.err, "gyrogym: "+format+"\n", args...)
 }
 
+// warn is warnf as the library takes it.
+func (c *console) warn(message string) { c.warnf("%s", message) }
+
 // printTable aligns rows in columns. The first row is the header.
 func printTable(w io.Writer, rows [][]string) {
 	var text strings.Builder

@@ -19,3 +19,25 @@ func given(flags settings.Values) settings.Values {
 	maps.DeleteFunc(flags, func(_ string, value any) bool { return value == "" })
 	return flags
 }
+
+// runFlags say what to train, and for how long, for a command to embed.
+type runFlags struct {
+	Env string `placeholder:"ID" help:"The environment (default: Gyro-v0)."`
+	setFlag
+	Episodes string `placeholder:"N" xor:"budget" help:"Budget of a run in episodes, or a planner's rounds (default: the table's budget)."`
+	Steps    string `placeholder:"N" xor:"budget" help:"Budget in simulated steps, such as 2e5."`
+	Seconds  string `placeholder:"N" xor:"budget" help:"Budget in seconds. Such a run cannot be repeated exactly."`
+}
+
+// overrides returns these flags, and the command's own, as settings.
+func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
+	values, err := f.values()
+	flags := settings.Values{"run.env": f.Env, "run.episodes": f.Episodes, "run.steps": f.Steps, "run.seconds": f.Seconds}
+	return values.With("", given(flags.With("", own))), err
+}
+
+// agentFlags choose one agent and its settings, for a command to embed.
+type agentFlags struct {
+	Agent  string `placeholder:"NAME" help:"The agent (default: ddqn)."`
+	Params string `placeholder:"TABLE|FILE.toml" help:"One of the agent's tables, or a settings file (default: tuned)."`
+}

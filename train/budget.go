@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,9 @@ var (
 	defaultBudget = Budget{Steps: 100_000}
 	budgetKeys    = []string{"run.episodes", "run.steps", "run.seconds"}
 )
+
+// IsBudgetKey reports whether a setting's full key is one of a budget's limits.
+func IsBudgetKey(key string) bool { return slices.Contains(budgetKeys, key) }
 
 // share returns how much of the budget the amounts in spent take.
 func (b Budget) share(spent Budget) float64 {
@@ -45,4 +49,11 @@ func (b Budget) String() string {
 	add(float64(b.Steps), "step")
 	add(b.Seconds, "second")
 	return strings.Join(limits, " or ")
+}
+
+// covers reports whether b can end no run before other does.
+func (b Budget) covers(other Budget) bool {
+	covers := func(limit, other float64) bool { return limit == 0 || other > 0 && limit >= other }
+	return covers(float64(b.Episodes), float64(other.Episodes)) && covers(float64(b.Steps), float64(other.Steps)) &&
+		covers(b.Seconds, other.Seconds)
 }

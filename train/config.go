@@ -72,7 +72,7 @@ func name(values settings.Values, key string) string {
 func ResolveValues(base, overrides settings.Values) (Config, error) {
 	values := base.With("", nil)
 	if slices.ContainsFunc(budgetKeys, func(key string) bool { return overrides[key] != nil }) {
-		maps.DeleteFunc(values, func(key string, _ any) bool { return slices.Contains(budgetKeys, key) })
+		maps.DeleteFunc(values, func(key string, _ any) bool { return IsBudgetKey(key) })
 	}
 	maps.Copy(values, overrides)
 	if format, ok := values["format"]; ok && fmt.Sprint(format) != fmt.Sprint(configFormat) {
@@ -121,7 +121,7 @@ func complete(resolve func(settings.Values) (any, error), values settings.Values
 func (c Config) Values() settings.Values {
 	values := settings.Values{}.With("run.", settings.Of(c)).With("env.", c.EnvSettings).With("agent.", c.AgentSettings)
 	maps.DeleteFunc(values, func(key string, value any) bool {
-		return slices.Contains(budgetKeys, key) && settings.Text(value) == "0"
+		return IsBudgetKey(key) && settings.Text(value) == "0"
 	})
 	return values
 }

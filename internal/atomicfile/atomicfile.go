@@ -8,7 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
+
+// unfinished is in the name of a file until it is whole.
+const unfinished = ".gyrogym-tmp"
 
 // Write replaces the file at path with what write produces.
 func Write(path string, write func(io.Writer) error) error {
@@ -26,8 +30,18 @@ func WriteBytes(path string, data []byte) error {
 	})
 }
 
+// Sweep removes what writers that were killed have left in dir. No other process may be writing there.
+func Sweep(dir string) {
+	entries, _ := os.ReadDir(dir) // what stays only takes room
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") && strings.Contains(entry.Name(), unfinished) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
 func replace(path string, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".tmp*")
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+unfinished+"*")
 	if err != nil {
 		return err
 	}

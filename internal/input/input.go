@@ -27,7 +27,11 @@ func Unknown(kind, name string, valid []string) error {
 	}
 	typed := strings.ToLower(name)
 	distance := func(candidate string) int {
-		return levenshtein.ComputeDistance(typed, strings.ToLower(candidate))
+		candidate = strings.ToLower(candidate)
+		if len(typed) > 2 && strings.Contains(candidate, typed) {
+			return len(candidate) - 1000 // a name cut short is nearer than any misspelling
+		}
+		return levenshtein.ComputeDistance(typed, candidate)
 	}
 	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
 	return Errorf("unknown %s %q: did you mean %q?", kind, name, nearest)

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/shell"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
+)
+
+type trainCmd struct {
+	agentFlags
+	runFlags
+	Seed            string        `placeholder:"N" help:"The seed of every random stream (default: 1)."`
+	Out             string        `placeholder:"DIR" xor:"folder" help:"The run folder (default: a new one under runs/)."`
+	Resume          string        `placeholder:"DIR" xor:"folder" help:"Go on with the run in this folder. A budget flag raises its budget."`
+	CheckpointEvery time.Duration `placeholder:"30s" default:"30s" help:"The longest time between checkpoints."`
+}
+
+func (*trainCmd) Help() string {
+	return `Ctrl-C keeps the best design so far, and a checkpoint. Examples:
+
+	gyrogym train
+	gyrogym train --env CartPole-v1 --agent ppo --steps 1e5 --out runs/pole
+	gyrogym train --resume runs/pole --steps 2e5`
+}
+
+func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
+	overrides, err := c.overrides(settings.Values{"run.agent": c.Agent, "run.seed": c.Seed})
+	if err != nil {
+		return err
+	}
+	open := c.create
+	if c.Resume != "" {
+		open = c.resume
+	}
+	folder, err := open(con, overrides)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, folder.Close()) }()
+	folder.SaveEvery = c.CheckpointEvery
+
+	run := folder.Run()
+	bar := con.progress(run.Config().Agent + " on " + run.Config().Env)
+	result, stopped := folder.Train(ctx, func() { bar.set(run.Progress(), standing(run.Episodes())) })
+	bar.close()
+	if result == nil {
+		return stopped
+	}
+	if errors.Is(stopped, agents.ErrDiverged) {
+		stopped = fmt.Errorf("stopped at step %d, keeping the best so far: %w", result.Steps, stopped)
+	} else if stopped != nil {
+		defer con.warnf("to go on: %s", shell.Join([]string{"gyrogym", "train", "--resume", c.Out}))
+	}
+	return errors.Join(showRun(con, folder, c.Out, result), stopped)
+}
+
+func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder, error) {
+	config, err := train.Resolve(c.Params, overrides)
+	if err != nil {
+		return nil, err
+	}
+	if c.Out == "" {
+		base := defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"))
+		c.Out = base
+		if _, err := os.Lstat(base); err == nil {
+			c.Out = fmt.Sprintf("%s-%d", base, os.Getpid())
+		}
+	}
+	return train.Create(c.Out, config)
+}
+
+func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folder, error) {
+	budget, err := settings.Apply(train.Budget{}, "run.", overrides.Section("run."))
+	changesMore := slices.ContainsFunc(overrides.Keys(), func(key string) bool { return !train.IsBudgetKey(key) })
+	if c.Params != "" || changesMore {
+		return nil, input.Errorf("--resume takes the settings from the run's folder: only the budget can change")
+	} else if err != nil {
+		return nil, err
+	}
+	c.Out = c.Resume
+	return train.Open(c.Resume, budget, con.warn)
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\d._-]+`)
+
+// defaultFolder names a folder under runs/.
+func defaultFolder(parts ...string) string {
+	return filepath.Join("runs", unsafeInName.ReplaceAllString(strings.Join(parts, "-"), "_"))
+}
+
+// standing is the progress bar's note.
+func standing(episodes []train.Episode) string {
+	if len(episodes) == 0 {
+		return ""
+	}
+	last := episodes[len(episodes)-1]
+	return fmt.Sprintf("last %-7.4g best %-7.4g", last.Score, last.Best)
+}
+
+// showRun writes the run's report, and prints its result.
+func showRun(con *console, folder *train.Folder, dir string, result *train.Result) error {
+	config := folder.Run().Config()
+	object := map[string]any{
+		"env": config.Env, "agent": config.Agent, "seed": config.Seed, "out": dir, "episodes": result.Episodes,
+		"steps": result.Steps, "updates": result.Updates, "seconds": result.Seconds, "mean_return": number(result.MeanReturn),
+	}
+	best, err := scoreOf(result.Best)
+	if err != nil {
+		return err
+	}
+	final, err := scoreOf(result.Final)
+	if err != nil {
+		return err
+	}
+	object["best_score"], object["final_score"] = best, final
+	if err := folder.WriteReport(result, nil, nil); err != nil {
+		return err
+	}
+	return con.result(object, func(w io.Writer) {
+		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
+			config.Agent, config.Env, config.Seed, result.Episodes, result.Steps, result.Updates, result.Seconds)
+		printTable(w, [][]string{{"best episode", best.String()}, {"final policy", final.String()}})
+		fmt.Fprintf(w, "\nReport: %s\n", filepath.Join(dir, train.ReportFile))
+	})
+}
+
+func scoreOf(outcome *train.Outcome) (number, error) {
+	if outcome == nil {
+		return number(math.NaN()), nil
+	}
+	score, err := outcome.Score()
+	return number(score), err
+}

@@ -1,0 +1,136 @@
+package train
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+// A checkpoint is this line, a checkpointHead as a gob, the agent's own state, and the CRC-32 of all that.
+const checkpointMagic = "gyrogym checkpoint 1\n"
+
+// checkpointHead is stored with gob, which matches fields by name: keep the names.
+type checkpointHead struct {
+	Settings     map[string]string
+	Run          runState
+	Source, Envs []byte
+}
+
+var errDamaged = errors.New("it is cut short, or its checksum is wrong")
+
+// identity is the settings that may not change when a run goes on.
+func (c Config) identity() map[string]string {
+	texts := map[string]string{}
+	for key, value := range c.Values() {
+		if !IsBudgetKey(key) && key != "run.eval_episodes" && key != "agent.device" {
+			texts[key] = settings.Text(value)
+		}
+	}
+	return texts
+}
+
+func (r *Run) writeCheckpoint(w io.Writer, agent agents.Resumer) error {
+	source, err := r.source.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	var envs bytes.Buffer
+	if err := r.envs.SaveState(&envs); err != nil {
+		return err
+	}
+	sum := crc32.NewIEEE()
+	summed := io.MultiWriter(w, sum)
+	if _, err := io.WriteString(summed, checkpointMagic); err != nil {
+		return err
+	}
+	if err := gob.NewEncoder(summed).Encode(checkpointHead{r.config.identity(), r.state, source, envs.Bytes()}); err != nil {
+		return err
+	}
+	if err := agent.SaveState(summed); err != nil {
+		return err
+	}
+	return binary.Write(w, binary.LittleEndian, sum.Sum32())
+}
+
+// readCheckpoint restores a new run. If the error is errDamaged, the run is as it was.
+func (r *Run) readCheckpoint(path string, agent agents.Resumer) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content, err := verified(file)
+	if err != nil {
+		return err
+	}
+	if magic, _ := content.ReadSlice('\n'); string(magic) != checkpointMagic {
+		return input.Errorf("its format, %.40q, is not one that this release reads", magic)
+	}
+	var head checkpointHead
+	if err := gob.NewDecoder(content).Decode(&head); err != nil {
+		return err
+	}
+	for key, now := range r.config.identity() {
+		if then, ok := head.Settings[key]; ok && then != now {
+			return input.Errorf("it was made with %s = %s, and %s now has %s", key, then, configFile, now)
+		}
+	}
+	if err := agent.LoadState(content); err != nil {
+		return err
+	}
+	r.state = head.Run
+	if err := errors.Join(r.source.UnmarshalBinary(head.Source), r.envs.LoadState(bytes.NewReader(head.Envs))); err != nil {
+		return err
+	}
+	return r.restoreBest()
+}
+
+// verified returns the file's content without its checksum, so that no agent ever loads damaged data.
+func verified(file *os.File) (*bufio.Reader, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	size := info.Size() - crc32.Size
+	sum := crc32.NewIEEE()
+	var stored uint32
+	if _, err := io.CopyN(sum, file, size); err != nil {
+		return nil, err
+	}
+	if size <= 0 || binary.Read(file, binary.LittleEndian, &stored) != nil || stored != sum.Sum32() {
+		return nil, errDamaged
+	}
+	return bufio.NewReader(io.NewSectionReader(file, 0, size)), nil
+}
+
+// restoreBest plays the best episode again, for its design.
+func (r *Run) restoreBest() error {
+	if len(r.state.Episodes) == 0 {
+		return nil
+	}
+	e, err := r.spareEnv()
+	if err != nil {
+		return err
+	}
+	e.Reset(r.state.BestSeed)
+	for action := range slices.Chunk(r.state.BestActions, e.Spec().Action.Dim()) {
+		if _, err := e.Step(action); err != nil {
+			return fmt.Errorf("playing the best episode again: %w", err)
+		}
+	}
+	r.best = newOutcome(env.Episode{Env: e})
+	r.best.Estimate = r.state.Episodes[len(r.state.Episodes)-1].Best
+	return nil
+}

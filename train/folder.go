@@ -1,0 +1,183 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/folder"
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+// The files of a run folder that other packages read.
+const (
+	BestFile   = "best.csv"
+	FinalFile  = "final.csv"
+	ReportFile = "report.html"
+)
+
+const (
+	configFile     = "config.toml"
+	metricsFile    = "metrics.csv"
+	checkpointFile = "checkpoint.bin"
+	previousFile   = "checkpoint.previous.bin"
+	policyFile     = "policy.safetensors"
+	normalizerFile = "normalizers.json"
+)
+
+// A Folder is a run that keeps itself on disk. No other process can open it until it is closed.
+type Folder struct {
+	// SaveEvery is the longest time between checkpoints, unless writing them would take over a twentieth of the run.
+	SaveEvery time.Duration
+
+	run    *Run
+	dir    string
+	unlock func() error
+	sound  bool // the checkpoint is one to fall back on
+	ahead  int  // episodes in the folder's metrics, which a run that has been set back must not replace with fewer
+}
+
+const defaultSaveEvery = 30 * time.Second
+
+// Exists reports whether dir holds a run.
+func Exists(dir string) bool { return folder.Holds(dir, configFile) != "" }
+
+// Create starts a run in dir. It refuses a folder that holds a run, or any file that a run would replace.
+func Create(dir string, config Config) (*Folder, error) {
+	run, err := New(config)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := folder.Lock(dir)
+	if err != nil {
+		return nil, errors.Join(err, run.Close())
+	}
+	f := &Folder{SaveEvery: defaultSaveEvery, run: run, dir: dir, unlock: unlock}
+	switch held := folder.Holds(dir, configFile, metricsFile, BestFile, FinalFile, ReportFile, checkpointFile,
+		previousFile, policyFile, normalizerFile); held {
+	case "":
+		err = f.write(configFile, config.Write)
+	case configFile:
+		err = input.Errorf("%s holds a run already: resume it, or choose another folder", dir)
+	default:
+		err = input.Errorf("a run would replace %s: choose another folder", f.path(held))
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
+// Run returns the run, to read its progress and its record.
+func (f *Folder) Run() *Run { return f.run }
+
+// Close lets go of the folder and the run.
+func (f *Folder) Close() error { return errors.Join(f.run.Close(), f.unlock()) }
+
+func (f *Folder) path(name string) string { return filepath.Join(f.dir, name) }
+
+func (f *Folder) write(name string, write func(io.Writer) error) error {
+	return atomicfile.Write(f.path(name), write)
+}
+
+// Train spends the rest of the budget, saving as it goes, and judges the policy. If tick is not nil, it is
+// called many times a second. When ctx ends or training diverges, the folder keeps the best design so far, and
+// the result comes with that error. After any other error the result is nil.
+func (f *Folder) Train(ctx context.Context, tick func()) (*Result, error) {
+	events, err := newEventLog(f.dir, f.run)
+	if err != nil {
+		return nil, err
+	}
+	opened := time.Now()
+	nextSave := opened.Add(min(time.Second, f.SaveEvery))
+	stopped := f.run.Train(ctx, 1, func() error {
+		if tick != nil {
+			tick()
+		}
+		if start := time.Now(); start.After(nextSave) && !f.behind() {
+			if err := f.save(); err != nil {
+				return err
+			}
+			// Early saves come sooner, so that a crash never loses more than half of the work.
+			nextSave = time.Now().Add(max(min(start.Sub(opened), f.SaveEvery), 20*time.Since(start)))
+		}
+		return events.update()
+	})
+	result, err := f.finish(stopped)
+	if err := errors.Join(err, events.close()); err != nil {
+		return nil, err
+	}
+	return &result.Result, result.stopped
+}
+
+func (f *Folder) behind() bool { return len(f.run.state.Episodes) < f.ahead }
+
+// An ending is a result, with the interrupt or the divergence that cut the run short.
+type ending struct {
+	Result
+	stopped error
+}
+
+func (f *Folder) finish(stopped error) (ending, error) {
+	interrupted := errors.Is(stopped, context.Canceled) || errors.Is(stopped, context.DeadlineExceeded)
+	switch {
+	case stopped != nil && f.behind():
+		return ending{}, stopped
+	case errors.Is(stopped, agents.ErrDiverged):
+		return ending{f.run.unjudged(), stopped}, f.saveRecord() // and keep the last sound checkpoint
+	case stopped != nil && !interrupted:
+		_ = f.saveRecord() // if the disk is at fault, stopped says so
+		return ending{}, stopped
+	}
+	if err := f.save(); err != nil {
+		return ending{}, err
+	}
+	result, err := f.run.Judge()
+	if errors.Is(err, agents.ErrDiverged) {
+		return ending{result, err}, nil
+	} else if err != nil {
+		return ending{}, err
+	}
+	if result.Best != f.run.best {
+		err = f.saveDesign(BestFile, result.Best)
+	}
+	return ending{result, stopped}, errors.Join(err, f.saveDesign(FinalFile, result.Final))
+}
+
+// save writes the checkpoint last, so that the other files are never behind it.
+func (f *Folder) save() error {
+	if err := errors.Join(f.saveRecord(), f.savePolicy()); err != nil {
+		return err
+	}
+	agent, ok := f.run.agent.(agents.Resumer)
+	if !ok {
+		return nil
+	}
+	if f.sound {
+		if err := os.Rename(f.path(checkpointFile), f.path(previousFile)); err != nil && !os.IsNotExist(err) {
+			return err
+		}
+	}
+	err := f.write(checkpointFile, func(w io.Writer) error { return f.run.writeCheckpoint(w, agent) })
+	f.sound = err == nil
+	return err
+}
+
+func (f *Folder) saveRecord() error {
+	if err := f.saveDesign(BestFile, f.run.best); err != nil {
+		return err
+	}
+	return f.write(metricsFile, f.run.writeMetrics)
+}
+
+func (f *Folder) saveDesign(name string, outcome *Outcome) error {
+	if outcome == nil || outcome.Design == nil {
+		return nil
+	}
+	return f.write(name, func(w io.Writer) error { return outcome.Design.Write(w, f.run.config.Command()) })
+}

@@ -1,0 +1,196 @@
+package train_test
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/toy"
+	"github.com/gyrogym/gyrogym/train"
+)
+
+func finish(t testing.TB, folder *train.Folder) *train.Result {
+	t.Helper()
+	result, err := folder.Train(t.Context(), nil)
+	if err := errors.Join(err, folder.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func runIn(t *testing.T, assignments ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	finish(t, must(train.Create(dir, must(resolve("", assignments...)))))
+	return dir
+}
+
+func read(dir, name string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, name))
+	return string(data)
+}
+
+func sameFiles(t *testing.T, got, want string) {
+	t.Helper()
+	for _, name := range []string{"config.toml", "metrics.csv", train.BestFile, train.FinalFile, "policy.safetensors"} {
+		if read(got, name) != read(want, name) {
+			t.Errorf("%s differs:\n%.300s\nwant\n%.300s", name, read(got, name), read(want, name))
+		}
+	}
+}
+
+// open returns the folder and its warnings.
+func open(dir string, budget train.Budget) (*train.Folder, string) {
+	var warnings []string
+	folder := must(train.Open(dir, budget, func(message string) { warnings = append(warnings, message) }))
+	return folder, strings.Join(warnings, "\n")
+}
+
+// A mirror's action follows its observation, so its score depends on the normaliser.
+type mirror struct{ agents.Agent }
+
+func (m mirror) Act(obs []float32, explore bool) []float32 {
+	return []float32{max(-2, min(2, obs[2]+m.Agent.Act(obs, explore)[0]))}
+}
+
+func init() {
+	env.Register("Normalised-v0", struct{}{}, func(struct{}) (env.Env, error) {
+		return env.NormalizeReward(env.NormalizeObservation(must(env.Make("Pendulum-v1", nil))), 0.9), nil
+	})
+	agents.Register("mirror", struct{}{}, func(spec env.Spec, _ struct{}, rng *rand.Rand) (agents.Agent, error) {
+		inner := must(must(agents.Lookup(toy.Learner)).New(spec, nil, rng))
+		return struct {
+			mirror
+			agents.Resumer
+			agents.PolicySaver
+		}{mirror{inner}, inner.(agents.Resumer), inner.(agents.PolicySaver)}, nil
+	})
+}
+
+func TestAResumedRunEndsAsAnUnbrokenOne(t *testing.T) {
+	for _, set := range [][]string{
+		{"agent.noise=0.5"},
+		{"run.agent=random", "run.env=CartPole-v1"},
+		{"run.agent=mirror", "run.env=Normalised-v0"},
+		{"run.agent=script"}, // which saves no state
+	} {
+		dir := runIn(t, append(set, "run.steps=403")...)
+		for _, steps := range []int{777, 1000, 0} {
+			folder, _ := open(dir, train.Budget{Steps: steps})
+			finish(t, folder)
+		}
+		sameFiles(t, dir, runIn(t, append(set, "run.steps=1000")...))
+	}
+}
+
+func TestAnInterruptKeepsTheBestAndResumes(t *testing.T) {
+	set := []string{"agent.sleep=0.002", "run.steps=100"}
+	dir := t.TempDir()
+	folder := must(train.Create(dir, must(resolve("", set...))))
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	result, err := folder.Train(ctx, interrupt)
+	if !errors.Is(err, context.Canceled) || result == nil || result.Steps == 100 || read(dir, train.BestFile) == "" {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if _, err := train.Open(dir, train.Budget{}, nil); !input.Is(err) || !strings.Contains(err.Error(), "in use") {
+		t.Errorf("a second run on the folder got %v", err)
+	}
+	if err := folder.Close(); err != nil {
+		t.Fatal(err)
+	}
+	folder, _ = open(dir, train.Budget{})
+	if folder.Run().Steps() != result.Steps {
+		t.Errorf("resumed at step %d, not %d", folder.Run().Steps(), result.Steps)
+	}
+	finish(t, folder)
+	sameFiles(t, dir, runIn(t, set...))
+}
+
+func TestADamagedCheckpointIsNamedAndTheOneBeforeUsed(t *testing.T) {
+	whole := runIn(t, "run.steps=200")
+	for name, damage := range map[string]func(string) string{
+		"empty":    func(string) string { return "" },
+		"cut":      func(s string) string { return s[:len(s)/2] },
+		"bit flip": func(s string) string { return s[:len(s)-9] + string([]byte{s[len(s)-9] ^ 1}) + s[len(s)-8:] },
+	} {
+		dir := runIn(t, "run.steps=103")
+		folder, _ := open(dir, train.Budget{Steps: 200})
+		finish(t, folder)
+		path := writeFile(t, filepath.Join(dir, "checkpoint.bin"), damage(read(dir, "checkpoint.bin")))
+		folder, warnings := open(dir, train.Budget{})
+		if !strings.Contains(warnings, path+" is damaged") || folder.Run().Steps() != 103 {
+			t.Errorf("%s: resumed at step %d, saying %q", name, folder.Run().Steps(), warnings)
+		}
+		finish(t, folder)
+		sameFiles(t, dir, whole)
+	}
+}
+
+func TestARunThatStartsAgainLosesNothingMeanwhile(t *testing.T) {
+	dir := runIn(t, "run.agent="+toy.Planner)
+	folder, warnings := open(dir, train.Budget{})
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if _, err := folder.Train(ctx, nil); !errors.Is(errors.Join(err, folder.Close()), context.Canceled) || !strings.Contains(warnings, "starts again") {
+		t.Errorf("got %v, and the warnings %q", err, warnings)
+	}
+	sameFiles(t, dir, runIn(t, "run.agent="+toy.Planner))
+}
+
+func TestDivergenceKeepsTheBest(t *testing.T) {
+	dir := t.TempDir()
+	folder := must(train.Create(dir, must(resolve("", "agent.diverge_at=12"))))
+	result, err := folder.Train(t.Context(), nil)
+	if !errors.Is(errors.Join(err, folder.Close()), agents.ErrDiverged) || result.Episodes != 2 || result.Final != nil {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if !strings.HasPrefix(read(dir, train.BestFile), "# command = gyrogym train") || strings.Count(read(dir, "metrics.csv"), "\n") != 3 {
+		t.Errorf("the folder has\n%s\n%s", read(dir, train.BestFile), read(dir, "metrics.csv"))
+	}
+}
+
+func TestAFolderIsNeverOverwritten(t *testing.T) {
+	other := t.TempDir()
+	writeFile(t, filepath.Join(other, train.BestFile), "mine")
+	for _, dir := range []string{runIn(t), other} {
+		before := read(dir, train.BestFile)
+		if _, err := train.Create(dir, must(resolve("slow"))); !input.Is(err) || read(dir, train.BestFile) != before {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestResumeRefusesAnotherRun(t *testing.T) {
+	dir := runIn(t, "run.steps=50")
+	for _, budget := range []train.Budget{{Steps: 49}, {Episodes: 1}} {
+		if _, err := train.Open(dir, budget, nil); !input.Is(err) {
+			t.Errorf("the budget %v gave %v", budget, err)
+		}
+	}
+	writeFile(t, filepath.Join(dir, "config.toml"), strings.Replace(read(dir, "config.toml"), "rate = 0.2", "rate = 0.3", 1))
+	if _, err := train.Open(dir, train.Budget{}, nil); !input.Is(err) || !strings.Contains(err.Error(), "agent.rate = 0.2") {
+		t.Errorf("an edited config gave %v", err)
+	}
+}
+
+func TestASavedPolicyRepeatsItsScoreBehindItsNormaliser(t *testing.T) {
+	dir := t.TempDir()
+	want := finish(t, must(train.Create(dir, must(resolve("", "run.agent=mirror", "run.env=Normalised-v0", "run.steps=500")))))
+	if err := os.Remove(filepath.Join(dir, "checkpoint.bin")); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(train.JudgeSaved(dir, nil)); got.MeanReturn != want.MeanReturn {
+		t.Errorf("got %v, want %v", got.MeanReturn, want.MeanReturn)
+	}
+	if _, err := train.JudgeSaved(runIn(t, "run.agent=script"), nil); !errors.Is(err, train.ErrNoPolicy) {
+		t.Errorf("a run without a policy gave %v", err)
+	}
+}

@@ -1,0 +1,66 @@
+package train
+
+import (
+	"fmt"
+
+	"github.com/gyrogym/gyrogym/report"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+// WriteReport writes the folder's report: the first sections, the learning curve, the last sections, and the settings.
+func (f *Folder) WriteReport(result *Result, first, last []report.Section) error {
+	config := f.run.config
+	rows := [][]string{}
+	values := config.Values()
+	for _, key := range values.Keys() {
+		rows = append(rows, []string{key, settings.Text(values[key])})
+	}
+	sections := append(append(first[:len(first):len(first)], f.run.learningSection(result)), last...)
+	sections = append(sections, report.Section{Title: "Settings", Blocks: []report.Block{
+		report.Table{Header: []string{"setting", "value"}, Rows: rows},
+	}})
+	page := report.Page{Title: config.Agent + " on " + config.Env, Subtitle: config.Command(), Sections: sections}
+	return f.write(ReportFile, page.WriteHTML)
+}
+
+func (r *Run) learningSection(result *Result) report.Section {
+	episodes := r.state.Episodes
+	window := max(1, len(episodes)/50)
+	each := report.Series{Name: "episode", Style: report.Points}
+	mean := report.Series{Name: fmt.Sprintf("mean of %d", window)}
+	best := report.Series{Name: "best so far", Style: report.Steps}
+	sum, stride := 0.0, 1+len(episodes)/5000
+	for i, e := range episodes {
+		x := float64(e.Steps)
+		if sum += e.Score; i >= window {
+			sum -= episodes[i-window].Score
+		}
+		last := i == len(episodes)-1
+		if i%stride == 0 || last {
+			each.X, each.Y = append(each.X, x), append(each.Y, e.Score)
+			mean.X, mean.Y = append(mean.X, x), append(mean.Y, sum/float64(min(i+1, window)))
+		}
+		if i == 0 || last || e.Best != episodes[i-1].Best {
+			best.X, best.Y = append(best.X, x), append(best.Y, e.Best)
+		}
+	}
+	curve := report.Plot{
+		Title: "Learning curve", X: report.Axis{Label: "simulated steps"}, Y: report.Axis{Label: "return"},
+		Series: []report.Series{each, best}, Caption: "Training episodes, with exploration.",
+	}
+	if window > 1 {
+		curve.Series = append(curve.Series, mean)
+	}
+	if r.designs() {
+		curve.Y.Label = "estimated score"
+		curve.Caption += " These are the simulation's quick estimates; only the figures above are converged."
+	}
+	return report.Section{Title: "Training", Blocks: []report.Block{
+		report.Facts{
+			{Label: "Mean return", Value: report.Number(result.MeanReturn), Note: "final policy, no exploration"},
+			{Label: "Episodes", Value: fmt.Sprint(result.Episodes), Note: fmt.Sprintf("%d steps", result.Steps)},
+			{Label: "Seconds", Value: fmt.Sprintf("%.1f", result.Seconds), Note: fmt.Sprintf("%d updates", result.Updates)},
+		},
+		curve,
+	}}
+}

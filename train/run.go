@@ -1,0 +1,259 @@
+package train
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+// An Episode is the record of one episode of training.
+type Episode struct {
+	Steps, Updates int     // since the run began
+	Seconds        float64 // likewise
+	Length         int
+	Return         float64
+	// Score is an [env.Designer]'s cheap estimate, and otherwise the return. Best is the highest so far.
+	Score, Best float64
+}
+
+// A Run is an agent in training on an environment. It is not safe for concurrent use.
+type Run struct {
+	config Config
+	agent  agents.Agent
+	source *rand.PCG // the agent's random stream
+	envs   *env.Vector
+	model  env.Env // the first of envs, on which a planner plans
+	spare  env.Env // for judging, made on demand
+
+	state   runState
+	best    *Outcome
+	started time.Time // when the clock would have started, had the run never paused
+}
+
+// runState is stored with gob, which matches fields by name: keep the names.
+type runState struct {
+	Episodes    []Episode
+	Steps       int
+	Seconds     float64
+	Underway    bool // an episode has begun and not ended
+	Exhausted   bool // the planner has had its last round
+	BestSeed    uint64
+	BestActions []float32
+}
+
+// The random streams that a run's seed decides.
+const (
+	agentStream = iota
+	trainingStream
+	judgingStream
+)
+
+// stream hashes the seed, since a PCG's streams from nearby seeds are not independent.
+func stream(seed int, purpose byte) *rand.PCG {
+	key := [32]byte{31: purpose}
+	binary.LittleEndian.PutUint64(key[:], uint64(seed))
+	hash := rand.NewChaCha8(key)
+	return rand.NewPCG(hash.Uint64(), hash.Uint64())
+}
+
+// New builds the environment and the agent of a resolved config, and so refuses what they refuse.
+func New(config Config) (*Run, error) {
+	model, err := env.Make(config.Env, config.EnvSettings)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := agents.Lookup(config.Agent)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{config: config, model: model, source: stream(config.Seed, agentStream)}
+	r.agent, err = entry.New(model.Spec(), config.AgentSettings, rand.New(r.source))
+	if errors.Is(err, agents.ErrUnsupported) {
+		return nil, input.Errorf("%s on %s: %w", config.Agent, config.Env, err)
+	} else if err != nil {
+		return nil, err
+	}
+	envs := []env.Env{model}
+	for len(envs) < agents.Batched(r.agent).Envs() {
+		e, err := env.Make(config.Env, config.EnvSettings)
+		if err != nil {
+			return nil, err
+		}
+		envs = append(envs, e)
+	}
+	r.envs = env.NewVector(envs, stream(config.Seed, trainingStream).Uint64())
+	r.envs.OnEpisode = r.record
+	return r, nil
+}
+
+// Close frees what the agent holds outside Go's memory, if it is an [io.Closer].
+func (r *Run) Close() error {
+	if closer, ok := r.agent.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// Config returns the run's settings.
+func (r *Run) Config() Config { return r.config }
+
+// Episodes returns the record so far, which the caller must not change.
+func (r *Run) Episodes() []Episode { return r.state.Episodes }
+
+// Steps returns the number of steps simulated so far.
+func (r *Run) Steps() int { return r.state.Steps }
+
+// Progress returns the share of the budget that is spent: 1 when the run is over.
+func (r *Run) Progress() float64 {
+	if r.state.Exhausted || len(r.state.Episodes) >= maxEpisodes {
+		return 1
+	}
+	return min(1, r.config.share(Budget{len(r.state.Episodes), r.state.Steps, r.state.Seconds}))
+}
+
+// tickPeriod is how often the loop looks up from its work.
+const tickPeriod = 20 * time.Millisecond
+
+// Train goes on until the share of the budget that is spent reaches until (1 for the whole), and may be called
+// again. Pausing, and judging in a pause, change nothing in a run whose budget is not in seconds.
+// If tick is not nil, it is called between steps many times a second. The error is ctx's, tick's,
+// [agents.ErrDiverged], or one of the agent or the environment.
+func (r *Run) Train(ctx context.Context, until float64, tick func() error) error {
+	r.started = time.Now().Add(-duration(r.state.Seconds))
+	defer r.readClock()
+	var due atomic.Bool
+	timer := time.AfterFunc(tickPeriod, func() { due.Store(true) })
+	defer timer.Stop()
+
+	player := r.player()
+	for {
+		// An episode that follows a plan is played out, or the plan would be lost.
+		if !r.state.Underway || player.planner == nil {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			// Judging starts episodes of its own, so an agent that counts their steps pauses only between two.
+			progress := r.Progress()
+			if progress >= 1 || progress >= until && (!r.state.Underway || player.starter == nil) {
+				return nil
+			}
+		}
+		if err := r.step(ctx, &player); err != nil {
+			return err
+		}
+		if due.Load() {
+			due.Store(false)
+			r.readClock()
+			if tick != nil {
+				if err := tick(); err != nil {
+					return err
+				}
+			}
+			timer.Reset(tickPeriod)
+		}
+	}
+}
+
+func (r *Run) readClock() { r.state.Seconds = time.Since(r.started).Seconds() }
+
+// A player is the agent as the loop calls it. Its planner and its starter may be nil.
+type player struct {
+	planner agents.Planner
+	starter agents.Starter
+	batcher agents.Batcher
+}
+
+func (r *Run) player() (p player) {
+	p.planner, _ = r.agent.(agents.Planner)
+	p.starter, _ = r.agent.(agents.Starter)
+	p.batcher = agents.Batched(r.agent)
+	return p
+}
+
+// step moves every environment once.
+func (r *Run) step(ctx context.Context, p *player) error {
+	if !r.state.Underway {
+		if p.planner != nil {
+			if err := r.plan(ctx, p.planner); err != nil {
+				return err
+			}
+		}
+		if p.starter != nil {
+			p.starter.StartEpisode()
+		}
+		r.state.Underway = true
+	}
+	actions := p.batcher.ActBatch(r.envs.Obs())
+	r.state.Steps += r.envs.Len()
+	transitions, err := r.envs.Step(actions)
+	if err != nil {
+		return blame(err, actions)
+	}
+	return p.batcher.ObserveBatch(transitions)
+}
+
+// blame recognises divergence in an action that an environment has refused.
+func blame(err error, actions []float32) error {
+	if slices.ContainsFunc(actions, func(a float32) bool { return math.IsNaN(float64(a)) }) {
+		return fmt.Errorf("%w: the agent's action is NaN", agents.ErrDiverged)
+	}
+	return err
+}
+
+func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
+	steps := math.MaxInt / 4 // no limit, with room for a planner's sums
+	if r.config.Steps > 0 {
+		steps = max(1, r.config.Steps-r.state.Steps-r.model.Spec().MaxSteps)
+	}
+	if r.config.Seconds > 0 {
+		var cancel func()
+		ctx, cancel = context.WithDeadline(ctx, r.started.Add(duration(r.config.Seconds)))
+		defer cancel()
+	}
+	round, err := planner.Plan(ctx, r.model, steps)
+	r.state.Steps += round.Steps
+	r.state.Exhausted = round.Last && ctx.Err() == nil
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return nil // what it has found is still to be played
+	}
+	return err
+}
+
+func (r *Run) record(episode env.Episode) {
+	r.readClock()
+	r.state.Underway = false
+	score := estimate(episode)
+	if r.best == nil || score > r.best.Estimate || math.IsNaN(r.best.Estimate) {
+		r.best = newOutcome(episode)
+		r.state.BestSeed, r.state.BestActions = episode.Seed, append(r.state.BestActions[:0], episode.Actions...)
+	}
+	r.state.Episodes = append(r.state.Episodes, Episode{
+		Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
+		Length: episode.Steps, Return: episode.Return, Score: score, Best: r.best.Estimate,
+	})
+}
+
+func (r *Run) updates() int {
+	if learner, ok := r.agent.(agents.Learner); ok {
+		return learner.Updates()
+	}
+	return 0
+}
+
+func (r *Run) designs() bool {
+	_, ok := env.As[env.Designer](r.model)
+	return ok
+}
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
