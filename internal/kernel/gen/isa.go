@@ -64,11 +64,7 @@ func (v isa) Broadcast(from Mem) vec {
 }
 
 // Scalar fills a new register with the named parameter.
-func (v isa) Scalar(name string) vec {
-	param, err := Param(name).Resolve()
-	check(err)
-	return v.Broadcast(param.Addr)
-}
+func (v isa) Scalar(name string) vec { return v.Broadcast(address(name)) }
 
 // Zero is a new register of zeros.
 func (v isa) Zero() vec {
@@ -97,6 +93,13 @@ func (v isa) Horner(x, a vec, b Op) { v.pick(VFMADD213PS, VFMADD213PD, b, a, x) 
 
 // param loads an integer or pointer parameter.
 func param(name string) reg.Register { return Load(Param(name), GP64()) }
+
+// address is where a parameter lies on the stack.
+func address(name string) Mem {
+	param, err := Param(name).Resolve()
+	check(err)
+	return param.Addr
+}
 
 // base loads the address of a slice parameter's first element.
 func base(name string) reg.Register { return Load(Param(name).Base(), GP64()) }

@@ -1,0 +1,104 @@
+package nn
+
+import "github.com/gyrogym/gyrogym/internal/kernel"
+
+const (
+	panel = kernel.Panel
+	block = panel * panel
+)
+
+// panels is the shape of a matrix that is cut into panels of 64 columns, each row-major and stored after the
+// one before. Any run of rows in a panel is then contiguous, so the kernels need no packing.
+type panels struct {
+	rows   int // that there is room for
+	cols   int
+	stored int // columns, with the zeros that fill the last panel's last vector
+}
+
+func pad(n int) int { return (n + kernel.Pad - 1) &^ (kernel.Pad - 1) }
+
+func (s *panels) count() int       { return (s.cols + panel - 1) / panel }
+func (s *panels) width(p int) int  { return min(panel, s.cols-p*panel) }
+func (s *panels) stride(p int) int { return min(panel, s.stored-p*panel) }
+
+// offset is where a row of panel p starts.
+func (s *panels) offset(p, row int) int { return p*panel*s.rows + row*s.stride(p) }
+
+type matrix struct {
+	panels
+	data   []float32
+	sparse bool     // it comes from a ReLU, so that its zeros are worth skipping
+	masks  []uint64 // of the numbers that are not zero, by panel and row
+}
+
+// reserve makes room for a batch. It keeps the content only if there was room already.
+func (m *matrix) reserve(rows int) {
+	if rows <= m.rows {
+		return
+	}
+	m.rows = pad(rows)
+	m.data = kernel.Aligned[float32](m.rows * m.stored)
+	if m.sparse {
+		m.masks = make([]uint64, m.rows*m.count())
+	}
+}
+
+// from returns the data from a row of panel p onward.
+func (m *matrix) from(p, row int) []float32 { return m.data[m.offset(p, row):] }
+
+// top returns the first rows of panel p.
+func (m *matrix) top(p, rows int) []float32 { return m.from(p, 0)[:rows*m.stride(p)] }
+
+// nonzero returns the masks from a row of panel p onward, or nil if it has none.
+func (m *matrix) nonzero(p, row int) []uint64 {
+	if !m.sparse || m.stride(p) != panel {
+		return nil
+	}
+	return m.masks[p*m.rows+row:]
+}
+
+func (m *matrix) findZeros(p, rows int) {
+	if masks := m.nonzero(p, 0); masks != nil {
+		kernel.Nonzero(masks[:rows], m.from(p, 0))
+	}
+}
+
+// flat reports whether the data is plain rows, as callers give and take them.
+func (m *matrix) flat() bool { return m.cols == m.stored && m.cols <= panel }
+
+// load copies plain rows in.
+func (m *matrix) load(src []float32) {
+	if m.flat() {
+		copy(m.data, src)
+		return
+	}
+	rows := len(src) / m.cols
+	for p := range m.count() {
+		for row := range rows {
+			copy(m.from(p, row)[:m.width(p)], src[row*m.cols+p*panel:])
+		}
+	}
+}
+
+// store copies the first rows out, as many as dst holds.
+func (m *matrix) store(dst []float32) {
+	rows := len(dst) / m.cols
+	for p := range m.count() {
+		for row := range rows {
+			copy(dst[row*m.cols+p*panel:], m.from(p, row)[:m.width(p)])
+		}
+	}
+}
+
+// view returns the first rows as plain ones, through the buffer if it must.
+func (m *matrix) view(rows int, buffer *[]float32) []float32 {
+	n := rows * m.cols
+	if m.flat() {
+		return m.data[:n:n]
+	}
+	if len(*buffer) < n {
+		*buffer = make([]float32, n)
+	}
+	m.store((*buffer)[:n])
+	return (*buffer)[:n:n]
+}
