@@ -40,19 +40,20 @@ func (m *Moments) Add(rows []float32) {
 }
 
 // Normalize writes (x − mean)/√(variance + 10⁻⁸), clipped to ±10, for each of the rows to dst, which may be rows.
+// It rounds the moments to float32, so a policy can store them beside its weights and act exactly as before.
 func (m *Moments) Normalize(dst, rows []float32) {
 	dim := len(m.Mean)
 	for i := range dim {
-		mean, scale := m.Mean[i], m.scale(i)
+		mean, scale := float32(m.Mean[i]), m.scale(i)
 		for j := i; j < len(rows); j += dim {
-			dst[j] = float32(clipped((float64(rows[j]) - mean) * scale))
+			dst[j] = clipped((rows[j] - mean) * scale)
 		}
 	}
 }
 
 // Scale divides x by the first coordinate's standard deviation and clips it to ±10. It keeps x's sign,
 // as a reward must.
-func (m *Moments) Scale(x float64) float64 { return clipped(x * m.scale(0)) }
+func (m *Moments) Scale(x float64) float64 { return float64(clipped(float32(x) * m.scale(0))) }
 
 // Set copies other, which must have the same size.
 func (m *Moments) Set(other *Moments) error {
@@ -65,12 +66,17 @@ func (m *Moments) Set(other *Moments) error {
 	return nil
 }
 
-func (m *Moments) scale(i int) float64 { return 1 / math.Sqrt(m.Variance[i]+varianceFloor) }
+func (m *Moments) scale(i int) float32 {
+	return 1 / float32(math.Sqrt(float64(float32(m.Variance[i])+varianceFloor)))
+}
 
-// clipped lets NaN through, and is several times as fast as min and max on floats.
-func clipped(x float64) float64 {
-	if math.Abs(x) > clip {
-		return math.Copysign(clip, x)
+// clipped is several times as fast as min and max on floats.
+func clipped(x float32) float32 {
+	switch {
+	case x > clip:
+		return clip
+	case x < -clip:
+		return -clip
 	}
 	return x
 }

@@ -73,4 +73,29 @@ func (b Box) Sample(dst []float32, rng *rand.Rand) {
 	}
 }
 
+// FromUnit maps u from [−1, 1] onto the box, and clamps what falls outside. A coordinate that lacks
+// a bound is only clamped. dst may be u.
+func (b Box) FromUnit(dst, u []float32) {
+	for i, x := range u {
+		middle, half := b.extent(i)
+		dst[i] = min(max(middle+half*x, b.Low[i]), b.High[i])
+	}
+}
+
+// ToUnit is the inverse of FromUnit. dst may be x.
+func (b Box) ToUnit(dst, x []float32) {
+	for i := range x {
+		middle, half := b.extent(i)
+		dst[i] = (x[i] - middle) / half
+	}
+}
+
+func (b Box) extent(i int) (middle, half float32) {
+	half = b.High[i]/2 - b.Low[i]/2
+	if half == 0 || half > math.MaxFloat32 {
+		return 0, 1
+	}
+	return b.Low[i] + half, half
+}
+
 func (b Box) String() string { return fmt.Sprintf("Box(%d)", b.Dim()) }

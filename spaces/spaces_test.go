@@ -62,6 +62,17 @@ func TestSamplesHaveTheRightMean(t *testing.T) {
 	}
 }
 
+func TestUnitMaps(t *testing.T) {
+	box := spaces.Box{Low: []float32{2, 2, 0, -inf, 7}, High: []float32{6, 6, inf, inf, 7}}
+	x := []float32{0.5, -3, -3, 9, 0.5}
+	if box.FromUnit(x, x); fmt.Sprint(x) != "[5 2 0 9 7]" {
+		t.Errorf("FromUnit gave %v", x)
+	}
+	if box.ToUnit(x, x); fmt.Sprint(x[:4]) != "[0.5 -1 0 9]" {
+		t.Errorf("ToUnit gave %v", x)
+	}
+}
+
 func Example() {
 	torque := spaces.NewBox(1, -2, 2)
 	fmt.Println(torque, torque.Contains([]float32{1.5}), torque.Contains([]float32{2.5}))

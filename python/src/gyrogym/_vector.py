@@ -1,6 +1,6 @@
 """Many environments in one process, stepped by one message."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -86,7 +86,6 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         self._ended = self._ended & (self._batch.orders == WAIT)
         return self._send()[2]
 
-    def _send(self) -> tuple[Array, Array, Array, Array, Array]:
+    def _send(self) -> tuple[Array, ...]:
         """Return the reply's columns, which are the caller's to keep and change."""
-        reply: tuple[Array, Array, Array, Array, Array] = np.frombuffer(bytearray(self._batch.send()), self._reply).item()
-        return reply
+        return cast("tuple[Array, ...]", np.frombuffer(bytearray(self._batch.send()), self._reply).item())
