@@ -34,13 +34,17 @@ func start(build Builder, p probe, space spaces.Space, seed uint64) (*session, e
 	if s.batcher.Envs() < 1 {
 		return nil, fmt.Errorf("it asks for %d environments", s.batcher.Envs())
 	}
-	envs := make([]env.Env, s.batcher.Envs())
-	for i := range envs {
-		envs[i] = &probeEnv{probe: p, space: space}
-	}
-	s.envs = env.NewVector(envs, seed)
+	s.envs = vectorOf(s.batcher.Envs(), func() env.Env { return &probeEnv{probe: p, space: space} }, seed)
 	s.startEpisode()
 	return s, nil
+}
+
+func vectorOf(n int, newEnv func() env.Env, seed uint64) *env.Vector {
+	envs := make([]env.Env, n)
+	for i := range envs {
+		envs[i] = newEnv()
+	}
+	return env.NewVector(envs, seed)
 }
 
 func (s *session) startEpisode() {

@@ -1,0 +1,247 @@
+package ppo
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/nn"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+// maxRollout is the most numbers that a rollout's observations and actions may hold: 1 GiB.
+const maxRollout = 1 << 28
+
+// An Agent is an [agents.Batcher]: it trains through ActBatch and ObserveBatch.
+type Agent struct {
+	s                 Settings
+	rng               *rand.Rand
+	obsDim, actionDim int
+
+	actor, critic *nn.Network
+	policy        distribution
+	optimizer     *nn.Optimizer
+	progress
+
+	// Scratch space, for acting and for a minibatch.
+	actions, row                []float32
+	order                       []int
+	inputs, dOutputs, dValues   []float32
+	values, advantages, weights []float64
+}
+
+// progress is everything but the networks and the optimiser that a resumed run needs.
+type progress struct {
+	Rollout          rollout
+	Seen, Returns    *env.Moments // of observations, and of Discounted
+	Discounted       []float32    // each environment's discounted sum of rewards
+	Steps, Gradients int
+}
+
+// New returns an untrained agent.
+func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
+	if err := settings.Check(s, "agent."); err != nil {
+		return nil, err
+	}
+	obsDim, actionDim, size := spec.Observation.Dim(), spec.Action.Dim(), s.Envs*s.Horizon
+	if limit := maxRollout / (obsDim + actionDim + rolloutOverhead); size > limit {
+		return nil, input.Errorf("agent.envs × agent.horizon is %d steps, above the limit of %d for this environment", size, limit)
+	}
+	s.Batch = min(s.Batch, size)
+	policy, err := newDistribution(spec.Action, s.Spread)
+	if err != nil {
+		return nil, err
+	}
+	// A small last layer starts the policy near uniform.
+	actor, err := newNetwork(s, obsDim, policy.outputs(), 0.01, rng)
+	if err != nil {
+		return nil, err
+	}
+	critic, err := newNetwork(s, obsDim, 1, 1, rng)
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{
+		s: s, rng: rng, obsDim: obsDim, actionDim: actionDim, actor: actor, critic: critic, policy: policy,
+		progress: progress{
+			Rollout: newRollout(size, obsDim, actionDim), Discounted: make([]float32, s.Envs),
+			Seen: env.NewMoments(obsDim), Returns: env.NewMoments(1),
+		},
+		actions: make([]float32, s.Envs*actionDim), row: make([]float32, obsDim), order: make([]int, size),
+		inputs: make([]float32, s.Batch*obsDim), dOutputs: make([]float32, s.Batch*policy.outputs()), dValues: make([]float32, s.Batch),
+		values: make([]float64, size), advantages: make([]float64, size), weights: make([]float64, s.Batch),
+	}
+	trained := []nn.Part{actor, critic}
+	if g, ok := policy.(*gaussian); ok {
+		trained = append(trained, g.logStd)
+	}
+	a.optimizer = nn.NewAdam(s.LearningRate, 0.9, 0.999, 1e-5, trained...)
+	a.optimizer.MaxNorm = s.MaxGradNorm
+	return a, nil
+}
+
+func newNetwork(s Settings, inputs, outputs int, lastGain float64, rng *rand.Rand) (*nn.Network, error) {
+	activation := nn.Tanh
+	if s.Activation == "relu" {
+		activation = nn.ReLU
+	}
+	architecture := nn.MLP(inputs, s.Hidden, outputs, activation)
+	for i := range s.Hidden {
+		architecture.Layers[i].Gain = math.Sqrt2
+	}
+	architecture.Layers[len(s.Hidden)].Gain = lastGain
+	return nn.New(s.Settings, architecture, rng)
+}
+
+// Envs is the setting agent.envs.
+func (a *Agent) Envs() int { return a.s.Envs }
+
+// Updates counts minibatches.
+func (a *Agent) Updates() int { return a.Gradients }
+
+// Act returns the most likely action, or with explore a sampled one.
+func (a *Agent) Act(obs []float32, explore bool) []float32 {
+	if explore {
+		return a.ActBatch(obs)
+	}
+	action := a.actions[:a.actionDim]
+	a.policy.mode(action, a.actor.Forward(a.normalize(a.row, obs)))
+	return action
+}
+
+// ActBatch samples an action for each environment, and notes it in the rollout.
+func (a *Agent) ActBatch(obs []float32) []float32 {
+	r, n, width := &a.Rollout, len(obs)/a.obsDim, a.policy.outputs()
+	if a.s.NormalizeObservation {
+		a.Seen.Add(obs)
+	}
+	outputs := a.actor.Forward(a.normalize(r.Obs[r.Len*a.obsDim:][:len(obs)], obs))
+	for i := range n {
+		t := r.Len + i
+		r.Steps[t].LogProb = a.policy.sample(row(a.actions, i, a.actionDim), row(r.Draws, t, a.actionDim), row(outputs, i, width), a.rng)
+	}
+	return a.actions[:n*a.actionDim]
+}
+
+// Observe is ObserveBatch for an agent with one environment.
+func (a *Agent) Observe(t env.Transition) error { return a.ObserveBatch([]env.Transition{t}) }
+
+// ObserveBatch completes the steps that ActBatch began, and learns when the rollout is full.
+func (a *Agent) ObserveBatch(ts []env.Transition) error {
+	if len(ts) != a.s.Envs {
+		return fmt.Errorf("ppo got %d transitions at once, and agent.envs is %d", len(ts), a.s.Envs)
+	}
+	r := &a.Rollout
+	last := r.Len+len(ts) == len(r.Steps)
+	for i := range ts {
+		t, step := &ts[i], &r.Steps[r.Len+i]
+		step.Reward, step.Cut, step.Beyond = t.Reward, t.Terminated || t.Truncated || last, 0
+		if step.Cut && !t.Terminated {
+			step.Beyond = float64(a.critic.Forward(a.normalize(a.row, t.Next))[0])
+		}
+		a.Discounted[i] = float32(a.s.Gamma)*a.Discounted[i] + float32(t.Reward)
+		a.Returns.Add(a.Discounted[i : i+1])
+		if t.Terminated || t.Truncated {
+			a.Discounted[i] = 0
+		}
+	}
+	a.Steps += len(ts)
+	if r.Len += len(ts); !last {
+		return nil
+	}
+	r.Len = 0
+	return a.learn()
+}
+
+func (a *Agent) learn() error {
+	r := &a.Rollout
+	for t := 0; t < len(r.Steps); t += a.s.Batch {
+		for i, v := range a.critic.Forward(r.Obs[t*a.obsDim : min((t+a.s.Batch)*a.obsDim, len(r.Obs))]) {
+			a.values[t+i] = float64(v)
+		}
+	}
+	for t := range r.Steps {
+		a.order[t] = t
+		if a.s.NormalizeReward {
+			r.Steps[t].Reward = a.Returns.Scale(r.Steps[t].Reward)
+		}
+	}
+	estimateAdvantages(a.advantages, r.Steps, a.values, a.s.Envs, a.s.Gamma, a.s.Lambda)
+
+	left := 1.0
+	if a.s.AnnealSteps > 0 {
+		left = max(1-float64(a.Steps)/float64(a.s.AnnealSteps), 0.05)
+	}
+	a.optimizer.Rate = left * a.s.LearningRate
+	// Minibatches of nearly equal size, since a small remainder would take a full step on a noisy gradient.
+	size := len(a.order)
+	batches := (size + a.s.Batch - 1) / a.s.Batch
+	for range a.s.Epochs {
+		a.rng.Shuffle(size, func(i, j int) { a.order[i], a.order[j] = a.order[j], a.order[i] })
+		for b := range batches {
+			a.backward(a.order[b*size/batches:(b+1)*size/batches], left*a.s.Entropy)
+			a.optimizer.Step()
+			a.Gradients++
+		}
+	}
+	return a.checkFinite()
+}
+
+// backward adds the gradient of a minibatch's loss to the networks'.
+func (a *Agent) backward(batch []int, entropyWeight float64) {
+	r, n, width := &a.Rollout, len(batch), a.policy.outputs()
+	inputs, advantages, share := a.inputs[:n*a.obsDim], a.weights[:n], 1/float64(n)
+	for i, t := range batch {
+		copy(row(inputs, i, a.obsDim), row(r.Obs, t, a.obsDim))
+		advantages[i] = a.advantages[t]
+	}
+	mean, deviation := 0.0, 1.0
+	if n > 1 {
+		mean, deviation = stat.MeanStdDev(advantages, nil)
+	}
+
+	outputs := a.actor.Forward(inputs)
+	for i, t := range batch {
+		output, draw := row(outputs, i, width), row(r.Draws, t, a.actionDim)
+		advantage := (advantages[i] - mean) / (deviation + 1e-8)
+		ratio := math.Exp(a.policy.logProb(draw, output) - r.Steps[t].LogProb)
+		// Where the clip binds, the objective is flat.
+		if advantage > 0 && ratio > 1+a.s.Clip || advantage < 0 && ratio < 1-a.s.Clip {
+			advantage = 0
+		}
+		a.policy.gradient(row(a.dOutputs, i, width), draw, -share*ratio*advantage, -share*entropyWeight)
+	}
+	a.actor.Backward(a.dOutputs[:n*width], nil)
+
+	for i, v := range a.critic.Forward(inputs) {
+		target := a.values[batch[i]] + advantages[i]
+		a.dValues[i] = float32(2 * share * a.s.ValueWeight * (float64(v) - target))
+	}
+	a.critic.Backward(a.dValues[:n], nil)
+}
+
+// checkFinite looks at one step, since a weight that is not finite spoils every output.
+func (a *Agent) checkFinite() error {
+	obs, draw := row(a.Rollout.Obs, 0, a.obsDim), row(a.Rollout.Draws, 0, a.actionDim)
+	sum := a.policy.logProb(draw, a.actor.Forward(obs)) + float64(a.critic.Forward(obs)[0])
+	if math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return fmt.Errorf("%w: the networks' outputs are not finite after %d updates", agents.ErrDiverged, a.Gradients)
+	}
+	return nil
+}
+
+func (a *Agent) normalize(dst, obs []float32) []float32 {
+	if a.s.NormalizeObservation {
+		a.Seen.Normalize(dst, obs)
+	} else {
+		copy(dst, obs)
+	}
+	return dst
+}
+
+func row(rows []float32, i, width int) []float32 { return rows[i*width : (i+1)*width] }
