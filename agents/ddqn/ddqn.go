@@ -1,0 +1,173 @@
+package ddqn
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/nn"
+	"github.com/gyrogym/gyrogym/replay"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/spaces"
+)
+
+// An Agent learns Q(s, a), the discounted return that follows an action, and takes the action where it is highest.
+type Agent struct {
+	settings       Settings
+	actions        int
+	outputs        int // of a network: the actions, and with duelling heads then the state's value
+	online, target *nn.Network
+	optimizer      *nn.Optimizer
+	replay         *replay.Buffer
+	rng            *rand.Rand
+	counts         struct{ Steps, Episodes, Updates int64 }
+
+	action, errors, gradient []float32
+}
+
+// New returns an untrained agent.
+func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
+	space, ok := spec.Action.(spaces.Discrete)
+	if !ok {
+		return nil, fmt.Errorf("%w: ddqn needs Discrete actions, not %v", agents.ErrUnsupported, spec.Action)
+	}
+	err := settings.Check(s, "agent.")
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{settings: s, actions: space.N, outputs: space.N, rng: rng}
+	if s.Dueling {
+		a.outputs++
+	}
+	memory := replay.Settings{Capacity: s.ReplaySize, Gamma: s.Gamma, Steps: s.NStep}
+	if s.Prioritized {
+		memory.Alpha, memory.Beta = s.PriorityAlpha, s.PriorityBeta
+	}
+	if a.replay, err = replay.New(spec, memory); err != nil {
+		return nil, fmt.Errorf("agent.replay_size: %w", err)
+	}
+	if a.online, err = nn.New(s.Settings, nn.MLP(spec.Observation.Dim(), s.Hidden, a.outputs, nn.ReLU), rng); err != nil {
+		return nil, err
+	}
+	a.target = a.online.Clone()
+	if s.Optimizer == "sgd" {
+		a.optimizer = nn.NewSGD(s.LearningRate, s.Momentum, a.online)
+	} else {
+		a.optimizer = nn.NewAdam(s.LearningRate, 0.9, 0.999, 1e-8, a.online)
+	}
+	a.optimizer.MaxNorm = s.MaxGradNorm
+	a.action, a.errors, a.gradient = make([]float32, 1), make([]float32, s.BatchSize), make([]float32, s.BatchSize*a.outputs)
+	return a, nil
+}
+
+// Act is ε-greedy when it explores, and otherwise greedy.
+func (a *Agent) Act(obs []float32, explore bool) []float32 {
+	if explore && a.rng.Float64() < a.epsilon() {
+		a.action[0] = float32(a.rng.IntN(a.actions))
+	} else {
+		a.action[0] = float32(a.best(a.online.Forward(obs)))
+	}
+	return a.action
+}
+
+func (a *Agent) epsilon() float64 {
+	s := &a.settings
+	return max(s.EpsilonEnd, s.EpsilonStart-s.EpsilonDecay*float64(a.counts.Episodes))
+}
+
+// Observe remembers a step, and learns from a batch of remembered ones when an update is due.
+func (a *Agent) Observe(t env.Transition) error {
+	s := &a.settings
+	t.Reward *= s.RewardScale
+	a.replay.Add(t)
+	a.counts.Steps++
+	if t.Terminated || t.Truncated {
+		a.counts.Episodes++
+	}
+	steps := int(a.counts.Steps)
+	if steps < max(s.Warmup, s.BatchSize) || steps%s.UpdateEvery != 0 || a.replay.Len() == 0 {
+		return nil
+	}
+	if s.AnnealSteps > 0 {
+		a.optimizer.Rate = s.LearningRate * (1 - 0.95*min(1, float64(steps)/float64(s.AnnealSteps)))
+	}
+	return a.update(a.replay.Sample(s.BatchSize, a.rng))
+}
+
+// update takes one step down the mean loss of δ = Q(s, a) − y.
+func (a *Agent) update(batch *replay.Batch) error {
+	errors := a.targets(batch)
+	outputs := a.online.Forward(batch.Obs)
+	slope, limit := 2/float32(len(errors)), float32(math.Inf(1)) // of the mean of δ²
+	if a.settings.Loss == "huber" {
+		slope, limit = slope/2, 1
+	}
+	clear(a.gradient)
+	var squares float32
+	for i, y := range errors {
+		action := int(batch.Action[i])
+		delta := a.q(outputs[i*a.outputs:], action) - y
+		errors[i], squares = delta, squares+delta*delta
+		if delta*delta > limit {
+			delta = float32(math.Copysign(1, float64(delta)))
+		}
+		a.setGradient(a.gradient[i*a.outputs:], action, slope*batch.Weight[i]*delta)
+	}
+	if !(squares <= math.MaxFloat32) {
+		return fmt.Errorf("%w: ddqn's loss is no longer finite; try a lower agent.learning_rate", agents.ErrDiverged)
+	}
+	a.online.Backward(a.gradient, nil)
+	a.optimizer.Step()
+	a.target.Follow(a.online, a.settings.Tau)
+	a.replay.Prioritize(errors)
+	a.counts.Updates++
+	return nil
+}
+
+// targets returns y = r + γⁿ·Q_target(s′, a′). It is the online network that chooses a′: letting one network
+// both choose and judge would overrate whichever action its noise favours.
+func (a *Agent) targets(batch *replay.Batch) []float32 {
+	online, target, y := a.online.Forward(batch.Next), a.target.Forward(batch.Next), a.errors
+	for i := range y {
+		y[i] = batch.Reward[i] + batch.Discount[i]*a.q(target[i*a.outputs:], a.best(online[i*a.outputs:]))
+	}
+	return y
+}
+
+// best is the action with the highest Q in a row of outputs.
+func (a *Agent) best(row []float32) (action int) {
+	for i, x := range row[:a.actions] {
+		if x > row[action] {
+			action = i
+		}
+	}
+	return action
+}
+
+// q reads a row of outputs. With duelling heads, Q(s, a) = V(s) + A(s, a) − the mean of A.
+func (a *Agent) q(row []float32, action int) float32 {
+	if !a.settings.Dueling {
+		return row[action]
+	}
+	var sum float32
+	for _, advantage := range row[:a.actions] {
+		sum += advantage
+	}
+	return row[a.actions] + row[action] - sum/float32(a.actions)
+}
+
+// setGradient turns a row of zeros into the gradient by the outputs, given that by q.
+func (a *Agent) setGradient(row []float32, action int, dq float32) {
+	if a.settings.Dueling {
+		for i := range a.actions {
+			row[i] = -dq / float32(a.actions)
+		}
+		row[a.actions] = dq
+	}
+	row[action] += dq
+}
+
+// Updates is the number of gradient steps so far.
+func (a *Agent) Updates() int { return int(a.counts.Updates) }

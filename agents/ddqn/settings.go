@@ -1,0 +1,66 @@
+package ddqn
+
+import (
+	"embed"
+	"math/rand/v2"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/nn"
+)
+
+// Settings are the agent.* keys.
+type Settings struct {
+	Hidden  []int `help:"sizes of the hidden ReLU layers" range:"[1,4096]"`
+	Dueling bool  `help:"learn a state's value and each action's advantage apart" search:"choice:false,true"`
+
+	Gamma       float64 `help:"discount per step" range:"[0,1]" search:"linear:0.8,0.995"`
+	NStep       int     `toml:"n_step" help:"rewards summed before the target network's value takes over" range:"[1,1000]" search:"int:1,5"`
+	Tau         float64 `help:"share of its own weights that the target network keeps at each update" range:"[0,1)" search:"linear:0.95,0.999"`
+	Loss        string  `help:"squared, or Huber's (linear beyond an error of 1)" choices:"squared,huber"`
+	RewardScale float64 `help:"factor on the rewards that the agent learns from" range:"(0,1e6]"`
+
+	Optimizer    string  `help:"Adam, or gradient descent with momentum" choices:"adam,sgd"`
+	LearningRate float64 `help:"the optimiser's step size" range:"(0,1000]" search:"log:1e-4,3e-3"`
+	AnnealSteps  int     `help:"steps over which the learning rate falls to a twentieth; 0 keeps it" range:"[0,1e12]"`
+	Momentum     float64 `help:"SGD's momentum" range:"[0,1)"`
+	MaxGradNorm  float64 `help:"longer gradients are scaled down to this length; 0 for no limit" range:"[0,)"`
+
+	BatchSize   int `help:"transitions in an update" range:"[1,4096]"`
+	UpdateEvery int `help:"steps from one update to the next" range:"[1,1000]"`
+	Warmup      int `help:"steps before the first update; never fewer than a batch" range:"[0,1e9]"`
+
+	ReplaySize    int     `help:"transitions that are kept" range:"[1,1e8]"`
+	Prioritized   bool    `help:"draw transitions by the size of their last error"`
+	PriorityAlpha float64 `help:"the power of the error that is a priority" range:"(0,1]"`
+	PriorityBeta  float64 `help:"how far the losses' weights undo the priorities' bias" range:"[0,1]"`
+
+	EpsilonStart float64 `help:"the first share of random actions" range:"[0,1]"`
+	EpsilonEnd   float64 `help:"the last share of random actions" range:"[0,1]" search:"log:0.005,0.1"`
+	EpsilonDecay float64 `help:"how far that share falls with each episode" range:"[0,1]" search:"log:0.002,0.05"`
+
+	nn.Settings
+}
+
+// Defaults returns the settings that a table or a user may then change.
+func Defaults() Settings {
+	return Settings{
+		Hidden: []int{64, 64},
+		Gamma:  0.99, NStep: 1, Tau: 0.995, Loss: "squared", RewardScale: 1,
+		Optimizer: "adam", LearningRate: 1e-3, Momentum: 0.5,
+		BatchSize: 128, UpdateEvery: 1,
+		ReplaySize: 100_000, PriorityAlpha: 0.6, PriorityBeta: 0.5,
+		EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonDecay: 0.004,
+		Settings: nn.DefaultSettings,
+	}
+}
+
+//go:embed tables
+var tables embed.FS
+
+func init() {
+	entry := agents.Register("ddqn", Defaults(), func(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
+		return New(spec, s, rng)
+	})
+	entry.Summary, entry.Tables = "double deep Q-learning, for discrete actions", tables
+}

@@ -1,0 +1,138 @@
+package replay
+
+import (
+	"math/rand/v2"
+
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+)
+
+// maxBytes limits a buffer's memory.
+const maxBytes = 1 << 31
+
+// Settings describe a buffer.
+type Settings struct {
+	Capacity int     // the newest transitions that are kept
+	Gamma    float64 // the discount per step
+	Steps    int     // n: the rewards summed before a value takes over; 0 is 1
+	// Alpha, if positive, draws a transition in proportion to (|its last error| + 1e-6)^Alpha.
+	// Beta, from 0 to 1, is how far the batch's weights undo that bias.
+	Alpha, Beta float64
+}
+
+// A Buffer holds the transitions of one environment, added in the order in which they happened.
+type Buffer struct {
+	settings     Settings
+	obs, actions int // their lengths
+	width        int // of a row: observation, next observation, action, reward, discount
+
+	rows       []float32
+	added      int       // transitions ever stored; the ring's cursor follows from it
+	open       []float32 // rows that are still collecting rewards, oldest first
+	priorities *sumTree  // nil if uniform
+	highest    float64   // priority so far, which a new transition gets
+	batch      Batch
+}
+
+// A Batch has a row for each transition drawn. It is valid until the next Sample.
+type Batch struct {
+	Obs, Action, Next []float32
+	Reward            []float32 // Σ γᵏ·rₖ over the n steps, or fewer if the episode ended
+	Discount          []float32 // γ to the number of those steps, or 0 if the last one terminated
+	Weight            []float32 // of each loss: (p/the batch's least p)^−Beta, and 1 if uniform
+
+	places []int
+}
+
+// New returns an empty buffer for an environment.
+func New(spec env.Spec, s Settings) (*Buffer, error) {
+	s.Steps = max(1, s.Steps)
+	b := &Buffer{settings: s, obs: spec.Observation.Dim(), actions: spec.Action.Dim(), highest: 1}
+	b.width = 2*b.obs + b.actions + 2
+	if most := maxBytes / 4 / b.width; s.Capacity < 1 || s.Capacity > most {
+		return nil, input.Errorf("a replay of this environment holds 1 to %d transitions (2 GiB), not %d", most, s.Capacity)
+	}
+	b.rows = make([]float32, s.Capacity*b.width)
+	if s.Alpha > 0 {
+		b.priorities = newSumTree(s.Capacity)
+	}
+	return b, nil
+}
+
+// Len is the number of transitions that can be drawn.
+func (b *Buffer) Len() int { return min(b.added, b.settings.Capacity) }
+
+// Add copies a transition. It can be drawn once its n steps, or its episode, are over.
+func (b *Buffer) Add(t env.Transition) {
+	b.open = append(b.open, t.Obs[:b.obs]...)
+	b.open = append(b.open, t.Next[:b.obs]...)
+	b.open = append(append(b.open, t.Action[:b.actions]...), 0, 1)
+	gamma := float32(b.settings.Gamma)
+	if t.Terminated {
+		gamma = 0
+	}
+	for end := b.width; end <= len(b.open); end += b.width {
+		reward, discount := &b.open[end-2], &b.open[end-1]
+		*reward += *discount * float32(t.Reward)
+		*discount *= gamma
+	}
+	for len(b.open) == b.settings.Steps*b.width || len(b.open) > 0 && (t.Terminated || t.Truncated) {
+		copy(b.open[b.obs:2*b.obs], t.Next)
+		b.store(b.open[:b.width])
+		b.open = b.open[:copy(b.open, b.open[b.width:])]
+	}
+}
+
+func (b *Buffer) store(row []float32) {
+	place := b.added % b.settings.Capacity
+	copy(b.rows[place*b.width:], row)
+	if b.priorities != nil {
+		b.priorities.set(place, b.highest)
+	}
+	b.added++
+}
+
+// Sample draws n transitions, with replacement. The buffer must not be empty.
+func (b *Buffer) Sample(n int, rng *rand.Rand) *Batch {
+	if b.Len() == 0 {
+		panic("replay: Sample from an empty buffer")
+	}
+	if len(b.batch.places) != n {
+		b.batch = b.newBatch(n)
+	}
+	if b.priorities != nil {
+		b.drawByPriority(rng)
+	} else {
+		for i := range b.batch.places {
+			b.batch.places[i] = rng.IntN(b.Len())
+		}
+	}
+	b.gather()
+	return &b.batch
+}
+
+func (b *Buffer) newBatch(n int) Batch {
+	floats := func(width int) []float32 { return make([]float32, n*width) }
+	batch := Batch{floats(b.obs), floats(b.actions), floats(b.obs), floats(1), floats(1), floats(1), make([]int, n)}
+	for i := range batch.Weight {
+		batch.Weight[i] = 1
+	}
+	return batch
+}
+
+func (b *Buffer) gather() {
+	batch, obs, actions, width := &b.batch, b.obs, b.actions, b.width
+	// This loop is so short that the processor waits for many rows at once.
+	for i, place := range batch.places {
+		row := b.rows[place*width:][:width]
+		batch.Obs[i*obs], batch.Reward[i], batch.Discount[i] = row[0], row[width-2], row[width-1]
+	}
+	for i, place := range batch.places {
+		row := b.rows[place*width:][:width]
+		copy(batch.Obs[i*obs:], row[:obs])
+		copy(batch.Next[i*obs:], row[obs:2*obs])
+		for j, a := range row[2*obs : width-2] {
+			batch.Action[i*actions+j] = a
+		}
+	}
+}
