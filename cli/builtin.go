@@ -6,4 +6,5 @@ import (
 	_ "github.com/gyrogym/gyrogym/agents/ppo"
 	_ "github.com/gyrogym/gyrogym/agents/random"
 	_ "github.com/gyrogym/gyrogym/env/classic"
+	_ "github.com/gyrogym/gyrogym/env/gyro"
 )

@@ -15,6 +15,36 @@ type Grid struct {
 	Shift  float64 // and are moved by this share of their spacing
 	Reach  int     // the orders are −Reach … Reach; what goes further is absorbed
 	Step   float64 // the longest step of the integrator
+	Cases  int     // an odd count of points across each range of Ω and depth, for steering
+}
+
+// A Clock is the steps of a search: each holds one rate φ̇.
+type Clock struct {
+	Steps    int
+	Step     float64 // the length of one
+	Rate     float64 // the largest |φ̇|
+	Discrete bool    // φ̇ is −Rate, 0 or Rate
+}
+
+// Duration is the time that the steps take.
+func (c Clock) Duration() float64 { return float64(c.Steps) * c.Step }
+
+// SteeringGrid returns a fast grid that is fine enough to steer by.
+func SteeringGrid(ph Physics, clock Clock) Grid {
+	const span, spreadPerTime = 3.5, 36
+	g := Grid{Span: span, Step: 0.0625, Cases: 9, Reach: int(math.Ceil(2.8 + clock.Rate/8 + math.Sqrt(ph.Depth)))}
+	if !clock.Discrete {
+		g.Reach += 2 // fast shaking climbs higher
+	}
+	spread := spreadPerTime * clock.Duration()
+	if ph.Resolution > 0 {
+		spread += 4 / ph.Resolution
+	}
+	if ph.Resolution > 0 || ph.Readout == Orders {
+		spread *= 1.25 // here paths that alias look as if they met
+	}
+	g.Points = pointsFor(ph.SigmaP, span, spread)
+	return g
 }
 
 // quasimomenta returns the grid's q, and the packet's amplitude at each.

@@ -1,0 +1,125 @@
+package gyro
+
+import (
+	"io"
+
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/spaces"
+)
+
+// Env is a gyroscope. It has no randomness, so it ignores its seed.
+type Env struct {
+	settings    Settings
+	clock       lattice.Clock
+	action      spaces.Space
+	shaped      bool
+	stepper     *lattice.Stepper
+	state, next *lattice.State
+	rates       []float64 // of the episode so far
+	playing     bool
+	potential   [1]float64
+	observer
+}
+
+// New checks the settings, and builds a gyroscope.
+func New(s Settings) (*Env, error) {
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	e := &Env{settings: s, clock: s.Clock(), action: spaces.Discrete{N: 3}, shaped: s.Reward == "shaped", observer: newObserver(s)}
+	if !e.clock.Discrete {
+		e.action = spaces.NewBox(1, -float32(s.Rate), float32(s.Rate))
+	}
+	e.stepper = lattice.NewStepper(s.Physics, e.clock, s.Grid())
+	states := e.stepper.NewStates(2)
+	e.state, e.next, e.rates = states[0], states[1], make([]float64, 0, e.clock.Steps)
+	return e, nil
+}
+
+// Settings lets a planner build its own model of the environment.
+func (e *Env) Settings() Settings { return e.settings }
+
+// Spec describes the spaces.
+func (e *Env) Spec() env.Spec {
+	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.clock.Steps}
+}
+
+// Reset puts the atoms in the lattice's ground state.
+func (e *Env) Reset(uint64) []float32 {
+	e.stepper.Reset(e.state)
+	e.rates, e.playing, e.potential[0] = e.rates[:0], true, 0 // from 0, so that shaped rewards add up to the objective
+	e.stepper.Measure(nil, e.state, 0)
+	return e.observe(e.stepper, 0)
+}
+
+// Step shakes the lattice at one rate.
+func (e *Env) Step(action []float32) (env.Step, error) {
+	if !e.playing {
+		return env.Step{}, env.ErrEnded
+	}
+	if !e.action.Contains(action) {
+		return env.Step{}, env.ErrAction
+	}
+	rate := float64(action[0])
+	if e.clock.Discrete {
+		rate = (rate - 1) * e.clock.Rate
+	}
+	e.stepper.Step(e.next, e.state, rate)
+	e.state, e.next, e.rates = e.next, e.state, append(e.rates, rate)
+	e.playing = e.state.Tick < e.clock.Steps
+
+	before := e.potential[0]
+	if e.shaped || !e.playing {
+		e.stepper.Measure(e.potential[:], e.state, Shaping.ClassicalShare(e.state.Tick, e.clock.Steps))
+	} else {
+		e.stepper.Measure(nil, e.state, 0)
+	}
+	return env.Step{Obs: e.observe(e.stepper, e.state.Tick), Reward: e.potential[0] - before, Terminated: !e.playing}, nil
+}
+
+// A Blend says between which shares of an episode a potential turns from quantum to classical information.
+type Blend struct{ From, To float64 }
+
+// Shaping is the blend of the shaped reward.
+var Shaping = Blend{From: 0.4, To: 0.72}
+
+// ClassicalShare is 0 until From, and 1 from To on and at the last step.
+func (b Blend) ClassicalShare(tick, steps int) float64 {
+	switch done := float64(tick) / float64(steps); {
+	case done >= min(b.To, 1):
+		return 1
+	case done <= b.From:
+		return 0
+	default:
+		return (done - b.From) / (b.To - b.From)
+	}
+}
+
+// Score is the objective of the episode that has just ended, on the steering grid.
+func (e *Env) Score() float64 { return e.potential[0] }
+
+// Design returns the episode's protocol, as a [Design].
+func (e *Env) Design() env.Design {
+	return Design{lattice.FromRates(e.rates, e.clock.Step), e.settings.Physics}
+}
+
+// A Design is a protocol, with the physics that it was made for.
+type Design struct {
+	Protocol lattice.Protocol
+	Physics  lattice.Physics
+}
+
+// Score returns the converged objective.
+func (d Design) Score() (float64, error) {
+	result, err := lattice.Score(d.Protocol, d.Physics)
+	if err != nil {
+		return 0, err
+	}
+	return result.Fisher, nil
+}
+
+// Write saves the protocol file.
+func (d Design) Write(w io.Writer, command string) error {
+	return lattice.File{Protocol: d.Protocol, Physics: d.Physics, Command: command}.Write(w)
+}
