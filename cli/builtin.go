@@ -5,6 +5,7 @@ import (
 	_ "github.com/gyrogym/gyrogym/agents/ddqn"
 	_ "github.com/gyrogym/gyrogym/agents/ppo"
 	_ "github.com/gyrogym/gyrogym/agents/random"
+	_ "github.com/gyrogym/gyrogym/agents/sac"
 	_ "github.com/gyrogym/gyrogym/env/classic"
 	_ "github.com/gyrogym/gyrogym/env/gyro"
 )
