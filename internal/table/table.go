@@ -19,7 +19,8 @@ type Table struct {
 	lines []int32
 }
 
-// A Note is a "# key = value" line. Its key is in lower case.
+// A Note is a "# key = value" line; a colon may stand for the equals sign, and the # be left out.
+// Its key is in lower case.
 type Note struct {
 	Key, Value string
 	Line       int
@@ -71,7 +72,7 @@ func asHeader(l line, layouts [][]string) *header {
 	return nil
 }
 
-var note = regexp.MustCompile(`^([A-Za-z_][\w.]*)\s*=\s*(.*)$`)
+var note = regexp.MustCompile(`^\s*([A-Za-z_][\w. -]*?)\s*[=:]\s*(.*?)[\s,;]*$`)
 
 // maxTop bounds the lines above the first row, so that a file of another kind is refused at once.
 const maxTop = 1000
@@ -85,7 +86,7 @@ func (t *Table) readTop(text lines, layouts [][]string) (*header, error) {
 		if !ok {
 			break
 		}
-		if match := note.FindStringSubmatch(l.text); l.comment && match != nil {
+		if match := note.FindStringSubmatch(l.text); match != nil {
 			t.Notes = append(t.Notes, Note{strings.ToLower(match[1]), match[2], l.number})
 		} else if found := asHeader(l, layouts); found != nil && (head == nil || head.comment || !l.comment) {
 			head, found.body = found, text

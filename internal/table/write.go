@@ -52,6 +52,21 @@ func (w *Writer) Row(cells ...any) {
 	_ = w.csv.Write(w.cells) // Flush reports it
 }
 
+// Columns writes a header, and then the columns, which are equally long.
+func (w *Writer) Columns(names []string, columns ...[]float64) {
+	row := make([]any, len(names))
+	for i, name := range names {
+		row[i] = name
+	}
+	w.Row(row...)
+	for i := range columns[0] {
+		for j, column := range columns {
+			row[j] = column[i]
+		}
+		w.Row(row...)
+	}
+}
+
 // Flush writes what is buffered, and returns the first error so far.
 func (w *Writer) Flush() error {
 	if w.csv.Flush(); w.err == nil {
