@@ -8,4 +8,5 @@ import (
 	_ "github.com/gyrogym/gyrogym/agents/sac"
 	_ "github.com/gyrogym/gyrogym/env/classic"
 	_ "github.com/gyrogym/gyrogym/env/gyro"
+	_ "github.com/gyrogym/gyrogym/nn/torch"
 )
