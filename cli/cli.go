@@ -23,6 +23,7 @@ type commands struct {
 
 	List  listCmd  `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
 	Train trainCmd `cmd:"" help:"Train an agent on an environment, and keep the run in a folder."`
+	Tune  tuneCmd  `cmd:"" help:"Search for an agent's best settings."`
 	Serve serveCmd `cmd:"" help:"Let Python, or any other program, play the environments."`
 }
 
@@ -66,7 +67,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = input.Errorf("%w (see --help)", err)
 	default:
 		command.BindTo(ctx, (*context.Context)(nil))
-		err = command.Run(&console{in: stdin, out: stdout, err: stderr, json: grammar.JSON})
+		err = command.Run(&console{in: stdin, out: stdout, err: stderr, json: grammar.JSON, command: append([]string{"gyrogym"}, args...)})
 	}
 	return exitStatus(ctx, err, stderr)
 }

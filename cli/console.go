@@ -15,6 +15,7 @@ type console struct {
 	in       io.Reader
 	out, err io.Writer
 	json     bool
+	command  []string // as it was typed
 }
 
 // result prints object under --json, and otherwise what text writes.

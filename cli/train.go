@@ -145,3 +145,6 @@ func scoreOf(outcome *train.Outcome) (number, error) {
 	score, err := outcome.Score()
 	return number(score), err
 }
+
+// scoreName says what a run's score is.
+func scoreName(train.Config) string { return "score" }

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/parallel"
+	"github.com/gyrogym/gyrogym/internal/shell"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
+	"github.com/gyrogym/gyrogym/tune"
+)
+
+type tuneCmd struct {
+	agentFlags
+	runFlags
+	Space      string `placeholder:"FILE.toml" help:"The ranges to search (default: the agent's own, less what --set fixes)."`
+	Trials     int    `placeholder:"N" default:"100" help:"The study's total of trials (default: ${default})."`
+	Seeds      int    `placeholder:"N" default:"1" help:"Seeds that a trial averages (default: ${default})."`
+	Objective  string `placeholder:"final|best" default:"final" help:"Score the final policy (the default), or the best episode."`
+	Sampler    string `placeholder:"tpe|random" default:"tpe" help:"How trials are proposed (default: ${default})."`
+	Pruner     string `placeholder:"halving|median|none" default:"halving" help:"How weak trials are stopped early (default: ${default})."`
+	Finalists  int    `placeholder:"N" default:"3" help:"The best trials that are scored again (default: ${default})."`
+	FreshSeeds int    `placeholder:"N" default:"5" help:"The seeds that they are scored again on (default: ${default})."`
+	Seed       int    `placeholder:"N" default:"1" help:"The seed of the search and of its trials' seeds (default: ${default})."`
+	Parallel   int    `placeholder:"N" help:"Trials at a time (default: one for each core, or as many as the workers take)."`
+	Out        string `placeholder:"DIR" help:"The study's folder (default: runs/tune-ENV-AGENT)."`
+}
+
+func (*tuneCmd) Help() string {
+	return `The same command resumes the study, and a larger --trials extends it. Examples:
+
+	gyrogym tune --env GyroPlaneWave-v0 --agent ddqn --trials 100
+	gyrogym tune --env CartPole-v1 --agent ppo --steps 5e4 --space space.toml --seeds 3`
+}
+
+func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
+	plan, err := c.plan(con)
+	if err != nil {
+		return err
+	}
+	limits := tune.Limits{Trials: c.Trials, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Finalists: c.Finalists, FreshSeeds: c.FreshSeeds}
+	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, plan.Config.Agent))
+	study, err := tune.Open(c.Out, plan, limits)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, study.Close()) }()
+
+	bar := con.progress("tune " + plan.Config.Agent)
+	stopped := study.Search(ctx, tune.Local, func(p tune.Progress) {
+		bar.set(p.Share, fmt.Sprintf("%d/%d trials, best %v", p.Trials, c.Trials, number(p.Best)))
+	})
+	bar.close()
+	return errors.Join(stopped, c.show(con, study, plan))
+}
+
+func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
+	plan := tune.Plan{Seed: c.Seed, Seeds: c.Seeds, Objective: c.Objective, Sampler: c.Sampler, Pruner: c.Pruner}
+	overrides, err := c.overrides(settings.Values{"run.agent": c.Agent})
+	if err != nil {
+		return plan, err
+	}
+	if plan.Config, err = train.Resolve(c.Params, overrides); err != nil {
+		return plan, err
+	}
+	if c.Space != "" {
+		plan.Space, err = tune.ReadSpace(c.Space, plan.Config)
+		for _, d := range plan.Space {
+			if overrides[d.Key] != nil {
+				return plan, input.Errorf("%s has a range in %s, and a value after --set", d.Key, c.Space)
+			}
+		}
+		return plan, err
+	}
+	space, err := tune.DefaultSpace(plan.Config)
+	if plan.Space = space.Without(overrides); err == nil && len(plan.Space) == 0 {
+		con.warnf("%s has no setting to search, so all trials are alike; --space gives ranges", plan.Config.Agent)
+	}
+	return plan, err
+}
+
+func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
+	result, err := study.Result()
+	if err != nil {
+		return err
+	}
+	measure := "the final policy's "
+	if plan.Objective == tune.ObjectiveBest {
+		measure = "the best episode's "
+	}
+	measure += scoreName(plan.Config)
+	if err := study.Save(result, shell.Join(con.command), measure); err != nil {
+		return err
+	}
+	bestValue, freshValue, params := math.NaN(), math.NaN(), settings.Values{}
+	if len(result.Finalists) > 0 {
+		bestValue, freshValue = result.Finalists[0].Value(), result.Finalists[0].FreshValue()
+		for _, d := range plan.Space {
+			params[d.Key] = result.Best.Values()[d.Key]
+		}
+	}
+	object := map[string]any{
+		"trials": result.Complete + result.Pruned, "pruned": result.Pruned, "failed": result.Failed, "steps": result.Steps,
+		"saved_by_pruning": result.Saved, "best_value": number(bestValue), "fresh_value": number(freshValue),
+		"best_params": params, "out": c.Out,
+	}
+	return con.result(object, func(w io.Writer) {
+		fmt.Fprintf(w, "%s on %s: %d trials, of which %d were pruned, saving %.0f%% of their budget; %d more failed\n",
+			plan.Config.Agent, plan.Config.Env, result.Complete+result.Pruned, result.Pruned, 100*result.Saved, result.Failed)
+		if len(result.Finalists) == 0 {
+			return
+		}
+		finalists := result.FinalistTable()
+		fmt.Fprintf(w, "A score is %s.\n\n", measure)
+		printTable(w, append([][]string{finalists.Header}, finalists.Rows...))
+		fmt.Fprintf(w, "%s\n\n", finalists.Caption)
+		rows := [][]string{{"winner", fmt.Sprint("trial ", result.Finalists[0].Number)}}
+		for _, key := range params.Keys() {
+			rows = append(rows, []string{key, settings.Text(params[key])})
+		}
+		printTable(w, rows)
+		fmt.Fprintf(w, "\nTo train it: %s\nReport: %s\n",
+			shell.Join([]string{"gyrogym", "train", "--params", filepath.Join(c.Out, tune.BestFile)}), filepath.Join(c.Out, tune.ReportFile))
+	})
+}

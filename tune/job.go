@@ -1,0 +1,147 @@
+package tune
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
+)
+
+// A Job is one set of settings to train and score. It is plain data, and needs no file.
+type Job struct {
+	ID         string // the same whenever this job of this study is run
+	Env, Agent string
+	Settings   map[string]string // all of them, under their full keys
+	Seeds      []int
+	Objective  string
+	Rungs      []float64 // the shares of the budget at which it asks whether to go on
+}
+
+// An Outcome is what came of a job.
+type Outcome struct {
+	Scores  []float64 // for each seed, if it ran to the end
+	Rungs   []float64 // its estimated objective at each rung that it reached
+	Pruned  bool
+	Failure string
+	Spent   float64 // the share of its budget
+	Steps   int
+	Seconds float64
+}
+
+// A Referee follows a job. Its methods may be called from any goroutine, and again if the job is.
+type Referee interface {
+	// Started says that the job no longer waits in a queue.
+	Started()
+	// Prune reports whether a job whose objective stands at value should stop at this rung.
+	Prune(rung int, value float64) bool
+}
+
+// An Executor runs a job somewhere. An error ends the search; a job that fails is an Outcome.
+type Executor func(ctx context.Context, job Job, referee Referee) (Outcome, error)
+
+// Local is the Executor that runs a job in the calling goroutine.
+func Local(ctx context.Context, job Job, referee Referee) (Outcome, error) {
+	return job.Run(ctx, referee)
+}
+
+// Run trains on every seed, side by side. The only error is ctx's.
+func (j Job) Run(ctx context.Context, referee Referee) (Outcome, error) {
+	referee.Started()
+	start := time.Now()
+	var outcome Outcome
+	if err := j.run(ctx, referee, &outcome); err != nil {
+		if ctx.Err() != nil {
+			return Outcome{}, ctx.Err()
+		}
+		outcome.Scores, outcome.Failure = nil, err.Error()
+	}
+	outcome.Seconds = time.Since(start).Seconds()
+	return outcome, nil
+}
+
+func (j Job) config(seed int) (train.Config, error) {
+	values := settings.Values{}
+	for key, text := range j.Settings {
+		values[key] = text
+	}
+	return train.ResolveValues(values, settings.Values{"run.seed": seed})
+}
+
+func (j Job) run(ctx context.Context, referee Referee, outcome *Outcome) (err error) {
+	var runs []*train.Run
+	defer func() {
+		if fault := recover(); fault != nil { // settings that nobody has tried before may well break an agent
+			err = fmt.Errorf("panic: %v", fault)
+		}
+		for _, run := range runs {
+			outcome.Steps += run.Steps()
+			outcome.Spent += run.Progress() / float64(len(j.Seeds))
+			_ = run.Close() // the scores stand
+		}
+	}()
+	for _, seed := range j.Seeds {
+		config, err := j.config(seed)
+		if err != nil {
+			return err
+		}
+		run, err := train.New(config)
+		if err != nil {
+			return err
+		}
+		runs = append(runs, run)
+	}
+	for rung, share := range j.Rungs {
+		estimates, err := j.advance(ctx, runs, share, func(o *train.Outcome) (float64, error) { return o.Estimate, nil })
+		if err != nil {
+			return err
+		}
+		if runs[0].Progress() == 1 {
+			break // there is nothing left to save
+		}
+		outcome.Rungs = append(outcome.Rungs, mean(estimates))
+		if outcome.Pruned = referee.Prune(rung, mean(estimates)); outcome.Pruned {
+			return nil
+		}
+	}
+	outcome.Scores, err = j.advance(ctx, runs, 1, (*train.Outcome).Score)
+	return err
+}
+
+// advance trains each run up to a share of its budget, and measures its objective.
+func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, measure func(*train.Outcome) (float64, error)) ([]float64, error) {
+	var values []float64
+	for _, run := range runs {
+		if err := run.Train(ctx, share, nil); err != nil {
+			return nil, err
+		}
+		result, err := run.Judge()
+		if err != nil {
+			return nil, err
+		}
+		judged := result.Final
+		if j.Objective == ObjectiveBest {
+			judged = result.Best
+		}
+		value, err := measure(judged)
+		if err != nil {
+			return nil, err
+		}
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return nil, fmt.Errorf("the score is %v", value)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// mean is NaN for no values.
+func mean(values []float64) float64 {
+	sum := 0.0
+	for _, value := range values {
+		sum += value
+	}
+	return sum / float64(len(values))
+}

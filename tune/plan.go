@@ -1,0 +1,83 @@
+package tune
+
+import (
+	"fmt"
+
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
+)
+
+// The choices in a [Plan].
+const (
+	ObjectiveFinal = "final" // the score of the final policy
+	ObjectiveBest  = "best"  // that of the best episode
+
+	SamplerTPE    = "tpe"
+	SamplerRandom = "random"
+
+	PrunerHalving = "halving" // only the better half passes each rung
+	PrunerMedian  = "median"  // the same against the median, at more rungs, after five trials
+	PrunerNone    = "none"
+)
+
+// A Plan is what a study searches, and how. It cannot change once the study has begun.
+type Plan struct {
+	// Config has the budget of a run, and the settings that are not searched. Its seed is not used.
+	Config train.Config `toml:"-"`
+	Space  Space        `toml:"-"`
+
+	Seed      int    `range:"[0,1e12)"`
+	Seeds     int    `range:"[1,32]"` // that a trial averages
+	Objective string `choices:"final,best"`
+	Sampler   string `choices:"tpe,random"`
+	Pruner    string `choices:"halving,median,none"`
+}
+
+// Limits says how far a study goes. They may differ from one opening of it to the next.
+type Limits struct {
+	Trials     int `range:"[1,10000]"` // in all, finished or pruned
+	Parallel   int `range:"[1,10000]"` // at a time
+	Finalists  int `range:"[1,100]"`
+	FreshSeeds int `range:"[1,100]"`
+}
+
+// Every trial trains on the same seeds. Neither they nor the fresh ones are the small seeds that people type.
+func (p Plan) trialSeeds() []int      { return count(1000*p.Seed, p.Seeds) }
+func (p Plan) freshSeeds(n int) []int { return count(1000*p.Seed+500, n) }
+
+func count(from, n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = from + i
+	}
+	return numbers
+}
+
+// settingsWith returns every setting of a run but its seed, as text.
+func (p Plan) settingsWith(params map[string]string) map[string]string {
+	texts := map[string]string{}
+	for key, value := range p.Config.Values() {
+		texts[key] = settings.Text(value)
+	}
+	for key, text := range params {
+		texts[key] = text
+	}
+	delete(texts, "run.seed")
+	return texts
+}
+
+// identity describes the plan, setting by setting.
+func (p Plan) identity() map[string]string {
+	ranges := map[string]string{}
+	searched := ""
+	for _, d := range p.Space {
+		ranges[d.Key] = d.String()
+		searched += " " + d.Key
+	}
+	texts := p.settingsWith(ranges)
+	texts["the space"] = searched
+	for key, value := range settings.Of(p) {
+		texts["--"+key] = fmt.Sprint(value)
+	}
+	return texts
+}
