@@ -39,6 +39,8 @@ type Layer struct {
 	// Gain, if positive, starts W as an orthogonal matrix times Gain, and b at zero.
 	// Otherwise both are uniform within ±1/√inputs, as in PyTorch.
 	Gain float64
+	// NormShift is the first value of batch normalisation's bias. At 3, a ReLU after it starts almost linear.
+	NormShift float64
 }
 
 // An Architecture is a chain of layers.

@@ -12,14 +12,19 @@ import (
 // initialize draws each trained tensor of two or more dimensions, and the bias beside it. The rest keep the
 // values that their module gave them.
 func (n *Network) initialize(rng *rand.Rand) {
-	gains := map[string]float64{}
+	gains, shifts := map[string]float64{}, map[string]float64{}
 	for i, l := range n.architecture.Layers {
-		if name, _ := n.architecture.Names(i); n.settings.Network == "" {
-			gains[name+".weight"] = l.Gain
+		if linear, norm := n.architecture.Names(i); n.settings.Network == "" {
+			if gains[linear+".weight"] = l.Gain; l.BatchNorm {
+				shifts[norm+".bias"] = l.NormShift
+			}
 		}
 	}
 	tensors := n.tensors()
 	for _, t := range tensors {
+		if shift, ok := shifts[t.Name]; ok {
+			t.set(slices.Repeat([]float32{float32(shift)}, t.size()))
+		}
 		if len(t.Shape) < 2 || t.Grad == nil {
 			continue
 		}

@@ -148,7 +148,7 @@ func checkGradients(t failer, a Architecture, rows, used int, training bool, see
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	generator := Architecture{10, []Layer{{260, true, ReLU, 0}, {270, false, Tanh, 0}}}
+	generator := Architecture{10, []Layer{{Size: 260, BatchNorm: true, Activation: ReLU}, {Size: 270, Activation: Tanh}}}
 	kernel.ForEachLevel(t, func(t *testing.T) {
 		for _, c := range []struct {
 			Architecture
@@ -173,7 +173,7 @@ func TestAnyArchitectureHasTheRightGradients(t *testing.T) {
 		a := Architecture{Inputs: size.Draw(t, "inputs")}
 		for range rapid.IntRange(1, 3).Draw(t, "layers") {
 			activation := Activation(rapid.IntRange(0, 3).Draw(t, "activation"))
-			a.Layers = append(a.Layers, Layer{size.Draw(t, "size"), rapid.Bool().Draw(t, "norm"), activation, 0})
+			a.Layers = append(a.Layers, Layer{Size: size.Draw(t, "size"), BatchNorm: rapid.Bool().Draw(t, "norm"), Activation: activation})
 		}
 		rows := rapid.IntRange(8, 20).Draw(t, "rows")
 		used, training := rapid.IntRange(1, rows).Draw(t, "used"), rapid.Bool().Draw(t, "training")
@@ -182,7 +182,7 @@ func TestAnyArchitectureHasTheRightGradients(t *testing.T) {
 }
 
 // large has layers that hold their gradients back, and that are shared among the cores.
-var large = Architecture{300, []Layer{{520, true, ReLU, 0}, {300, false, LeakyReLU, 0}, {2, false, Tanh, 0}}}
+var large = Architecture{300, []Layer{{Size: 520, BatchNorm: true, Activation: ReLU}, {Size: 300, Activation: LeakyReLU}, {Size: 2, Activation: Tanh}}}
 
 // train takes steps on batches that depend only on their number.
 func train(n *Network, o *Optimizer, from, to int, beforeStep func()) {
@@ -250,13 +250,13 @@ func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
 }
 
 func TestRunningStatisticsAndHidden(t *testing.T) {
-	n := build(t, Architecture{1, []Layer{{Size: 1, BatchNorm: true}, {Size: 1}}}, 1)
+	n := build(t, Architecture{1, []Layer{{Size: 1, BatchNorm: true, NormShift: 3}, {Size: 1}}}, 1)
 	tensors := n.tensors()
 	tensors[0].set([]float32{1})
 	tensors[1].set([]float32{0})
 	n.Training = true
 	n.Forward([]float32{1, 5})
-	near(t, "a hidden value", float64(n.Hidden()[1]), 1, 1e-5)
+	near(t, "a hidden value", float64(n.Hidden()[1]), 1+3, 1e-5)
 	near(t, "the running mean", float64(tensors[4].Value[0]), 0.3, 1e-6)
 	near(t, "the running variance", float64(tensors[5].Value[0]), 0.9+0.1*8, 1e-6)
 }
