@@ -15,6 +15,7 @@ import (
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 	"github.com/gyrogym/gyrogym/tune"
+	"github.com/gyrogym/gyrogym/tune/temporal"
 )
 
 type tuneCmd struct {
@@ -30,6 +31,7 @@ type tuneCmd struct {
 	FreshSeeds int    `placeholder:"N" default:"5" help:"The seeds that they are scored again on (default: ${default})."`
 	Seed       int    `placeholder:"N" default:"1" help:"The seed of the search and of its trials' seeds (default: ${default})."`
 	Parallel   int    `placeholder:"N" help:"Trials at a time (default: one for each core, or as many as the workers take)."`
+	Temporal   string `placeholder:"HOST:PORT" help:"Send the trials to 'gyrogym worker' processes, through this Temporal server."`
 	Out        string `placeholder:"DIR" help:"The study's folder (default: runs/tune-ENV-AGENT)."`
 }
 
@@ -37,7 +39,8 @@ func (*tuneCmd) Help() string {
 	return `The same command resumes the study, and a larger --trials extends it. Examples:
 
 	gyrogym tune --env GyroPlaneWave-v0 --agent ddqn --trials 100
-	gyrogym tune --env CartPole-v1 --agent ppo --steps 5e4 --space space.toml --seeds 3`
+	gyrogym tune --env CartPole-v1 --agent ppo --steps 5e4 --space space.toml --seeds 3
+	gyrogym tune --agent ddqn --trials 1000 --temporal localhost:7233`
 }
 
 func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
@@ -46,6 +49,14 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 		return err
 	}
 	limits := tune.Limits{Trials: c.Trials, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Finalists: c.Finalists, FreshSeeds: c.FreshSeeds}
+	var server *temporal.Server
+	if c.Temporal != "" {
+		if server, err = temporal.Connect(ctx, c.Temporal); err != nil {
+			return err
+		}
+		defer server.Close()
+		limits.Parallel = cmp.Or(c.Parallel, tune.MaxParallel)
+	}
 	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, plan.Config.Agent))
 	study, err := tune.Open(c.Out, plan, limits)
 	if err != nil {
@@ -53,8 +64,17 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	}
 	defer func() { err = errors.Join(err, study.Close()) }()
 
+	execute := tune.Local
+	if server != nil {
+		search, err := server.NewSearch(study.ID(), con.warn)
+		if err != nil {
+			return err
+		}
+		defer search.Close()
+		execute = search.Execute
+	}
 	bar := con.progress("tune " + plan.Config.Agent)
-	stopped := study.Search(ctx, tune.Local, func(p tune.Progress) {
+	stopped := study.Search(ctx, execute, func(p tune.Progress) {
 		bar.set(p.Share, fmt.Sprintf("%d/%d trials, best %v", p.Trials, c.Trials, number(p.Best)))
 	})
 	bar.close()

@@ -33,6 +33,9 @@ type Plan struct {
 	Pruner    string `choices:"halving,median,none"`
 }
 
+// MaxParallel is the most trials at a time. With it, only the workers limit a search through Temporal.
+const MaxParallel = 10000
+
 // Limits says how far a study goes. They may differ from one opening of it to the next.
 type Limits struct {
 	Trials     int `range:"[1,10000]"` // in all, finished or pruned
