@@ -25,11 +25,11 @@ type layer struct {
 
 // A linear is the map W·x + b, on one panel.
 type linear interface {
-	// forward writes a panel of y, and reports whether it has applied the activation too.
-	forward(p int) bool
+	// forward writes a panel of y, with the ReLU applied if y is sparse.
+	forward(p int)
 	// addGradients takes a panel of dy to the gradients of W and b.
 	addGradients(p int)
-	// inputGradient writes a panel of dx.
+	// inputGradient writes a panel of dx, taken back through the ReLU if x is sparse.
 	inputGradient(q int, scratch []float32)
 }
 
@@ -46,7 +46,7 @@ func newLayer(a Architecture, i int, x, dx *matrix) *layer {
 		l.linear = newNarrow(l)
 	} else {
 		l.linear = newWide(l)
-		l.y.sparse = l.Activation == ReLU && !last
+		l.y.sparse = l.Activation == ReLU && !l.BatchNorm && !last
 	}
 	room := l.weight.layout.rows * l.weight.layout.stored
 	l.weight.Value, l.weight.Grad = kernel.Aligned[float32](room), kernel.Aligned[float32](room)
@@ -91,18 +91,17 @@ func (l *layer) forward(rows int, training bool) {
 }
 
 func (l *layer) forwardPanel(p int, _ []float32) {
-	activated := l.linear.forward(p)
+	l.linear.forward(p)
 	if l.norm != nil {
 		l.norm.forward(&l.y, p, l.rows, l.training)
 	}
 	switch y := l.y.top(p, l.rows); {
-	case activated:
+	case l.y.sparse, l.Activation == Identity:
 	case l.Activation == Tanh:
 		kernel.Tanh(y)
-	case l.Activation != Identity:
+	default:
 		kernel.Rectify(y, l.slope())
 	}
-	l.y.findZeros(p, l.rows)
 }
 
 func (l *layer) slope() float32 {
@@ -126,9 +125,9 @@ func (l *layer) backward(rows int, frozen, wantsInput bool) {
 }
 
 func (l *layer) backwardPanel(p int, _ []float32) {
-	switch dy, y := l.dy.top(p, l.rows), l.y.top(p, l.rows); l.Activation {
-	case Identity:
-	case Tanh:
+	switch dy, y := l.dy.top(p, l.rows), l.y.top(p, l.rows); {
+	case l.y.sparse, l.Activation == Identity:
+	case l.Activation == Tanh:
 		kernel.TanhGradient(dy, y)
 	default:
 		kernel.RectifyGradient(dy, y, l.slope())

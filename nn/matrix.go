@@ -27,7 +27,7 @@ func (s *panels) offset(p, row int) int { return p*panel*s.rows + row*s.stride(p
 type matrix struct {
 	panels
 	data   []float32
-	sparse bool     // it comes from a ReLU, so that its zeros are worth skipping
+	sparse bool     // it comes from a product that ends in a ReLU, which marks its zeros
 	masks  []uint64 // of the numbers that are not zero, by panel and row
 }
 
@@ -49,18 +49,20 @@ func (m *matrix) from(p, row int) []float32 { return m.data[m.offset(p, row):] }
 // top returns the first rows of panel p.
 func (m *matrix) top(p, rows int) []float32 { return m.from(p, 0)[:rows*m.stride(p)] }
 
-// nonzero returns the masks from a row of panel p onward, or nil if it has none.
-func (m *matrix) nonzero(p, row int) []uint64 {
-	if !m.sparse || m.stride(p) != panel {
+// marks returns the masks from a row of panel p onward, or nil if there are none.
+func (m *matrix) marks(p, row int) []uint64 {
+	if !m.sparse {
 		return nil
 	}
 	return m.masks[p*m.rows+row:]
 }
 
-func (m *matrix) findZeros(p, rows int) {
-	if masks := m.nonzero(p, 0); masks != nil {
-		kernel.Nonzero(masks[:rows], m.from(p, 0))
+// finish is the given one if the matrix is sparse.
+func (m *matrix) finish(f kernel.Finish) kernel.Finish {
+	if !m.sparse {
+		return kernel.Plain
 	}
+	return f
 }
 
 // flat reports whether the data is plain rows, as callers give and take them.

@@ -19,29 +19,34 @@ func newNarrow(l *layer) *narrow {
 	return &narrow{l, &l.weight.layout.panels, kernel.Aligned[float32](rowRun)}
 }
 
-func (l *narrow) forward(int) bool {
-	size := l.Size
+func (l *narrow) forward(int) {
 	for row := 0; row < l.rows; row += rowRun {
-		rows, y := min(rowRun, l.rows-row), l.y.from(0, row)
+		rows := min(rowRun, l.rows-row)
 		sums := l.sums[:pad(rows)]
-		for j, bias := range l.bias.Value[:size] {
+		for j, bias := range l.bias.Value[:l.Size] {
 			clear(sums)
 			for q := range l.x.count() {
 				kernel.Dots(sums, l.x.from(q, row), l.weight.Value[l.w.offset(q, j):][:l.w.stride(q)])
 			}
-			for i, sum := range sums[:rows] {
-				y[i*size+j] = sum + bias
-			}
+			setColumn(l.y.from(0, row)[j:], l.Size, sums[:rows], bias)
 		}
 	}
-	return false
+}
+
+//go:noinline
+func setColumn(dst []float32, stride int, sums []float32, bias float32) { // inlined, its counters would be spilled
+	at := 0
+	for _, sum := range sums {
+		dst[at] = sum + bias
+		at += stride
+	}
 }
 
 func (l *narrow) addGradients(int) {
-	dy := l.dy.top(0, l.rows)
-	for j := range l.Size {
+	dy, size := l.dy.top(0, l.rows), l.Size
+	for j := range size {
 		var sum float32
-		for i := j; i < len(dy); i += l.Size {
+		for i := j; i < len(dy); i += size {
 			sum += dy[i]
 		}
 		l.bias.Grad[j] += sum
@@ -59,9 +64,11 @@ func (l *narrow) addGradients(int) {
 func (l *narrow) inputGradient(q int, _ []float32) {
 	product := kernel.Product{
 		Cols: l.dx.stride(q), Depth: l.Size, AStride: l.Size, B: l.weight.Value[l.w.offset(q, 0):], Start: zeros,
+		Finish: l.x.finish(kernel.Gated),
 	}
 	for row := 0; row < l.rows; row += rowRun {
 		product.Rows, product.C, product.A = min(rowRun, l.rows-row), l.dx.from(q, row), l.dy.from(0, row)
+		product.Marks = l.x.marks(q, row)
 		product.Run()
 	}
 }

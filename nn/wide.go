@@ -40,25 +40,25 @@ func (l *wide) ahead(data []float32, q, p int) []float32 {
 	if !l.large {
 		return nil
 	}
-	return data[min(l.at(q, p), len(data)-1):]
+	return data[min(l.at(q, min(p, l.w.count()-1)), len(data)-1):]
 }
 
-func (l *wide) forward(p int) bool {
+func (l *wide) forward(p int) {
 	x, weights := l.x, l.weight.Value
-	rectifies := l.Activation == ReLU && l.norm == nil
 	for row := 0; row < l.rows; row += rowRun {
 		product := kernel.Product{
 			Rows: min(rowRun, l.rows-row), Cols: l.y.stride(p), C: l.y.from(p, row), Start: l.bias.Value[p*panel:],
 		}
 		for q := range x.count() {
-			product.A, product.AStride, product.Nonzero = x.from(q, row), x.stride(q), x.nonzero(q, row)
+			product.A, product.AStride, product.Nonzero = x.from(q, row), x.stride(q), x.marks(q, row)
 			product.B, product.Depth = weights[l.at(q, p):], x.width(q)
-			product.Ahead[0], product.ReLU = l.ahead(weights, q+1, p), rectifies && q == x.count()-1
+			if product.Ahead[0] = l.ahead(weights, q+1, p); q == x.count()-1 {
+				product.Finish, product.Marks = l.y.finish(kernel.Rectified), l.y.marks(p, row)
+			}
 			product.Run()
 			product.Start = nil
 		}
 	}
-	return rectifies
 }
 
 func (l *wide) inputGradient(q int, scratch []float32) {
@@ -67,14 +67,12 @@ func (l *wide) inputGradient(q int, scratch []float32) {
 	for p := range l.dy.count() {
 		kernel.Transpose(scratch, weights[l.at(q, p):], product.Cols, l.dy.stride(p))
 		product.AStride, product.Depth = l.dy.stride(p), l.dy.width(p)
-		if product.Ahead[0] = l.ahead(weights, q+1, 0); p+1 < l.dy.count() {
-			product.Ahead[0] = l.ahead(weights, q, p+1)
+		if product.Ahead[0] = l.ahead(weights, q, p+1); p == l.dy.count()-1 {
+			product.Ahead[0], product.Finish = l.ahead(weights, q+1, 0), l.x.finish(kernel.Gated)
 		}
 		for row := 0; row < l.rows; row += rowRun {
 			product.Rows, product.C, product.A = min(rowRun, l.rows-row), l.dx.from(q, row), l.dy.from(p, row)
-			if l.norm == nil { // dy is zero wherever a ReLU's y is
-				product.Nonzero = l.y.nonzero(p, row)
-			}
+			product.Nonzero, product.Marks = l.y.marks(p, row), l.x.marks(q, row) // dy is zero wherever y is
 			product.Run()
 		}
 		product.Start = nil
@@ -105,7 +103,7 @@ func (l *wide) addBlock(grad []float32, q, p int, ahead [3][]float32) {
 		Rows: l.x.width(q), Cols: l.dy.stride(p), C: grad, AStride: l.x.stride(q), Transposed: true, Ahead: ahead,
 	}
 	for row := 0; row < l.rows; row += panel {
-		product.A, product.Nonzero = l.x.from(q, row), l.x.nonzero(q, row)
+		product.A, product.Nonzero = l.x.from(q, row), l.x.marks(q, row)
 		product.B, product.Depth = l.dy.from(p, row), min(panel, l.rows-row)
 		product.Run()
 		product.Ahead[0] = nil

@@ -31,28 +31,43 @@ func dotsPortable(dst, a, w []float32) {
 	}
 }
 
-// Nonzero sets bit k of masks[i] where a[i·Panel + k] is not zero, and clears the others.
-func Nonzero(masks []uint64, a []float32) { nonzero(masks, a[:len(masks)*Panel]) }
-
-func nonzeroPortable(masks []uint64, a []float32) {
-	for i := range masks {
-		var mask uint64
-		for k, x := range (*[Panel]float32)(a[i*Panel:]) {
-			mask |= bit(x != 0) << k
-		}
-		masks[i] = mask
-	}
-}
-
 // transposeBits swaps ever smaller squares across the diagonal.
 func transposeBits(m *[Panel]uint64) {
-	for size, low := 32, uint64(1<<32-1); size > 0; size, low = size/2, low^low<<(size/2) {
-		for i := 0; i < Panel; i = (i + size + 1) &^ size {
-			j := (i + size) & (Panel - 1)
-			swap := (m[i]>>(size&63) ^ m[j]) & low
-			m[i] ^= swap << (size & 63)
-			m[j] ^= swap
-		}
+	swap := func(a, b uint64, size int, low uint64) (uint64, uint64) {
+		differing := (a>>size ^ b) & low
+		return a ^ differing<<size, b ^ differing
+	}
+	// Each pass does three sizes, on eight words that stay in registers.
+	for i := range 8 {
+		const low32, low16, low8 = 0x00000000ffffffff, 0x0000ffff0000ffff, 0x00ff00ff00ff00ff
+		a, e := swap(m[i], m[i+32], 32, low32)
+		b, f := swap(m[i+8], m[i+40], 32, low32)
+		c, g := swap(m[i+16], m[i+48], 32, low32)
+		d, h := swap(m[i+24], m[i+56], 32, low32)
+		a, c = swap(a, c, 16, low16)
+		b, d = swap(b, d, 16, low16)
+		e, g = swap(e, g, 16, low16)
+		f, h = swap(f, h, 16, low16)
+		m[i], m[i+8] = swap(a, b, 8, low8)
+		m[i+16], m[i+24] = swap(c, d, 8, low8)
+		m[i+32], m[i+40] = swap(e, f, 8, low8)
+		m[i+48], m[i+56] = swap(g, h, 8, low8)
+	}
+	for i := range 8 {
+		const low4, low2, low1 = 0x0f0f0f0f0f0f0f0f, 0x3333333333333333, 0x5555555555555555
+		m := (*[8]uint64)(m[8*i:])
+		a, e := swap(m[0], m[4], 4, low4)
+		b, f := swap(m[1], m[5], 4, low4)
+		c, g := swap(m[2], m[6], 4, low4)
+		d, h := swap(m[3], m[7], 4, low4)
+		a, c = swap(a, c, 2, low2)
+		b, d = swap(b, d, 2, low2)
+		e, g = swap(e, g, 2, low2)
+		f, h = swap(f, h, 2, low2)
+		m[0], m[1] = swap(a, b, 1, low1)
+		m[2], m[3] = swap(c, d, 1, low1)
+		m[4], m[5] = swap(e, f, 1, low1)
+		m[6], m[7] = swap(g, h, 1, low1)
 	}
 }
 

@@ -35,20 +35,3 @@ func dots(dst, a, w []float32) {
 		dotsPortable(dst, a, w)
 	}
 }
-
-//go:noescape
-func nonzeroAVX512(masks []uint64, a []float32)
-
-//go:noescape
-func nonzeroAVX2(masks []uint64, a []float32)
-
-func nonzero(masks []uint64, a []float32) {
-	switch level {
-	case AVX512:
-		nonzeroAVX512(masks, a)
-	case AVX2:
-		nonzeroAVX2(masks, a)
-	default:
-		nonzeroPortable(masks, a)
-	}
-}

@@ -11,7 +11,3 @@ func transpose(dst, src []float32, rows, cols int) {
 func dots(dst, a, w []float32) {
 	dotsPortable(dst, a, w)
 }
-
-func nonzero(masks []uint64, a []float32) {
-	nonzeroPortable(masks, a)
-}

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"unsafe"
 
 	"gonum.org/v1/gonum/blas"
@@ -10,6 +11,16 @@ import (
 // Panel is the most columns, and the greatest depth, of a Product. A Panel×Panel block fills a third of the
 // first-level cache.
 const Panel = 64
+
+// A Finish is what happens to a Product's sums before they are stored.
+type Finish int
+
+// The finishes.
+const (
+	Plain     Finish = iota
+	Rectified        // a ReLU: negative sums become zero, and Marks is set to show the others
+	Gated            // its gradient: the sums that Marks does not show become zero
+)
 
 // A Product is C = Start + A·B on one block. Each number of C is summed in order of depth, so it is the same
 // whatever the other rows are, and whichever hints are given.
@@ -21,9 +32,10 @@ type Product struct {
 	AStride           int       // between the rows of A as it is stored
 	Transposed        bool
 	Start             []float32 // one row for all; nil for C itself
-	ReLU              bool      // negative results become zero
+	Finish            Finish
+	Marks             []uint64 // for Finish: a bit for each number of C, a word for each row
 
-	// Nonzero, a hint, is what [Nonzero] gives for A as it is stored. Steps at which A is zero are then skipped.
+	// Nonzero, a hint, marks at least the numbers of A, as it is stored, that are not zero. The rest may be skipped.
 	Nonzero []uint64
 	// Ahead, a hint, is up to three Panel×Panel blocks to fetch from memory meanwhile, for the next Product.
 	Ahead [3][]float32
@@ -44,20 +56,23 @@ func (p *Product) Run() {
 	if p.Start != nil {
 		start, startRow = p.Start[:p.Cols], 0
 	}
+	var marks []uint64
+	if p.Finish != Plain {
+		marks = p.Marks[:p.Rows]
+	}
 	skips := p.Nonzero != nil && p.Cols == Panel && p.AStride == Panel
 	switch {
-	case p.Cols == Panel && p.Ahead[0] != nil:
-		second, third := p.ahead(1), p.ahead(2)
-		streaming(c, start, a, b, p.Rows, startRow, p.ReLU, p.Depth, aRow, aStep, p.ahead(0), second, third, p.pace())
 	case skips && p.Transposed:
 		var masks [Panel]uint64
 		copy(masks[:], p.Nonzero[:p.Depth])
 		transposeBits(&masks)
-		sparseTransposed(c, start, a, b, p.Rows, startRow, p.ReLU, masks[:p.Rows])
+		sparseTransposed(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), masks[:p.Rows])
 	case skips && p.Depth == Panel:
-		sparse(c, start, a, b, p.Rows, startRow, p.ReLU, p.Nonzero[:p.Rows])
+		sparse(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Nonzero[:p.Rows])
+	case p.Cols == Panel && p.Ahead[0] != nil:
+		streaming(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Depth, aRow, aStep, p.ahead(0), p.ahead(1), p.ahead(2), p.pace())
 	default:
-		dense(c, start, a, b, p.Rows, startRow, p.ReLU, p.Cols, p.Depth, aRow, aStep)
+		dense(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Cols, p.Depth, aRow, aStep)
 	}
 }
 
@@ -78,7 +93,7 @@ func (p *Product) pace() int {
 	return min(64, (4*Panel*Panel+steps-1)/steps)
 }
 
-func densePortable(c, start, a, b []float32, rows, startRow int, relu bool, cols, depth, aRow, aStep int) {
+func densePortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish, cols, depth, aRow, aStep int) {
 	if startRow == 0 {
 		for i := range rows {
 			copy(c[i*cols:], start)
@@ -89,19 +104,39 @@ func densePortable(c, start, a, b []float32, rows, startRow int, relu bool, cols
 		order, stride = blas.Trans, aStep
 	}
 	gonum.Implementation{}.Sgemm(order, blas.NoTrans, rows, cols, depth, 1, a, stride, b, cols, 1, c, cols)
-	if relu {
-		rectifyPortable(c, 0)
+	for i := range marks {
+		if row := c[i*cols:][:cols]; Finish(finish) == Rectified {
+			marks[i] = rectifyAndMark(row)
+		} else {
+			gate(row, marks[i])
+		}
 	}
 }
 
-func streamingPortable(c, start, a, b []float32, rows, startRow int, relu bool, depth, aRow, aStep int, _, _, _ *float32, _ int) {
-	densePortable(c, start, a, b, rows, startRow, relu, Panel, depth, aRow, aStep)
+// rectifyAndMark and gate work on bits, since a branch would be mispredicted half of the time.
+func rectifyAndMark(row []float32) (marks uint64) {
+	for j, x := range row {
+		marks |= (1 - bit(x <= 0)) << j
+	}
+	gate(row, marks)
+	return marks
 }
 
-func sparsePortable(c, start, a, b []float32, rows, startRow int, relu bool, _ []uint64) {
-	densePortable(c, start, a, b, rows, startRow, relu, Panel, Panel, Panel, 1)
+func gate(row []float32, marks uint64) {
+	for j, x := range row {
+		row[j] = math.Float32frombits(math.Float32bits(x) & -uint32(marks&1))
+		marks >>= 1
+	}
 }
 
-func sparseTransposedPortable(c, start, a, b []float32, rows, startRow int, relu bool, _ []uint64) {
-	densePortable(c, start, a, b, rows, startRow, relu, Panel, len(b)/Panel, 1, Panel)
+func streamingPortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish, depth, aRow, aStep int, _, _, _ *float32, _ int) {
+	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, depth, aRow, aStep)
+}
+
+func sparsePortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish int, _ []uint64) {
+	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, Panel, Panel, 1)
+}
+
+func sparseTransposedPortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish int, _ []uint64) {
+	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, len(b)/Panel, 1, Panel)
 }

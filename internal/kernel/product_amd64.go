@@ -3,69 +3,69 @@
 package kernel
 
 //go:noescape
-func denseAVX512(c, start, a, b []float32, rows, startRow int, relu bool, cols, depth, aRow, aStep int)
+func denseAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, cols, depth, aRow, aStep int)
 
 //go:noescape
-func denseAVX2(c, start, a, b []float32, rows, startRow int, relu bool, cols, depth, aRow, aStep int)
+func denseAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, cols, depth, aRow, aStep int)
 
-func dense(c, start, a, b []float32, rows, startRow int, relu bool, cols, depth, aRow, aStep int) {
+func dense(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, cols, depth, aRow, aStep int) {
 	switch level {
 	case AVX512:
-		denseAVX512(c, start, a, b, rows, startRow, relu, cols, depth, aRow, aStep)
+		denseAVX512(c, start, a, b, marks, rows, startRow, finish, cols, depth, aRow, aStep)
 	case AVX2:
-		denseAVX2(c, start, a, b, rows, startRow, relu, cols, depth, aRow, aStep)
+		denseAVX2(c, start, a, b, marks, rows, startRow, finish, cols, depth, aRow, aStep)
 	default:
-		densePortable(c, start, a, b, rows, startRow, relu, cols, depth, aRow, aStep)
+		densePortable(c, start, a, b, marks, rows, startRow, finish, cols, depth, aRow, aStep)
 	}
 }
 
 //go:noescape
-func streamingAVX512(c, start, a, b []float32, rows, startRow int, relu bool, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int)
+func streamingAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int)
 
 //go:noescape
-func streamingAVX2(c, start, a, b []float32, rows, startRow int, relu bool, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int)
+func streamingAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int)
 
-func streaming(c, start, a, b []float32, rows, startRow int, relu bool, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int) {
+func streaming(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int) {
 	switch level {
 	case AVX512:
-		streamingAVX512(c, start, a, b, rows, startRow, relu, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
+		streamingAVX512(c, start, a, b, marks, rows, startRow, finish, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
 	case AVX2:
-		streamingAVX2(c, start, a, b, rows, startRow, relu, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
+		streamingAVX2(c, start, a, b, marks, rows, startRow, finish, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
 	default:
-		streamingPortable(c, start, a, b, rows, startRow, relu, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
+		streamingPortable(c, start, a, b, marks, rows, startRow, finish, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
 	}
 }
 
 //go:noescape
-func sparseAVX512(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64)
+func sparseAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
 
 //go:noescape
-func sparseAVX2(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64)
+func sparseAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
 
-func sparse(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64) {
+func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
 	switch level {
 	case AVX512:
-		sparseAVX512(c, start, a, b, rows, startRow, relu, masks)
+		sparseAVX512(c, start, a, b, marks, rows, startRow, finish, masks)
 	case AVX2:
-		sparseAVX2(c, start, a, b, rows, startRow, relu, masks)
+		sparseAVX2(c, start, a, b, marks, rows, startRow, finish, masks)
 	default:
-		sparsePortable(c, start, a, b, rows, startRow, relu, masks)
+		sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks)
 	}
 }
 
 //go:noescape
-func sparseTransposedAVX512(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64)
+func sparseTransposedAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
 
 //go:noescape
-func sparseTransposedAVX2(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64)
+func sparseTransposedAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
 
-func sparseTransposed(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64) {
+func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
 	switch level {
 	case AVX512:
-		sparseTransposedAVX512(c, start, a, b, rows, startRow, relu, masks)
+		sparseTransposedAVX512(c, start, a, b, marks, rows, startRow, finish, masks)
 	case AVX2:
-		sparseTransposedAVX2(c, start, a, b, rows, startRow, relu, masks)
+		sparseTransposedAVX2(c, start, a, b, marks, rows, startRow, finish, masks)
 	default:
-		sparseTransposedPortable(c, start, a, b, rows, startRow, relu, masks)
+		sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks)
 	}
 }

@@ -2,130 +2,231 @@
 
 #include "textflag.h"
 
-// func denseAVX512(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, cols int, depth int, aRow int, aStep int)
+// func denseAVX512(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, cols int, depth int, aRow int, aStep int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·denseAVX512(SB), NOSPLIT, $0-152
-	MOVQ cols+120(FP), AX
+TEXT ·denseAVX512(SB), NOSPLIT, $0-176
+	MOVQ cols+144(FP), AX
 	CMPQ AX, $+64
 	JNE  narrower2
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+6
 	JL   done4
 
 loop3:
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS 192(SI), Z11
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS 192(SI), Z15
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
 	VMOVUPS 192(SI), Z19
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
 	VMOVUPS 192(SI), Z23
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
 step5:
-	VMOVUPS      (R8), Z24
-	VMOVUPS      64(R8), Z25
-	VMOVUPS      128(R8), Z26
-	VMOVUPS      192(R8), Z27
-	VBROADCASTSS (R10), Z28
+	VMOVUPS      (R9), Z24
+	VMOVUPS      64(R9), Z25
+	VMOVUPS      128(R9), Z26
+	VMOVUPS      192(R9), Z27
+	VBROADCASTSS (R11), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(CX*1), Z28
+	VBROADCASTSS (R11)(CX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(CX*2), Z28
+	VBROADCASTSS (R11)(CX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R11), Z28
+	VBROADCASTSS (R12), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R11)(CX*1), Z28
+	VBROADCASTSS (R12)(CX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R11)(CX*2), Z28
+	VBROADCASTSS (R12)(CX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+256, R8
-	DECQ         R9
+	ADDQ         DX, R12
+	ADDQ         $+256, R9
+	DECQ         R10
 	JNZ          step5
-	CMPB         relu+112(FP), $0x00
-	JE           store6
 	VXORPS       Z24, Z24, Z24
+	CMPQ         finish+136(FP), $+1
+	JL           store7
+	JG           gate6
 	VMAXPS       Z0, Z24, Z0
+	VCMPPS       $0x04, Z0, Z24, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z24, Z1
+	VCMPPS       $0x04, Z1, Z24, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z24, Z2
+	VCMPPS       $0x04, Z2, Z24, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z24, Z3
+	VCMPPS       $0x04, Z3, Z24, K1
+	KMOVW        K1, 6(R8)
 	VMAXPS       Z4, Z24, Z4
+	VCMPPS       $0x04, Z4, Z24, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z5, Z24, Z5
+	VCMPPS       $0x04, Z5, Z24, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z6, Z24, Z6
+	VCMPPS       $0x04, Z6, Z24, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z7, Z24, Z7
+	VCMPPS       $0x04, Z7, Z24, K1
+	KMOVW        K1, 14(R8)
 	VMAXPS       Z8, Z24, Z8
+	VCMPPS       $0x04, Z8, Z24, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z9, Z24, Z9
+	VCMPPS       $0x04, Z9, Z24, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z10, Z24, Z10
+	VCMPPS       $0x04, Z10, Z24, K1
+	KMOVW        K1, 20(R8)
 	VMAXPS       Z11, Z24, Z11
+	VCMPPS       $0x04, Z11, Z24, K1
+	KMOVW        K1, 22(R8)
 	VMAXPS       Z12, Z24, Z12
+	VCMPPS       $0x04, Z12, Z24, K1
+	KMOVW        K1, 24(R8)
 	VMAXPS       Z13, Z24, Z13
+	VCMPPS       $0x04, Z13, Z24, K1
+	KMOVW        K1, 26(R8)
 	VMAXPS       Z14, Z24, Z14
+	VCMPPS       $0x04, Z14, Z24, K1
+	KMOVW        K1, 28(R8)
 	VMAXPS       Z15, Z24, Z15
+	VCMPPS       $0x04, Z15, Z24, K1
+	KMOVW        K1, 30(R8)
 	VMAXPS       Z16, Z24, Z16
+	VCMPPS       $0x04, Z16, Z24, K1
+	KMOVW        K1, 32(R8)
 	VMAXPS       Z17, Z24, Z17
+	VCMPPS       $0x04, Z17, Z24, K1
+	KMOVW        K1, 34(R8)
 	VMAXPS       Z18, Z24, Z18
+	VCMPPS       $0x04, Z18, Z24, K1
+	KMOVW        K1, 36(R8)
 	VMAXPS       Z19, Z24, Z19
+	VCMPPS       $0x04, Z19, Z24, K1
+	KMOVW        K1, 38(R8)
 	VMAXPS       Z20, Z24, Z20
+	VCMPPS       $0x04, Z20, Z24, K1
+	KMOVW        K1, 40(R8)
 	VMAXPS       Z21, Z24, Z21
+	VCMPPS       $0x04, Z21, Z24, K1
+	KMOVW        K1, 42(R8)
 	VMAXPS       Z22, Z24, Z22
+	VCMPPS       $0x04, Z22, Z24, K1
+	KMOVW        K1, 44(R8)
 	VMAXPS       Z23, Z24, Z23
+	VCMPPS       $0x04, Z23, Z24, K1
+	KMOVW        K1, 46(R8)
+	JMP          store7
 
-store6:
+gate6:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z24, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z24, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z24, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z24, K1, Z3
+	KMOVW     8(R8), K1
+	VBLENDMPS Z4, Z24, K1, Z4
+	KMOVW     10(R8), K1
+	VBLENDMPS Z5, Z24, K1, Z5
+	KMOVW     12(R8), K1
+	VBLENDMPS Z6, Z24, K1, Z6
+	KMOVW     14(R8), K1
+	VBLENDMPS Z7, Z24, K1, Z7
+	KMOVW     16(R8), K1
+	VBLENDMPS Z8, Z24, K1, Z8
+	KMOVW     18(R8), K1
+	VBLENDMPS Z9, Z24, K1, Z9
+	KMOVW     20(R8), K1
+	VBLENDMPS Z10, Z24, K1, Z10
+	KMOVW     22(R8), K1
+	VBLENDMPS Z11, Z24, K1, Z11
+	KMOVW     24(R8), K1
+	VBLENDMPS Z12, Z24, K1, Z12
+	KMOVW     26(R8), K1
+	VBLENDMPS Z13, Z24, K1, Z13
+	KMOVW     28(R8), K1
+	VBLENDMPS Z14, Z24, K1, Z14
+	KMOVW     30(R8), K1
+	VBLENDMPS Z15, Z24, K1, Z15
+	KMOVW     32(R8), K1
+	VBLENDMPS Z16, Z24, K1, Z16
+	KMOVW     34(R8), K1
+	VBLENDMPS Z17, Z24, K1, Z17
+	KMOVW     36(R8), K1
+	VBLENDMPS Z18, Z24, K1, Z18
+	KMOVW     38(R8), K1
+	VBLENDMPS Z19, Z24, K1, Z19
+	KMOVW     40(R8), K1
+	VBLENDMPS Z20, Z24, K1, Z20
+	KMOVW     42(R8), K1
+	VBLENDMPS Z21, Z24, K1, Z21
+	KMOVW     44(R8), K1
+	VBLENDMPS Z22, Z24, K1, Z22
+	KMOVW     46(R8), K1
+	VBLENDMPS Z23, Z24, K1, Z23
+
+store7:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -151,95 +252,164 @@ store6:
 	VMOVUPS Z22, 1408(BX)
 	VMOVUPS Z23, 1472(BX)
 	ADDQ    $+1536, BX
-	IMUL3Q  $0x06, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+48, R8
+	IMUL3Q  $0x06, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+6, DI
 	CMPQ    DI, $+6
 	JGE     loop3
 
 done4:
 	CMPQ DI, $+4
-	JL   done8
+	JL   done9
 
-loop7:
-	MOVQ    startRow+104(FP), R8
+loop8:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS 192(SI), Z11
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
 	VMOVUPS 192(SI), Z15
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step9:
-	VMOVUPS      (R8), Z16
-	VMOVUPS      64(R8), Z17
-	VMOVUPS      128(R8), Z18
-	VMOVUPS      192(R8), Z19
-	VBROADCASTSS (R10), Z20
+step10:
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS (R11), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R10)(CX*1), Z20
+	VBROADCASTSS (R11)(CX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R10)(CX*2), Z20
+	VBROADCASTSS (R11)(CX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R11), Z20
+	VBROADCASTSS (R12), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step9
-	CMPB         relu+112(FP), $0x00
-	JE           store10
+	ADDQ         DX, R12
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step10
 	VXORPS       Z16, Z16, Z16
+	CMPQ         finish+136(FP), $+1
+	JL           store12
+	JG           gate11
 	VMAXPS       Z0, Z16, Z0
+	VCMPPS       $0x04, Z0, Z16, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z16, Z1
+	VCMPPS       $0x04, Z1, Z16, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z16, Z2
+	VCMPPS       $0x04, Z2, Z16, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z16, Z3
+	VCMPPS       $0x04, Z3, Z16, K1
+	KMOVW        K1, 6(R8)
 	VMAXPS       Z4, Z16, Z4
+	VCMPPS       $0x04, Z4, Z16, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z5, Z16, Z5
+	VCMPPS       $0x04, Z5, Z16, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z6, Z16, Z6
+	VCMPPS       $0x04, Z6, Z16, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z7, Z16, Z7
+	VCMPPS       $0x04, Z7, Z16, K1
+	KMOVW        K1, 14(R8)
 	VMAXPS       Z8, Z16, Z8
+	VCMPPS       $0x04, Z8, Z16, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z9, Z16, Z9
+	VCMPPS       $0x04, Z9, Z16, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z10, Z16, Z10
+	VCMPPS       $0x04, Z10, Z16, K1
+	KMOVW        K1, 20(R8)
 	VMAXPS       Z11, Z16, Z11
+	VCMPPS       $0x04, Z11, Z16, K1
+	KMOVW        K1, 22(R8)
 	VMAXPS       Z12, Z16, Z12
+	VCMPPS       $0x04, Z12, Z16, K1
+	KMOVW        K1, 24(R8)
 	VMAXPS       Z13, Z16, Z13
+	VCMPPS       $0x04, Z13, Z16, K1
+	KMOVW        K1, 26(R8)
 	VMAXPS       Z14, Z16, Z14
+	VCMPPS       $0x04, Z14, Z16, K1
+	KMOVW        K1, 28(R8)
 	VMAXPS       Z15, Z16, Z15
+	VCMPPS       $0x04, Z15, Z16, K1
+	KMOVW        K1, 30(R8)
+	JMP          store12
 
-store10:
+gate11:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z16, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z16, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z16, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z16, K1, Z3
+	KMOVW     8(R8), K1
+	VBLENDMPS Z4, Z16, K1, Z4
+	KMOVW     10(R8), K1
+	VBLENDMPS Z5, Z16, K1, Z5
+	KMOVW     12(R8), K1
+	VBLENDMPS Z6, Z16, K1, Z6
+	KMOVW     14(R8), K1
+	VBLENDMPS Z7, Z16, K1, Z7
+	KMOVW     16(R8), K1
+	VBLENDMPS Z8, Z16, K1, Z8
+	KMOVW     18(R8), K1
+	VBLENDMPS Z9, Z16, K1, Z9
+	KMOVW     20(R8), K1
+	VBLENDMPS Z10, Z16, K1, Z10
+	KMOVW     22(R8), K1
+	VBLENDMPS Z11, Z16, K1, Z11
+	KMOVW     24(R8), K1
+	VBLENDMPS Z12, Z16, K1, Z12
+	KMOVW     26(R8), K1
+	VBLENDMPS Z13, Z16, K1, Z13
+	KMOVW     28(R8), K1
+	VBLENDMPS Z14, Z16, K1, Z14
+	KMOVW     30(R8), K1
+	VBLENDMPS Z15, Z16, K1, Z15
+
+store12:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -257,78 +427,131 @@ store10:
 	VMOVUPS Z14, 896(BX)
 	VMOVUPS Z15, 960(BX)
 	ADDQ    $+1024, BX
-	IMUL3Q  $0x04, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+32, R8
+	IMUL3Q  $0x04, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop7
+	JGE     loop8
 
-done8:
+done9:
 	CMPQ DI, $+3
-	JL   done12
+	JL   done14
 
-loop11:
-	MOVQ    startRow+104(FP), R8
+loop13:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
 	VMOVUPS 192(SI), Z11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step13:
-	VBROADCASTSS (R10), Z12
-	VBROADCASTSS (R10)(CX*1), Z13
-	VBROADCASTSS (R10)(CX*2), Z14
-	VMOVUPS      (R8), Z15
+step15:
+	VBROADCASTSS (R11), Z12
+	VBROADCASTSS (R11)(CX*1), Z13
+	VBROADCASTSS (R11)(CX*2), Z14
+	VMOVUPS      (R9), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      64(R8), Z15
+	VMOVUPS      64(R9), Z15
 	VFMADD231PS  Z15, Z12, Z1
 	VFMADD231PS  Z15, Z13, Z5
 	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(R8), Z15
+	VMOVUPS      128(R9), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z6
 	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS      192(R8), Z15
+	VMOVUPS      192(R9), Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z11
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step13
-	CMPB         relu+112(FP), $0x00
-	JE           store14
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step15
 	VXORPS       Z12, Z12, Z12
+	CMPQ         finish+136(FP), $+1
+	JL           store17
+	JG           gate16
 	VMAXPS       Z0, Z12, Z0
+	VCMPPS       $0x04, Z0, Z12, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z12, Z1
+	VCMPPS       $0x04, Z1, Z12, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z12, Z2
+	VCMPPS       $0x04, Z2, Z12, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z12, Z3
+	VCMPPS       $0x04, Z3, Z12, K1
+	KMOVW        K1, 6(R8)
 	VMAXPS       Z4, Z12, Z4
+	VCMPPS       $0x04, Z4, Z12, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z5, Z12, Z5
+	VCMPPS       $0x04, Z5, Z12, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z6, Z12, Z6
+	VCMPPS       $0x04, Z6, Z12, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z7, Z12, Z7
+	VCMPPS       $0x04, Z7, Z12, K1
+	KMOVW        K1, 14(R8)
 	VMAXPS       Z8, Z12, Z8
+	VCMPPS       $0x04, Z8, Z12, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z9, Z12, Z9
+	VCMPPS       $0x04, Z9, Z12, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z10, Z12, Z10
+	VCMPPS       $0x04, Z10, Z12, K1
+	KMOVW        K1, 20(R8)
 	VMAXPS       Z11, Z12, Z11
+	VCMPPS       $0x04, Z11, Z12, K1
+	KMOVW        K1, 22(R8)
+	JMP          store17
 
-store14:
+gate16:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z12, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z12, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z12, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z12, K1, Z3
+	KMOVW     8(R8), K1
+	VBLENDMPS Z4, Z12, K1, Z4
+	KMOVW     10(R8), K1
+	VBLENDMPS Z5, Z12, K1, Z5
+	KMOVW     12(R8), K1
+	VBLENDMPS Z6, Z12, K1, Z6
+	KMOVW     14(R8), K1
+	VBLENDMPS Z7, Z12, K1, Z7
+	KMOVW     16(R8), K1
+	VBLENDMPS Z8, Z12, K1, Z8
+	KMOVW     18(R8), K1
+	VBLENDMPS Z9, Z12, K1, Z9
+	KMOVW     20(R8), K1
+	VBLENDMPS Z10, Z12, K1, Z10
+	KMOVW     22(R8), K1
+	VBLENDMPS Z11, Z12, K1, Z11
+
+store17:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -342,64 +565,101 @@ store14:
 	VMOVUPS Z10, 640(BX)
 	VMOVUPS Z11, 704(BX)
 	ADDQ    $+768, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+3, DI
 	CMPQ    DI, $+3
-	JGE     loop11
+	JGE     loop13
 
-done12:
+done14:
 	CMPQ DI, $+2
-	JL   done16
+	JL   done19
 
-loop15:
-	MOVQ    startRow+104(FP), R8
+loop18:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step17:
-	VBROADCASTSS (R10), Z8
-	VBROADCASTSS (R10)(CX*1), Z9
-	VMOVUPS      (R8), Z10
+step20:
+	VBROADCASTSS (R11), Z8
+	VBROADCASTSS (R11)(CX*1), Z9
+	VMOVUPS      (R9), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(R8), Z10
+	VMOVUPS      64(R9), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(R8), Z10
+	VMOVUPS      128(R9), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS      192(R8), Z10
+	VMOVUPS      192(R9), Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step17
-	CMPB         relu+112(FP), $0x00
-	JE           store18
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step20
 	VXORPS       Z8, Z8, Z8
+	CMPQ         finish+136(FP), $+1
+	JL           store22
+	JG           gate21
 	VMAXPS       Z0, Z8, Z0
+	VCMPPS       $0x04, Z0, Z8, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z8, Z1
+	VCMPPS       $0x04, Z1, Z8, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z8, Z2
+	VCMPPS       $0x04, Z2, Z8, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z8, Z3
+	VCMPPS       $0x04, Z3, Z8, K1
+	KMOVW        K1, 6(R8)
 	VMAXPS       Z4, Z8, Z4
+	VCMPPS       $0x04, Z4, Z8, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z5, Z8, Z5
+	VCMPPS       $0x04, Z5, Z8, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z6, Z8, Z6
+	VCMPPS       $0x04, Z6, Z8, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z7, Z8, Z7
+	VCMPPS       $0x04, Z7, Z8, K1
+	KMOVW        K1, 14(R8)
+	JMP          store22
 
-store18:
+gate21:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z8, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z8, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z8, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z8, K1, Z3
+	KMOVW     8(R8), K1
+	VBLENDMPS Z4, Z8, K1, Z4
+	KMOVW     10(R8), K1
+	VBLENDMPS Z5, Z8, K1, Z5
+	KMOVW     12(R8), K1
+	VBLENDMPS Z6, Z8, K1, Z6
+	KMOVW     14(R8), K1
+	VBLENDMPS Z7, Z8, K1, Z7
+
+store22:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -409,167 +669,266 @@ store18:
 	VMOVUPS Z6, 384(BX)
 	VMOVUPS Z7, 448(BX)
 	ADDQ    $+512, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop15
+	JGE     loop18
 
-done16:
+done19:
 	CMPQ DI, $+1
-	JL   done20
+	JL   done24
 
-loop19:
-	MOVQ    startRow+104(FP), R8
+loop23:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step21:
-	VBROADCASTSS (R10), Z4
-	VMOVUPS      (R8), Z5
+step25:
+	VBROADCASTSS (R11), Z4
+	VMOVUPS      (R9), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(R8), Z5
+	VMOVUPS      64(R9), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(R8), Z5
+	VMOVUPS      128(R9), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      192(R8), Z5
+	VMOVUPS      192(R9), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step21
-	CMPB         relu+112(FP), $0x00
-	JE           store22
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step25
 	VXORPS       Z4, Z4, Z4
+	CMPQ         finish+136(FP), $+1
+	JL           store27
+	JG           gate26
 	VMAXPS       Z0, Z4, Z0
+	VCMPPS       $0x04, Z0, Z4, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z4, Z1
+	VCMPPS       $0x04, Z1, Z4, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z4, Z2
+	VCMPPS       $0x04, Z2, Z4, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z4, Z3
+	VCMPPS       $0x04, Z3, Z4, K1
+	KMOVW        K1, 6(R8)
+	JMP          store27
 
-store22:
+gate26:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z4, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z4, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z4, K1, Z3
+
+store27:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 	ADDQ    $+256, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop19
+	JGE     loop23
 
-done20:
+done24:
 	JMP end1
 
 narrower2:
-	MOVQ cols+120(FP), AX
+	MOVQ cols+144(FP), AX
 	CMPQ AX, $+48
-	JNE  narrower23
+	JNE  narrower28
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+6
-	JL   done25
+	JL   done30
 
-loop24:
-	MOVQ    startRow+104(FP), R8
+loop29:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z3
 	VMOVUPS 64(SI), Z4
 	VMOVUPS 128(SI), Z5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z6
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 128(SI), Z8
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z9
 	VMOVUPS 64(SI), Z10
 	VMOVUPS 128(SI), Z11
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z15
 	VMOVUPS 64(SI), Z16
 	VMOVUPS 128(SI), Z17
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step26:
-	VMOVUPS      (R8), Z18
-	VMOVUPS      64(R8), Z19
-	VMOVUPS      128(R8), Z20
-	VBROADCASTSS (R10), Z21
+step31:
+	VMOVUPS      (R9), Z18
+	VMOVUPS      64(R9), Z19
+	VMOVUPS      128(R9), Z20
+	VBROADCASTSS (R11), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(CX*1), Z21
+	VBROADCASTSS (R11)(CX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(CX*2), Z21
+	VBROADCASTSS (R11)(CX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R11), Z21
+	VBROADCASTSS (R12), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R11)(CX*1), Z21
+	VBROADCASTSS (R12)(CX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R11)(CX*2), Z21
+	VBROADCASTSS (R12)(CX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step26
-	CMPB         relu+112(FP), $0x00
-	JE           store27
+	ADDQ         DX, R12
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step31
 	VXORPS       Z18, Z18, Z18
+	CMPQ         finish+136(FP), $+1
+	JL           store33
+	JG           gate32
 	VMAXPS       Z0, Z18, Z0
+	VCMPPS       $0x04, Z0, Z18, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z18, Z1
+	VCMPPS       $0x04, Z1, Z18, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z18, Z2
+	VCMPPS       $0x04, Z2, Z18, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z18, Z3
+	VCMPPS       $0x04, Z3, Z18, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z4, Z18, Z4
+	VCMPPS       $0x04, Z4, Z18, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z5, Z18, Z5
+	VCMPPS       $0x04, Z5, Z18, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z6, Z18, Z6
+	VCMPPS       $0x04, Z6, Z18, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z7, Z18, Z7
+	VCMPPS       $0x04, Z7, Z18, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z8, Z18, Z8
+	VCMPPS       $0x04, Z8, Z18, K1
+	KMOVW        K1, 20(R8)
 	VMAXPS       Z9, Z18, Z9
+	VCMPPS       $0x04, Z9, Z18, K1
+	KMOVW        K1, 24(R8)
 	VMAXPS       Z10, Z18, Z10
+	VCMPPS       $0x04, Z10, Z18, K1
+	KMOVW        K1, 26(R8)
 	VMAXPS       Z11, Z18, Z11
+	VCMPPS       $0x04, Z11, Z18, K1
+	KMOVW        K1, 28(R8)
 	VMAXPS       Z12, Z18, Z12
+	VCMPPS       $0x04, Z12, Z18, K1
+	KMOVW        K1, 32(R8)
 	VMAXPS       Z13, Z18, Z13
+	VCMPPS       $0x04, Z13, Z18, K1
+	KMOVW        K1, 34(R8)
 	VMAXPS       Z14, Z18, Z14
+	VCMPPS       $0x04, Z14, Z18, K1
+	KMOVW        K1, 36(R8)
 	VMAXPS       Z15, Z18, Z15
+	VCMPPS       $0x04, Z15, Z18, K1
+	KMOVW        K1, 40(R8)
 	VMAXPS       Z16, Z18, Z16
+	VCMPPS       $0x04, Z16, Z18, K1
+	KMOVW        K1, 42(R8)
 	VMAXPS       Z17, Z18, Z17
+	VCMPPS       $0x04, Z17, Z18, K1
+	KMOVW        K1, 44(R8)
+	JMP          store33
 
-store27:
+gate32:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z18, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z18, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z18, K1, Z2
+	KMOVW     8(R8), K1
+	VBLENDMPS Z3, Z18, K1, Z3
+	KMOVW     10(R8), K1
+	VBLENDMPS Z4, Z18, K1, Z4
+	KMOVW     12(R8), K1
+	VBLENDMPS Z5, Z18, K1, Z5
+	KMOVW     16(R8), K1
+	VBLENDMPS Z6, Z18, K1, Z6
+	KMOVW     18(R8), K1
+	VBLENDMPS Z7, Z18, K1, Z7
+	KMOVW     20(R8), K1
+	VBLENDMPS Z8, Z18, K1, Z8
+	KMOVW     24(R8), K1
+	VBLENDMPS Z9, Z18, K1, Z9
+	KMOVW     26(R8), K1
+	VBLENDMPS Z10, Z18, K1, Z10
+	KMOVW     28(R8), K1
+	VBLENDMPS Z11, Z18, K1, Z11
+	KMOVW     32(R8), K1
+	VBLENDMPS Z12, Z18, K1, Z12
+	KMOVW     34(R8), K1
+	VBLENDMPS Z13, Z18, K1, Z13
+	KMOVW     36(R8), K1
+	VBLENDMPS Z14, Z18, K1, Z14
+	KMOVW     40(R8), K1
+	VBLENDMPS Z15, Z18, K1, Z15
+	KMOVW     42(R8), K1
+	VBLENDMPS Z16, Z18, K1, Z16
+	KMOVW     44(R8), K1
+	VBLENDMPS Z17, Z18, K1, Z17
+
+store33:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -589,82 +948,135 @@ store27:
 	VMOVUPS Z16, 1024(BX)
 	VMOVUPS Z17, 1088(BX)
 	ADDQ    $+1152, BX
-	IMUL3Q  $0x06, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+48, R8
+	IMUL3Q  $0x06, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+6, DI
 	CMPQ    DI, $+6
-	JGE     loop24
+	JGE     loop29
 
-done25:
+done30:
 	CMPQ DI, $+4
-	JL   done29
+	JL   done35
 
-loop28:
-	MOVQ    startRow+104(FP), R8
+loop34:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z3
 	VMOVUPS 64(SI), Z4
 	VMOVUPS 128(SI), Z5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z6
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 128(SI), Z8
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z9
 	VMOVUPS 64(SI), Z10
 	VMOVUPS 128(SI), Z11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step30:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      128(R8), Z14
-	VBROADCASTSS (R10), Z15
+step36:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Z14
+	VBROADCASTSS (R11), Z15
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (R10)(CX*1), Z15
+	VBROADCASTSS (R11)(CX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R10)(CX*2), Z15
+	VBROADCASTSS (R11)(CX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R11), Z15
+	VBROADCASTSS (R12), Z15
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step30
-	CMPB         relu+112(FP), $0x00
-	JE           store31
+	ADDQ         DX, R12
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step36
 	VXORPS       Z12, Z12, Z12
+	CMPQ         finish+136(FP), $+1
+	JL           store38
+	JG           gate37
 	VMAXPS       Z0, Z12, Z0
+	VCMPPS       $0x04, Z0, Z12, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z12, Z1
+	VCMPPS       $0x04, Z1, Z12, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z12, Z2
+	VCMPPS       $0x04, Z2, Z12, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z12, Z3
+	VCMPPS       $0x04, Z3, Z12, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z4, Z12, Z4
+	VCMPPS       $0x04, Z4, Z12, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z5, Z12, Z5
+	VCMPPS       $0x04, Z5, Z12, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z6, Z12, Z6
+	VCMPPS       $0x04, Z6, Z12, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z7, Z12, Z7
+	VCMPPS       $0x04, Z7, Z12, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z8, Z12, Z8
+	VCMPPS       $0x04, Z8, Z12, K1
+	KMOVW        K1, 20(R8)
 	VMAXPS       Z9, Z12, Z9
+	VCMPPS       $0x04, Z9, Z12, K1
+	KMOVW        K1, 24(R8)
 	VMAXPS       Z10, Z12, Z10
+	VCMPPS       $0x04, Z10, Z12, K1
+	KMOVW        K1, 26(R8)
 	VMAXPS       Z11, Z12, Z11
+	VCMPPS       $0x04, Z11, Z12, K1
+	KMOVW        K1, 28(R8)
+	JMP          store38
 
-store31:
+gate37:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z12, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z12, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z12, K1, Z2
+	KMOVW     8(R8), K1
+	VBLENDMPS Z3, Z12, K1, Z3
+	KMOVW     10(R8), K1
+	VBLENDMPS Z4, Z12, K1, Z4
+	KMOVW     12(R8), K1
+	VBLENDMPS Z5, Z12, K1, Z5
+	KMOVW     16(R8), K1
+	VBLENDMPS Z6, Z12, K1, Z6
+	KMOVW     18(R8), K1
+	VBLENDMPS Z7, Z12, K1, Z7
+	KMOVW     20(R8), K1
+	VBLENDMPS Z8, Z12, K1, Z8
+	KMOVW     24(R8), K1
+	VBLENDMPS Z9, Z12, K1, Z9
+	KMOVW     26(R8), K1
+	VBLENDMPS Z10, Z12, K1, Z10
+	KMOVW     28(R8), K1
+	VBLENDMPS Z11, Z12, K1, Z11
+
+store38:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -678,68 +1090,109 @@ store31:
 	VMOVUPS Z10, 640(BX)
 	VMOVUPS Z11, 704(BX)
 	ADDQ    $+768, BX
-	IMUL3Q  $0x04, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+32, R8
+	IMUL3Q  $0x04, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop28
+	JGE     loop34
 
-done29:
+done35:
 	CMPQ DI, $+3
-	JL   done33
+	JL   done40
 
-loop32:
-	MOVQ    startRow+104(FP), R8
+loop39:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z3
 	VMOVUPS 64(SI), Z4
 	VMOVUPS 128(SI), Z5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z6
 	VMOVUPS 64(SI), Z7
 	VMOVUPS 128(SI), Z8
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step34:
-	VMOVUPS      (R8), Z9
-	VMOVUPS      64(R8), Z10
-	VMOVUPS      128(R8), Z11
-	VBROADCASTSS (R10), Z12
+step41:
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z10
+	VMOVUPS      128(R9), Z11
+	VBROADCASTSS (R11), Z12
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10)(CX*1), Z12
+	VBROADCASTSS (R11)(CX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R10)(CX*2), Z12
+	VBROADCASTSS (R11)(CX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step34
-	CMPB         relu+112(FP), $0x00
-	JE           store35
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step41
 	VXORPS       Z9, Z9, Z9
+	CMPQ         finish+136(FP), $+1
+	JL           store43
+	JG           gate42
 	VMAXPS       Z0, Z9, Z0
+	VCMPPS       $0x04, Z0, Z9, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z9, Z1
+	VCMPPS       $0x04, Z1, Z9, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z9, Z2
+	VCMPPS       $0x04, Z2, Z9, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z9, Z3
+	VCMPPS       $0x04, Z3, Z9, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z4, Z9, Z4
+	VCMPPS       $0x04, Z4, Z9, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z5, Z9, Z5
+	VCMPPS       $0x04, Z5, Z9, K1
+	KMOVW        K1, 12(R8)
 	VMAXPS       Z6, Z9, Z6
+	VCMPPS       $0x04, Z6, Z9, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z7, Z9, Z7
+	VCMPPS       $0x04, Z7, Z9, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z8, Z9, Z8
+	VCMPPS       $0x04, Z8, Z9, K1
+	KMOVW        K1, 20(R8)
+	JMP          store43
 
-store35:
+gate42:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z9, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z9, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z9, K1, Z2
+	KMOVW     8(R8), K1
+	VBLENDMPS Z3, Z9, K1, Z3
+	KMOVW     10(R8), K1
+	VBLENDMPS Z4, Z9, K1, Z4
+	KMOVW     12(R8), K1
+	VBLENDMPS Z5, Z9, K1, Z5
+	KMOVW     16(R8), K1
+	VBLENDMPS Z6, Z9, K1, Z6
+	KMOVW     18(R8), K1
+	VBLENDMPS Z7, Z9, K1, Z7
+	KMOVW     20(R8), K1
+	VBLENDMPS Z8, Z9, K1, Z8
+
+store43:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -750,57 +1203,86 @@ store35:
 	VMOVUPS Z7, 448(BX)
 	VMOVUPS Z8, 512(BX)
 	ADDQ    $+576, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+3, DI
 	CMPQ    DI, $+3
-	JGE     loop32
+	JGE     loop39
 
-done33:
+done40:
 	CMPQ DI, $+2
-	JL   done37
+	JL   done45
 
-loop36:
-	MOVQ    startRow+104(FP), R8
+loop44:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z3
 	VMOVUPS 64(SI), Z4
 	VMOVUPS 128(SI), Z5
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step38:
-	VBROADCASTSS (R10), Z6
-	VBROADCASTSS (R10)(CX*1), Z7
-	VMOVUPS      (R8), Z8
+step46:
+	VBROADCASTSS (R11), Z6
+	VBROADCASTSS (R11)(CX*1), Z7
+	VMOVUPS      (R9), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z3
-	VMOVUPS      64(R8), Z8
+	VMOVUPS      64(R9), Z8
 	VFMADD231PS  Z8, Z6, Z1
 	VFMADD231PS  Z8, Z7, Z4
-	VMOVUPS      128(R8), Z8
+	VMOVUPS      128(R9), Z8
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step38
-	CMPB         relu+112(FP), $0x00
-	JE           store39
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step46
 	VXORPS       Z6, Z6, Z6
+	CMPQ         finish+136(FP), $+1
+	JL           store48
+	JG           gate47
 	VMAXPS       Z0, Z6, Z0
+	VCMPPS       $0x04, Z0, Z6, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z6, Z1
+	VCMPPS       $0x04, Z1, Z6, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z6, Z2
+	VCMPPS       $0x04, Z2, Z6, K1
+	KMOVW        K1, 4(R8)
 	VMAXPS       Z3, Z6, Z3
+	VCMPPS       $0x04, Z3, Z6, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z4, Z6, Z4
+	VCMPPS       $0x04, Z4, Z6, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z5, Z6, Z5
+	VCMPPS       $0x04, Z5, Z6, K1
+	KMOVW        K1, 12(R8)
+	JMP          store48
 
-store39:
+gate47:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z6, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z6, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z6, K1, Z2
+	KMOVW     8(R8), K1
+	VBLENDMPS Z3, Z6, K1, Z3
+	KMOVW     10(R8), K1
+	VBLENDMPS Z4, Z6, K1, Z4
+	KMOVW     12(R8), K1
+	VBLENDMPS Z5, Z6, K1, Z5
+
+store48:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -808,143 +1290,214 @@ store39:
 	VMOVUPS Z4, 256(BX)
 	VMOVUPS Z5, 320(BX)
 	ADDQ    $+384, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop36
+	JGE     loop44
 
-done37:
+done45:
 	CMPQ DI, $+1
-	JL   done41
+	JL   done50
 
-loop40:
-	MOVQ    startRow+104(FP), R8
+loop49:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step42:
-	VBROADCASTSS (R10), Z3
-	VMOVUPS      (R8), Z4
+step51:
+	VBROADCASTSS (R11), Z3
+	VMOVUPS      (R9), Z4
 	VFMADD231PS  Z4, Z3, Z0
-	VMOVUPS      64(R8), Z4
+	VMOVUPS      64(R9), Z4
 	VFMADD231PS  Z4, Z3, Z1
-	VMOVUPS      128(R8), Z4
+	VMOVUPS      128(R9), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step42
-	CMPB         relu+112(FP), $0x00
-	JE           store43
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step51
 	VXORPS       Z3, Z3, Z3
+	CMPQ         finish+136(FP), $+1
+	JL           store53
+	JG           gate52
 	VMAXPS       Z0, Z3, Z0
+	VCMPPS       $0x04, Z0, Z3, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z3, Z1
+	VCMPPS       $0x04, Z1, Z3, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z3, Z2
+	VCMPPS       $0x04, Z2, Z3, K1
+	KMOVW        K1, 4(R8)
+	JMP          store53
 
-store43:
+gate52:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z3, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z3, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z3, K1, Z2
+
+store53:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	ADDQ    $+192, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop40
+	JGE     loop49
 
-done41:
+done50:
 	JMP end1
 
-narrower23:
-	MOVQ cols+120(FP), AX
+narrower28:
+	MOVQ cols+144(FP), AX
 	CMPQ AX, $+32
-	JNE  narrower44
+	JNE  narrower54
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+6
-	JL   done46
+	JL   done56
 
-loop45:
-	MOVQ    startRow+104(FP), R8
+loop55:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z2
 	VMOVUPS 64(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z6
 	VMOVUPS 64(SI), Z7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z10
 	VMOVUPS 64(SI), Z11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step47:
-	VMOVUPS      (R8), Z12
-	VMOVUPS      64(R8), Z13
-	VBROADCASTSS (R10), Z14
+step57:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VBROADCASTSS (R11), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(CX*1), Z14
+	VBROADCASTSS (R11)(CX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(CX*2), Z14
+	VBROADCASTSS (R11)(CX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R11), Z14
+	VBROADCASTSS (R12), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R11)(CX*1), Z14
+	VBROADCASTSS (R12)(CX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R11)(CX*2), Z14
+	VBROADCASTSS (R12)(CX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step47
-	CMPB         relu+112(FP), $0x00
-	JE           store48
+	ADDQ         DX, R12
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step57
 	VXORPS       Z12, Z12, Z12
+	CMPQ         finish+136(FP), $+1
+	JL           store59
+	JG           gate58
 	VMAXPS       Z0, Z12, Z0
+	VCMPPS       $0x04, Z0, Z12, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z12, Z1
+	VCMPPS       $0x04, Z1, Z12, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z12, Z2
+	VCMPPS       $0x04, Z2, Z12, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z3, Z12, Z3
+	VCMPPS       $0x04, Z3, Z12, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z4, Z12, Z4
+	VCMPPS       $0x04, Z4, Z12, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z5, Z12, Z5
+	VCMPPS       $0x04, Z5, Z12, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z6, Z12, Z6
+	VCMPPS       $0x04, Z6, Z12, K1
+	KMOVW        K1, 24(R8)
 	VMAXPS       Z7, Z12, Z7
+	VCMPPS       $0x04, Z7, Z12, K1
+	KMOVW        K1, 26(R8)
 	VMAXPS       Z8, Z12, Z8
+	VCMPPS       $0x04, Z8, Z12, K1
+	KMOVW        K1, 32(R8)
 	VMAXPS       Z9, Z12, Z9
+	VCMPPS       $0x04, Z9, Z12, K1
+	KMOVW        K1, 34(R8)
 	VMAXPS       Z10, Z12, Z10
+	VCMPPS       $0x04, Z10, Z12, K1
+	KMOVW        K1, 40(R8)
 	VMAXPS       Z11, Z12, Z11
+	VCMPPS       $0x04, Z11, Z12, K1
+	KMOVW        K1, 42(R8)
+	JMP          store59
 
-store48:
+gate58:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z12, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z12, K1, Z1
+	KMOVW     8(R8), K1
+	VBLENDMPS Z2, Z12, K1, Z2
+	KMOVW     10(R8), K1
+	VBLENDMPS Z3, Z12, K1, Z3
+	KMOVW     16(R8), K1
+	VBLENDMPS Z4, Z12, K1, Z4
+	KMOVW     18(R8), K1
+	VBLENDMPS Z5, Z12, K1, Z5
+	KMOVW     24(R8), K1
+	VBLENDMPS Z6, Z12, K1, Z6
+	KMOVW     26(R8), K1
+	VBLENDMPS Z7, Z12, K1, Z7
+	KMOVW     32(R8), K1
+	VBLENDMPS Z8, Z12, K1, Z8
+	KMOVW     34(R8), K1
+	VBLENDMPS Z9, Z12, K1, Z9
+	KMOVW     40(R8), K1
+	VBLENDMPS Z10, Z12, K1, Z10
+	KMOVW     42(R8), K1
+	VBLENDMPS Z11, Z12, K1, Z11
+
+store59:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -958,69 +1511,106 @@ store48:
 	VMOVUPS Z10, 640(BX)
 	VMOVUPS Z11, 704(BX)
 	ADDQ    $+768, BX
-	IMUL3Q  $0x06, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+48, R8
+	IMUL3Q  $0x06, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+6, DI
 	CMPQ    DI, $+6
-	JGE     loop45
+	JGE     loop55
 
-done46:
+done56:
 	CMPQ DI, $+4
-	JL   done50
+	JL   done61
 
-loop49:
-	MOVQ    startRow+104(FP), R8
+loop60:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z2
 	VMOVUPS 64(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z6
 	VMOVUPS 64(SI), Z7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step51:
-	VMOVUPS      (R8), Z8
-	VMOVUPS      64(R8), Z9
-	VBROADCASTSS (R10), Z10
+step62:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VBROADCASTSS (R11), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R10)(CX*1), Z10
+	VBROADCASTSS (R11)(CX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R10)(CX*2), Z10
+	VBROADCASTSS (R11)(CX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R11), Z10
+	VBROADCASTSS (R12), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step51
-	CMPB         relu+112(FP), $0x00
-	JE           store52
+	ADDQ         DX, R12
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step62
 	VXORPS       Z8, Z8, Z8
+	CMPQ         finish+136(FP), $+1
+	JL           store64
+	JG           gate63
 	VMAXPS       Z0, Z8, Z0
+	VCMPPS       $0x04, Z0, Z8, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z8, Z1
+	VCMPPS       $0x04, Z1, Z8, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z8, Z2
+	VCMPPS       $0x04, Z2, Z8, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z3, Z8, Z3
+	VCMPPS       $0x04, Z3, Z8, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z4, Z8, Z4
+	VCMPPS       $0x04, Z4, Z8, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z5, Z8, Z5
+	VCMPPS       $0x04, Z5, Z8, K1
+	KMOVW        K1, 18(R8)
 	VMAXPS       Z6, Z8, Z6
+	VCMPPS       $0x04, Z6, Z8, K1
+	KMOVW        K1, 24(R8)
 	VMAXPS       Z7, Z8, Z7
+	VCMPPS       $0x04, Z7, Z8, K1
+	KMOVW        K1, 26(R8)
+	JMP          store64
 
-store52:
+gate63:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z8, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z8, K1, Z1
+	KMOVW     8(R8), K1
+	VBLENDMPS Z2, Z8, K1, Z2
+	KMOVW     10(R8), K1
+	VBLENDMPS Z3, Z8, K1, Z3
+	KMOVW     16(R8), K1
+	VBLENDMPS Z4, Z8, K1, Z4
+	KMOVW     18(R8), K1
+	VBLENDMPS Z5, Z8, K1, Z5
+	KMOVW     24(R8), K1
+	VBLENDMPS Z6, Z8, K1, Z6
+	KMOVW     26(R8), K1
+	VBLENDMPS Z7, Z8, K1, Z7
+
+store64:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -1030,225 +1620,85 @@ store52:
 	VMOVUPS Z6, 384(BX)
 	VMOVUPS Z7, 448(BX)
 	ADDQ    $+512, BX
-	IMUL3Q  $0x04, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+32, R8
+	IMUL3Q  $0x04, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop49
+	JGE     loop60
 
-done50:
+done61:
 	CMPQ DI, $+3
-	JL   done54
+	JL   done66
 
-loop53:
-	MOVQ    startRow+104(FP), R8
+loop65:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z2
 	VMOVUPS 64(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step55:
-	VMOVUPS      (R8), Z6
-	VMOVUPS      64(R8), Z7
-	VBROADCASTSS (R10), Z8
+step67:
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VBROADCASTSS (R11), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R10)(CX*1), Z8
+	VBROADCASTSS (R11)(CX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(CX*2), Z8
+	VBROADCASTSS (R11)(CX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         DX, R10
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step55
-	CMPB         relu+112(FP), $0x00
-	JE           store56
-	VXORPS       Z6, Z6, Z6
-	VMAXPS       Z0, Z6, Z0
-	VMAXPS       Z1, Z6, Z1
-	VMAXPS       Z2, Z6, Z2
-	VMAXPS       Z3, Z6, Z3
-	VMAXPS       Z4, Z6, Z4
-	VMAXPS       Z5, Z6, Z5
-
-store56:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	VMOVUPS Z4, 256(BX)
-	VMOVUPS Z5, 320(BX)
-	ADDQ    $+384, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+3, DI
-	CMPQ    DI, $+3
-	JGE     loop53
-
-done54:
-	CMPQ DI, $+2
-	JL   done58
-
-loop57:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z2
-	VMOVUPS 64(SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-
-step59:
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
-	VBROADCASTSS (R10), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(CX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         DX, R10
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step59
-	CMPB         relu+112(FP), $0x00
-	JE           store60
-	VXORPS       Z4, Z4, Z4
-	VMAXPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z4, Z2
-	VMAXPS       Z3, Z4, Z3
-
-store60:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	ADDQ    $+256, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+2, DI
-	CMPQ    DI, $+2
-	JGE     loop57
-
-done58:
-	CMPQ DI, $+1
-	JL   done62
-
-loop61:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-
-step63:
-	VBROADCASTSS (R10), Z2
-	VMOVUPS      (R8), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VMOVUPS      64(R8), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         DX, R10
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step63
-	CMPB         relu+112(FP), $0x00
-	JE           store64
-	VXORPS       Z2, Z2, Z2
-	VMAXPS       Z0, Z2, Z0
-	VMAXPS       Z1, Z2, Z1
-
-store64:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	ADDQ    $+128, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+1, DI
-	CMPQ    DI, $+1
-	JGE     loop61
-
-done62:
-	JMP end1
-
-narrower44:
-	MOVQ cols+120(FP), AX
-	CMPQ AX, $+16
-	JNE  narrower65
-	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
-	SHLQ $0x02, CX
-	SHLQ $0x02, DX
-	MOVQ c_base+0(FP), BX
-	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
-	CMPQ DI, $+6
-	JL   done67
-
-loop66:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z1
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z2
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z4
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z5
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
-
-step68:
-	VMOVUPS      (R8), Z6
-	VBROADCASTSS (R10), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R11), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R11)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R11)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step68
-	CMPB         relu+112(FP), $0x00
-	JE           store69
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step67
 	VXORPS       Z6, Z6, Z6
+	CMPQ         finish+136(FP), $+1
+	JL           store69
+	JG           gate68
 	VMAXPS       Z0, Z6, Z0
+	VCMPPS       $0x04, Z0, Z6, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z6, Z1
+	VCMPPS       $0x04, Z1, Z6, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z6, Z2
+	VCMPPS       $0x04, Z2, Z6, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z3, Z6, Z3
+	VCMPPS       $0x04, Z3, Z6, K1
+	KMOVW        K1, 10(R8)
 	VMAXPS       Z4, Z6, Z4
+	VCMPPS       $0x04, Z4, Z6, K1
+	KMOVW        K1, 16(R8)
 	VMAXPS       Z5, Z6, Z5
+	VCMPPS       $0x04, Z5, Z6, K1
+	KMOVW        K1, 18(R8)
+	JMP          store69
+
+gate68:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z6, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z6, K1, Z1
+	KMOVW     8(R8), K1
+	VBLENDMPS Z2, Z6, K1, Z2
+	KMOVW     10(R8), K1
+	VBLENDMPS Z3, Z6, K1, Z3
+	KMOVW     16(R8), K1
+	VBLENDMPS Z4, Z6, K1, Z4
+	KMOVW     18(R8), K1
+	VBLENDMPS Z5, Z6, K1, Z5
 
 store69:
 	VMOVUPS Z0, (BX)
@@ -1258,275 +1708,649 @@ store69:
 	VMOVUPS Z4, 256(BX)
 	VMOVUPS Z5, 320(BX)
 	ADDQ    $+384, BX
-	IMUL3Q  $0x06, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+6, DI
-	CMPQ    DI, $+6
-	JGE     loop66
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+3, DI
+	CMPQ    DI, $+3
+	JGE     loop65
 
-done67:
-	CMPQ DI, $+4
+done66:
+	CMPQ DI, $+2
 	JL   done71
 
 loop70:
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z1
-	LEAQ    (SI)(R8*4), SI
+	VMOVUPS 64(SI), Z1
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z2
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	VMOVUPS 64(SI), Z3
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
 step72:
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (R10), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(CX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(CX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R11), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DX, R10
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VBROADCASTSS (R11), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R11)(CX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         DX, R11
-	ADDQ         $+64, R8
-	DECQ         R9
+	ADDQ         $+128, R9
+	DECQ         R10
 	JNZ          step72
-	CMPB         relu+112(FP), $0x00
-	JE           store73
 	VXORPS       Z4, Z4, Z4
+	CMPQ         finish+136(FP), $+1
+	JL           store74
+	JG           gate73
 	VMAXPS       Z0, Z4, Z0
+	VCMPPS       $0x04, Z0, Z4, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z4, Z1
+	VCMPPS       $0x04, Z1, Z4, K1
+	KMOVW        K1, 2(R8)
 	VMAXPS       Z2, Z4, Z2
+	VCMPPS       $0x04, Z2, Z4, K1
+	KMOVW        K1, 8(R8)
 	VMAXPS       Z3, Z4, Z3
+	VCMPPS       $0x04, Z3, Z4, K1
+	KMOVW        K1, 10(R8)
+	JMP          store74
 
-store73:
+gate73:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z4, K1, Z1
+	KMOVW     8(R8), K1
+	VBLENDMPS Z2, Z4, K1, Z2
+	KMOVW     10(R8), K1
+	VBLENDMPS Z3, Z4, K1, Z3
+
+store74:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 	ADDQ    $+256, BX
-	IMUL3Q  $0x04, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+4, DI
-	CMPQ    DI, $+4
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+2, DI
+	CMPQ    DI, $+2
 	JGE     loop70
 
 done71:
-	CMPQ DI, $+3
-	JL   done75
+	CMPQ DI, $+1
+	JL   done76
 
-loop74:
-	MOVQ    startRow+104(FP), R8
+loop75:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z1
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z2
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	VMOVUPS 64(SI), Z1
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step76:
-	VMOVUPS      (R8), Z3
-	VBROADCASTSS (R10), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(CX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R10)(CX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DX, R10
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step76
-	CMPB         relu+112(FP), $0x00
-	JE           store77
-	VXORPS       Z3, Z3, Z3
-	VMAXPS       Z0, Z3, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMAXPS       Z2, Z3, Z2
-
-store77:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	ADDQ    $+192, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+3, DI
-	CMPQ    DI, $+3
-	JGE     loop74
-
-done75:
-	CMPQ DI, $+2
-	JL   done79
-
-loop78:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z1
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-
-step80:
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (R10), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(CX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DX, R10
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step80
-	CMPB         relu+112(FP), $0x00
-	JE           store81
+step77:
+	VBROADCASTSS (R11), Z2
+	VMOVUPS      (R9), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VMOVUPS      64(R9), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DX, R11
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step77
 	VXORPS       Z2, Z2, Z2
+	CMPQ         finish+136(FP), $+1
+	JL           store79
+	JG           gate78
 	VMAXPS       Z0, Z2, Z0
+	VCMPPS       $0x04, Z0, Z2, K1
+	KMOVW        K1, (R8)
 	VMAXPS       Z1, Z2, Z1
+	VCMPPS       $0x04, Z1, Z2, K1
+	KMOVW        K1, 2(R8)
+	JMP          store79
 
-store81:
+gate78:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z2, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z2, K1, Z1
+
+store79:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	ADDQ    $+128, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
-	SUBQ    $+2, DI
-	CMPQ    DI, $+2
-	JGE     loop78
-
-done79:
-	CMPQ DI, $+1
-	JL   done83
-
-loop82:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-
-step84:
-	VMOVUPS      (R8), Z1
-	VBROADCASTSS (R10), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DX, R10
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step84
-	CMPB         relu+112(FP), $0x00
-	JE           store85
-	VXORPS       Z1, Z1, Z1
-	VMAXPS       Z0, Z1, Z0
-
-store85:
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop82
+	JGE     loop75
 
-done83:
+done76:
 	JMP end1
 
-narrower65:
-end1:
-	VZEROUPPER
-	RET
-
-// func denseAVX2(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, cols int, depth int, aRow int, aStep int)
-// Requires: AVX, FMA3
-TEXT ·denseAVX2(SB), NOSPLIT, $0-152
-	MOVQ cols+120(FP), AX
-	CMPQ AX, $+64
-	JNE  narrower87
+narrower54:
+	MOVQ cols+144(FP), AX
+	CMPQ AX, $+16
+	JNE  narrower80
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
+	CMPQ DI, $+6
+	JL   done82
+
+loop81:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z1
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z2
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z3
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z4
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z5
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
+
+step83:
+	VMOVUPS      (R9), Z6
+	VBROADCASTSS (R11), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R11)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R11)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R12), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R12)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R12)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         DX, R11
+	ADDQ         DX, R12
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step83
+	VXORPS       Z6, Z6, Z6
+	CMPQ         finish+136(FP), $+1
+	JL           store85
+	JG           gate84
+	VMAXPS       Z0, Z6, Z0
+	VCMPPS       $0x04, Z0, Z6, K1
+	KMOVW        K1, (R8)
+	VMAXPS       Z1, Z6, Z1
+	VCMPPS       $0x04, Z1, Z6, K1
+	KMOVW        K1, 8(R8)
+	VMAXPS       Z2, Z6, Z2
+	VCMPPS       $0x04, Z2, Z6, K1
+	KMOVW        K1, 16(R8)
+	VMAXPS       Z3, Z6, Z3
+	VCMPPS       $0x04, Z3, Z6, K1
+	KMOVW        K1, 24(R8)
+	VMAXPS       Z4, Z6, Z4
+	VCMPPS       $0x04, Z4, Z6, K1
+	KMOVW        K1, 32(R8)
+	VMAXPS       Z5, Z6, Z5
+	VCMPPS       $0x04, Z5, Z6, K1
+	KMOVW        K1, 40(R8)
+	JMP          store85
+
+gate84:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z6, K1, Z0
+	KMOVW     8(R8), K1
+	VBLENDMPS Z1, Z6, K1, Z1
+	KMOVW     16(R8), K1
+	VBLENDMPS Z2, Z6, K1, Z2
+	KMOVW     24(R8), K1
+	VBLENDMPS Z3, Z6, K1, Z3
+	KMOVW     32(R8), K1
+	VBLENDMPS Z4, Z6, K1, Z4
+	KMOVW     40(R8), K1
+	VBLENDMPS Z5, Z6, K1, Z5
+
+store85:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z5, 320(BX)
+	ADDQ    $+384, BX
+	ADDQ    $+48, R8
+	IMUL3Q  $0x06, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+6, DI
+	CMPQ    DI, $+6
+	JGE     loop81
+
+done82:
+	CMPQ DI, $+4
+	JL   done87
+
+loop86:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z1
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z2
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z3
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
+
+step88:
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS (R11), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R11)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R11)(CX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R12), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         DX, R11
+	ADDQ         DX, R12
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step88
+	VXORPS       Z4, Z4, Z4
+	CMPQ         finish+136(FP), $+1
+	JL           store90
+	JG           gate89
+	VMAXPS       Z0, Z4, Z0
+	VCMPPS       $0x04, Z0, Z4, K1
+	KMOVW        K1, (R8)
+	VMAXPS       Z1, Z4, Z1
+	VCMPPS       $0x04, Z1, Z4, K1
+	KMOVW        K1, 8(R8)
+	VMAXPS       Z2, Z4, Z2
+	VCMPPS       $0x04, Z2, Z4, K1
+	KMOVW        K1, 16(R8)
+	VMAXPS       Z3, Z4, Z3
+	VCMPPS       $0x04, Z3, Z4, K1
+	KMOVW        K1, 24(R8)
+	JMP          store90
+
+gate89:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	KMOVW     8(R8), K1
+	VBLENDMPS Z1, Z4, K1, Z1
+	KMOVW     16(R8), K1
+	VBLENDMPS Z2, Z4, K1, Z2
+	KMOVW     24(R8), K1
+	VBLENDMPS Z3, Z4, K1, Z3
+
+store90:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    $+256, BX
+	ADDQ    $+32, R8
+	IMUL3Q  $0x04, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+4, DI
+	CMPQ    DI, $+4
+	JGE     loop86
+
+done87:
 	CMPQ DI, $+3
-	JL   done89
+	JL   done92
 
-loop88:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS 64(R8), Y6
-	VMOVUPS 96(R8), Y7
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y8
-	VMOVUPS 32(R8), Y9
-	VMOVUPS 64(R8), Y10
-	VMOVUPS 96(R8), Y11
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+loop91:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z1
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z2
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step90:
-	VBROADCASTSS (R10), Y12
-	VBROADCASTSS (R10)(CX*1), Y13
-	VBROADCASTSS (R10)(CX*2), Y14
-	VMOVUPS      (R8), Y15
+step93:
+	VMOVUPS      (R9), Z3
+	VBROADCASTSS (R11), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R11)(CX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R11)(CX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         DX, R11
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step93
+	VXORPS       Z3, Z3, Z3
+	CMPQ         finish+136(FP), $+1
+	JL           store95
+	JG           gate94
+	VMAXPS       Z0, Z3, Z0
+	VCMPPS       $0x04, Z0, Z3, K1
+	KMOVW        K1, (R8)
+	VMAXPS       Z1, Z3, Z1
+	VCMPPS       $0x04, Z1, Z3, K1
+	KMOVW        K1, 8(R8)
+	VMAXPS       Z2, Z3, Z2
+	VCMPPS       $0x04, Z2, Z3, K1
+	KMOVW        K1, 16(R8)
+	JMP          store95
+
+gate94:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z3, K1, Z0
+	KMOVW     8(R8), K1
+	VBLENDMPS Z1, Z3, K1, Z1
+	KMOVW     16(R8), K1
+	VBLENDMPS Z2, Z3, K1, Z2
+
+store95:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	ADDQ    $+192, BX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+3, DI
+	CMPQ    DI, $+3
+	JGE     loop91
+
+done92:
+	CMPQ DI, $+2
+	JL   done97
+
+loop96:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z1
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+
+step98:
+	VMOVUPS      (R9), Z2
+	VBROADCASTSS (R11), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R11)(CX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         DX, R11
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step98
+	VXORPS       Z2, Z2, Z2
+	CMPQ         finish+136(FP), $+1
+	JL           store100
+	JG           gate99
+	VMAXPS       Z0, Z2, Z0
+	VCMPPS       $0x04, Z0, Z2, K1
+	KMOVW        K1, (R8)
+	VMAXPS       Z1, Z2, Z1
+	VCMPPS       $0x04, Z1, Z2, K1
+	KMOVW        K1, 8(R8)
+	JMP          store100
+
+gate99:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z2, K1, Z0
+	KMOVW     8(R8), K1
+	VBLENDMPS Z1, Z2, K1, Z1
+
+store100:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	ADDQ    $+128, BX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+2, DI
+	CMPQ    DI, $+2
+	JGE     loop96
+
+done97:
+	CMPQ DI, $+1
+	JL   done102
+
+loop101:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+
+step103:
+	VMOVUPS      (R9), Z1
+	VBROADCASTSS (R11), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         DX, R11
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step103
+	VXORPS       Z1, Z1, Z1
+	CMPQ         finish+136(FP), $+1
+	JL           store105
+	JG           gate104
+	VMAXPS       Z0, Z1, Z0
+	VCMPPS       $0x04, Z0, Z1, K1
+	KMOVW        K1, (R8)
+	JMP          store105
+
+gate104:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z1, K1, Z0
+
+store105:
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
+	SUBQ    $+1, DI
+	CMPQ    DI, $+1
+	JGE     loop101
+
+done102:
+	JMP end1
+
+narrower80:
+end1:
+	VZEROUPPER
+	RET
+
+// func denseAVX2(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, cols int, depth int, aRow int, aStep int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·denseAVX2(SB), NOSPLIT, $0-176
+	MOVQ cols+144(FP), AX
+	CMPQ AX, $+64
+	JNE  narrower107
+	MOVQ a_base+48(FP), AX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
+	SHLQ $0x02, CX
+	SHLQ $0x02, DX
+	MOVQ c_base+0(FP), BX
+	MOVQ start_base+24(FP), SI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
+	CMPQ DI, $+3
+	JL   done109
+
+loop108:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y8
+	VMOVUPS 32(R9), Y9
+	VMOVUPS 64(R9), Y10
+	VMOVUPS 96(R9), Y11
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+
+step110:
+	VBROADCASTSS (R11), Y12
+	VBROADCASTSS (R11)(CX*1), Y13
+	VBROADCASTSS (R11)(CX*2), Y14
+	VMOVUPS      (R9), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(R8), Y15
+	VMOVUPS      32(R9), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      64(R8), Y15
+	VMOVUPS      64(R9), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      96(R8), Y15
+	VMOVUPS      96(R9), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step90
-	CMPB         relu+112(FP), $0x00
-	JE           store91
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step110
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store112
+	JG           gate111
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 10(R8)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 11(R8)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 17(R8)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 18(R8)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R9
+	MOVB         R9, 19(R8)
+	JMP          store112
 
-store91:
+gate111:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB (R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 1(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 2(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 3(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 8(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 9(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 10(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 11(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 16(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 17(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 18(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 19(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store112:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -1539,67 +2363,146 @@ store91:
 	VMOVUPS Y9, 544(BX)
 	VMOVUPS Y10, 576(BX)
 	VMOVUPS Y11, 608(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 128(SI), Y0
 	VMOVUPS 160(SI), Y1
 	VMOVUPS 192(SI), Y2
 	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 224(SI), Y7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 128(SI), Y8
 	VMOVUPS 160(SI), Y9
 	VMOVUPS 192(SI), Y10
 	VMOVUPS 224(SI), Y11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step92:
-	VBROADCASTSS (R10), Y12
-	VBROADCASTSS (R10)(CX*1), Y13
-	VBROADCASTSS (R10)(CX*2), Y14
-	VMOVUPS      128(R8), Y15
+step113:
+	VBROADCASTSS (R11), Y12
+	VBROADCASTSS (R11)(CX*1), Y13
+	VBROADCASTSS (R11)(CX*2), Y14
+	VMOVUPS      128(R9), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      160(R8), Y15
+	VMOVUPS      160(R9), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      192(R8), Y15
+	VMOVUPS      192(R9), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      224(R8), Y15
+	VMOVUPS      224(R9), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step92
-	CMPB         relu+112(FP), $0x00
-	JE           store93
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step113
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store115
+	JG           gate114
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 5(R8)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 6(R8)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 7(R8)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 12(R8)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 13(R8)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 14(R8)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 15(R8)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 20(R8)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 21(R8)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 22(R8)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R9
+	MOVB         R9, 23(R8)
+	JMP          store115
 
-store93:
+gate114:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB 4(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 5(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 6(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 7(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 12(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 13(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 14(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 15(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 20(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 21(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 22(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 23(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store115:
 	VMOVUPS Y0, 128(BX)
 	VMOVUPS Y1, 160(BX)
 	VMOVUPS Y2, 192(BX)
@@ -1613,65 +2516,121 @@ store93:
 	VMOVUPS Y10, 704(BX)
 	VMOVUPS Y11, 736(BX)
 	ADDQ    $+768, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+3, DI
 	CMPQ    DI, $+3
-	JGE     loop88
+	JGE     loop108
 
-done89:
+done109:
 	CMPQ DI, $+2
-	JL   done95
+	JL   done117
 
-loop94:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS 64(R8), Y6
-	VMOVUPS 96(R8), Y7
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+loop116:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step96:
-	VBROADCASTSS (R10), Y8
-	VBROADCASTSS (R10)(CX*1), Y9
-	VMOVUPS      (R8), Y10
+step118:
+	VBROADCASTSS (R11), Y8
+	VBROADCASTSS (R11)(CX*1), Y9
+	VMOVUPS      (R9), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(R9), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      64(R8), Y10
+	VMOVUPS      64(R9), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      96(R8), Y10
+	VMOVUPS      96(R9), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step96
-	CMPB         relu+112(FP), $0x00
-	JE           store97
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step118
 	VXORPS       Y8, Y8, Y8
+	CMPQ         finish+136(FP), $+1
+	JL           store120
+	JG           gate119
 	VMAXPS       Y0, Y8, Y0
+	VCMPPS       $0x04, Y0, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y8, Y1
+	VCMPPS       $0x04, Y1, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y8, Y2
+	VCMPPS       $0x04, Y2, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y8, Y3
+	VCMPPS       $0x04, Y3, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y4, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y5, Y8, Y5
+	VCMPPS       $0x04, Y5, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y6, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 10(R8)
 	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x04, Y7, Y8, Y8
+	VMOVMSKPS    Y8, R9
+	MOVB         R9, 11(R8)
+	JMP          store120
 
-store97:
+gate119:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB (R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 1(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 2(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 3(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 8(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 9(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 10(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 11(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store120:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -1680,53 +2639,108 @@ store97:
 	VMOVUPS Y5, 288(BX)
 	VMOVUPS Y6, 320(BX)
 	VMOVUPS Y7, 352(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 128(SI), Y0
 	VMOVUPS 160(SI), Y1
 	VMOVUPS 192(SI), Y2
 	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 224(SI), Y7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step98:
-	VBROADCASTSS (R10), Y8
-	VBROADCASTSS (R10)(CX*1), Y9
-	VMOVUPS      128(R8), Y10
+step121:
+	VBROADCASTSS (R11), Y8
+	VBROADCASTSS (R11)(CX*1), Y9
+	VMOVUPS      128(R9), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      160(R8), Y10
+	VMOVUPS      160(R9), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      192(R8), Y10
+	VMOVUPS      192(R9), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      224(R8), Y10
+	VMOVUPS      224(R9), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step98
-	CMPB         relu+112(FP), $0x00
-	JE           store99
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step121
 	VXORPS       Y8, Y8, Y8
+	CMPQ         finish+136(FP), $+1
+	JL           store123
+	JG           gate122
 	VMAXPS       Y0, Y8, Y0
+	VCMPPS       $0x04, Y0, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y1, Y8, Y1
+	VCMPPS       $0x04, Y1, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 5(R8)
 	VMAXPS       Y2, Y8, Y2
+	VCMPPS       $0x04, Y2, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 6(R8)
 	VMAXPS       Y3, Y8, Y3
+	VCMPPS       $0x04, Y3, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 7(R8)
 	VMAXPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y4, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 12(R8)
 	VMAXPS       Y5, Y8, Y5
+	VCMPPS       $0x04, Y5, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 13(R8)
 	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y6, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 14(R8)
 	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x04, Y7, Y8, Y8
+	VMOVMSKPS    Y8, R9
+	MOVB         R9, 15(R8)
+	JMP          store123
 
-store99:
+gate122:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB 4(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 5(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 6(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 7(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 12(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 13(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 14(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 15(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store123:
 	VMOVUPS Y0, 128(BX)
 	VMOVUPS Y1, 160(BX)
 	VMOVUPS Y2, 192(BX)
@@ -1736,184 +2750,328 @@ store99:
 	VMOVUPS Y6, 448(BX)
 	VMOVUPS Y7, 480(BX)
 	ADDQ    $+512, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop94
+	JGE     loop116
 
-done95:
+done117:
 	CMPQ DI, $+1
-	JL   done101
+	JL   done125
 
-loop100:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+loop124:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step102:
-	VBROADCASTSS (R10), Y4
-	VMOVUPS      (R8), Y5
+step126:
+	VBROADCASTSS (R11), Y4
+	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R8), Y5
+	VMOVUPS      32(R9), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R8), Y5
+	VMOVUPS      64(R9), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R8), Y5
+	VMOVUPS      96(R9), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step102
-	CMPB         relu+112(FP), $0x00
-	JE           store103
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step126
 	VXORPS       Y4, Y4, Y4
+	CMPQ         finish+136(FP), $+1
+	JL           store128
+	JG           gate127
 	VMAXPS       Y0, Y4, Y0
+	VCMPPS       $0x04, Y0, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y4, Y1
+	VCMPPS       $0x04, Y1, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y4, Y2
+	VCMPPS       $0x04, Y2, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y4, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 3(R8)
+	JMP          store128
 
-store103:
+gate127:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB (R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 1(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 2(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 3(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store128:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 128(SI), Y0
 	VMOVUPS 160(SI), Y1
 	VMOVUPS 192(SI), Y2
 	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step104:
-	VBROADCASTSS (R10), Y4
-	VMOVUPS      128(R8), Y5
+step129:
+	VBROADCASTSS (R11), Y4
+	VMOVUPS      128(R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      160(R8), Y5
+	VMOVUPS      160(R9), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      192(R8), Y5
+	VMOVUPS      192(R9), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      224(R8), Y5
+	VMOVUPS      224(R9), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DX, R10
-	ADDQ         $+256, R8
-	DECQ         R9
-	JNZ          step104
-	CMPB         relu+112(FP), $0x00
-	JE           store105
+	ADDQ         DX, R11
+	ADDQ         $+256, R9
+	DECQ         R10
+	JNZ          step129
 	VXORPS       Y4, Y4, Y4
+	CMPQ         finish+136(FP), $+1
+	JL           store131
+	JG           gate130
 	VMAXPS       Y0, Y4, Y0
+	VCMPPS       $0x04, Y0, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y1, Y4, Y1
+	VCMPPS       $0x04, Y1, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 5(R8)
 	VMAXPS       Y2, Y4, Y2
+	VCMPPS       $0x04, Y2, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 6(R8)
 	VMAXPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y4, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 7(R8)
+	JMP          store131
 
-store105:
+gate130:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB 4(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 5(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 6(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 7(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store131:
 	VMOVUPS Y0, 128(BX)
 	VMOVUPS Y1, 160(BX)
 	VMOVUPS Y2, 192(BX)
 	VMOVUPS Y3, 224(BX)
 	ADDQ    $+256, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop100
+	JGE     loop124
 
-done101:
-	JMP end86
+done125:
+	JMP end106
 
-narrower87:
-	MOVQ cols+120(FP), AX
+narrower107:
+	MOVQ cols+144(FP), AX
 	CMPQ AX, $+48
-	JNE  narrower106
+	JNE  narrower132
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+4
-	JL   done108
+	JL   done134
 
-loop107:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y3
-	VMOVUPS 32(R8), Y4
-	VMOVUPS 64(R8), Y5
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y6
-	VMOVUPS 32(R8), Y7
-	VMOVUPS 64(R8), Y8
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y9
-	VMOVUPS 32(R8), Y10
-	VMOVUPS 64(R8), Y11
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+loop133:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
+	VMOVUPS 64(R9), Y5
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	VMOVUPS 64(R9), Y8
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y9
+	VMOVUPS 32(R9), Y10
+	VMOVUPS 64(R9), Y11
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step109:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
-	VMOVUPS      64(R8), Y14
-	VBROADCASTSS (R10), Y15
+step135:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VMOVUPS      64(R9), Y14
+	VBROADCASTSS (R11), Y15
 	VFMADD231PS  Y12, Y15, Y0
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R10)(CX*1), Y15
+	VBROADCASTSS (R11)(CX*1), Y15
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y4
 	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS (R10)(CX*2), Y15
+	VBROADCASTSS (R11)(CX*2), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R11), Y15
+	VBROADCASTSS (R12), Y15
 	VFMADD231PS  Y12, Y15, Y9
 	VFMADD231PS  Y13, Y15, Y10
 	VFMADD231PS  Y14, Y15, Y11
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step109
-	CMPB         relu+112(FP), $0x00
-	JE           store110
+	ADDQ         DX, R12
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step135
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store137
+	JG           gate136
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 10(R8)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 17(R8)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 18(R8)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 24(R8)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 25(R8)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R9
+	MOVB         R9, 26(R8)
+	JMP          store137
 
-store110:
+gate136:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB (R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 1(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 2(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 8(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 9(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 10(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 16(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 17(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 18(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 24(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 25(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 26(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store137:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -1926,71 +3084,150 @@ store110:
 	VMOVUPS Y9, 576(BX)
 	VMOVUPS Y10, 608(BX)
 	VMOVUPS Y11, 640(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 96(SI), Y0
 	VMOVUPS 128(SI), Y1
 	VMOVUPS 160(SI), Y2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 160(SI), Y5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 96(SI), Y6
 	VMOVUPS 128(SI), Y7
 	VMOVUPS 160(SI), Y8
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 96(SI), Y9
 	VMOVUPS 128(SI), Y10
 	VMOVUPS 160(SI), Y11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step111:
-	VMOVUPS      96(R8), Y12
-	VMOVUPS      128(R8), Y13
-	VMOVUPS      160(R8), Y14
-	VBROADCASTSS (R10), Y15
+step138:
+	VMOVUPS      96(R9), Y12
+	VMOVUPS      128(R9), Y13
+	VMOVUPS      160(R9), Y14
+	VBROADCASTSS (R11), Y15
 	VFMADD231PS  Y12, Y15, Y0
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R10)(CX*1), Y15
+	VBROADCASTSS (R11)(CX*1), Y15
 	VFMADD231PS  Y12, Y15, Y3
 	VFMADD231PS  Y13, Y15, Y4
 	VFMADD231PS  Y14, Y15, Y5
-	VBROADCASTSS (R10)(CX*2), Y15
+	VBROADCASTSS (R11)(CX*2), Y15
 	VFMADD231PS  Y12, Y15, Y6
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R11), Y15
+	VBROADCASTSS (R12), Y15
 	VFMADD231PS  Y12, Y15, Y9
 	VFMADD231PS  Y13, Y15, Y10
 	VFMADD231PS  Y14, Y15, Y11
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step111
-	CMPB         relu+112(FP), $0x00
-	JE           store112
+	ADDQ         DX, R12
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step138
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store140
+	JG           gate139
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 5(R8)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 11(R8)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 12(R8)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 13(R8)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 19(R8)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 20(R8)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 21(R8)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 27(R8)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 28(R8)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R9
+	MOVB         R9, 29(R8)
+	JMP          store140
 
-store112:
+gate139:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB 3(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 4(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 5(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 11(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 12(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 13(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 19(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 20(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 21(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 27(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 28(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 29(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store140:
 	VMOVUPS Y0, 96(BX)
 	VMOVUPS Y1, 128(BX)
 	VMOVUPS Y2, 160(BX)
@@ -2004,69 +3241,131 @@ store112:
 	VMOVUPS Y10, 704(BX)
 	VMOVUPS Y11, 736(BX)
 	ADDQ    $+768, BX
-	IMUL3Q  $0x04, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+32, R8
+	IMUL3Q  $0x04, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop107
+	JGE     loop133
 
-done108:
+done134:
 	CMPQ DI, $+3
-	JL   done114
+	JL   done142
 
-loop113:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y3
-	VMOVUPS 32(R8), Y4
-	VMOVUPS 64(R8), Y5
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y6
-	VMOVUPS 32(R8), Y7
-	VMOVUPS 64(R8), Y8
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+loop141:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
+	VMOVUPS 64(R9), Y5
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y6
+	VMOVUPS 32(R9), Y7
+	VMOVUPS 64(R9), Y8
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step115:
-	VMOVUPS      (R8), Y9
-	VMOVUPS      32(R8), Y10
-	VMOVUPS      64(R8), Y11
-	VBROADCASTSS (R10), Y12
+step143:
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(R9), Y10
+	VMOVUPS      64(R9), Y11
+	VBROADCASTSS (R11), Y12
 	VFMADD231PS  Y9, Y12, Y0
 	VFMADD231PS  Y10, Y12, Y1
 	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (R10)(CX*1), Y12
+	VBROADCASTSS (R11)(CX*1), Y12
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R10)(CX*2), Y12
+	VBROADCASTSS (R11)(CX*2), Y12
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y8
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step115
-	CMPB         relu+112(FP), $0x00
-	JE           store116
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step143
 	VXORPS       Y9, Y9, Y9
+	CMPQ         finish+136(FP), $+1
+	JL           store145
+	JG           gate144
 	VMAXPS       Y0, Y9, Y0
+	VCMPPS       $0x04, Y0, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y9, Y1
+	VCMPPS       $0x04, Y1, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y9, Y2
+	VCMPPS       $0x04, Y2, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y9, Y3
+	VCMPPS       $0x04, Y3, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y4, Y9, Y4
+	VCMPPS       $0x04, Y4, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y5, Y9, Y5
+	VCMPPS       $0x04, Y5, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 10(R8)
 	VMAXPS       Y6, Y9, Y6
+	VCMPPS       $0x04, Y6, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y7, Y9, Y7
+	VCMPPS       $0x04, Y7, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 17(R8)
 	VMAXPS       Y8, Y9, Y8
+	VCMPPS       $0x04, Y8, Y9, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 18(R8)
+	JMP          store145
 
-store116:
+gate144:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X10
+	VPMOVZXBD    X10, Y10
+	VPBROADCASTB (R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y9, Y0
+	VPBROADCASTB 1(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y9, Y1
+	VPBROADCASTB 2(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y2, Y9, Y2
+	VPBROADCASTB 8(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y3, Y9, Y3
+	VPBROADCASTB 9(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y4, Y9, Y4
+	VPBROADCASTB 10(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y5, Y9, Y5
+	VPBROADCASTB 16(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y6, Y9, Y6
+	VPBROADCASTB 17(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y7, Y9, Y7
+	VPBROADCASTB 18(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y8, Y9, Y8
+
+store145:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2076,57 +3375,118 @@ store116:
 	VMOVUPS Y6, 384(BX)
 	VMOVUPS Y7, 416(BX)
 	VMOVUPS Y8, 448(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 96(SI), Y0
 	VMOVUPS 128(SI), Y1
 	VMOVUPS 160(SI), Y2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 160(SI), Y5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 96(SI), Y6
 	VMOVUPS 128(SI), Y7
 	VMOVUPS 160(SI), Y8
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step117:
-	VMOVUPS      96(R8), Y9
-	VMOVUPS      128(R8), Y10
-	VMOVUPS      160(R8), Y11
-	VBROADCASTSS (R10), Y12
+step146:
+	VMOVUPS      96(R9), Y9
+	VMOVUPS      128(R9), Y10
+	VMOVUPS      160(R9), Y11
+	VBROADCASTSS (R11), Y12
 	VFMADD231PS  Y9, Y12, Y0
 	VFMADD231PS  Y10, Y12, Y1
 	VFMADD231PS  Y11, Y12, Y2
-	VBROADCASTSS (R10)(CX*1), Y12
+	VBROADCASTSS (R11)(CX*1), Y12
 	VFMADD231PS  Y9, Y12, Y3
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R10)(CX*2), Y12
+	VBROADCASTSS (R11)(CX*2), Y12
 	VFMADD231PS  Y9, Y12, Y6
 	VFMADD231PS  Y10, Y12, Y7
 	VFMADD231PS  Y11, Y12, Y8
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step117
-	CMPB         relu+112(FP), $0x00
-	JE           store118
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step146
 	VXORPS       Y9, Y9, Y9
+	CMPQ         finish+136(FP), $+1
+	JL           store148
+	JG           gate147
 	VMAXPS       Y0, Y9, Y0
+	VCMPPS       $0x04, Y0, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y1, Y9, Y1
+	VCMPPS       $0x04, Y1, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y2, Y9, Y2
+	VCMPPS       $0x04, Y2, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 5(R8)
 	VMAXPS       Y3, Y9, Y3
+	VCMPPS       $0x04, Y3, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 11(R8)
 	VMAXPS       Y4, Y9, Y4
+	VCMPPS       $0x04, Y4, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 12(R8)
 	VMAXPS       Y5, Y9, Y5
+	VCMPPS       $0x04, Y5, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 13(R8)
 	VMAXPS       Y6, Y9, Y6
+	VCMPPS       $0x04, Y6, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 19(R8)
 	VMAXPS       Y7, Y9, Y7
+	VCMPPS       $0x04, Y7, Y9, Y10
+	VMOVMSKPS    Y10, R9
+	MOVB         R9, 20(R8)
 	VMAXPS       Y8, Y9, Y8
+	VCMPPS       $0x04, Y8, Y9, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 21(R8)
+	JMP          store148
 
-store118:
+gate147:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X10
+	VPMOVZXBD    X10, Y10
+	VPBROADCASTB 3(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y0, Y9, Y0
+	VPBROADCASTB 4(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y1, Y9, Y1
+	VPBROADCASTB 5(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y2, Y9, Y2
+	VPBROADCASTB 11(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y3, Y9, Y3
+	VPBROADCASTB 12(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y4, Y9, Y4
+	VPBROADCASTB 13(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y5, Y9, Y5
+	VPBROADCASTB 19(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y6, Y9, Y6
+	VPBROADCASTB 20(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y7, Y9, Y7
+	VPBROADCASTB 21(R8), Y11
+	VPSLLVD      Y10, Y11, Y11
+	VBLENDVPS    Y11, Y8, Y9, Y8
+
+store148:
 	VMOVUPS Y0, 96(BX)
 	VMOVUPS Y1, 128(BX)
 	VMOVUPS Y2, 160(BX)
@@ -2137,104 +3497,191 @@ store118:
 	VMOVUPS Y7, 512(BX)
 	VMOVUPS Y8, 544(BX)
 	ADDQ    $+576, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+3, DI
 	CMPQ    DI, $+3
-	JGE     loop113
+	JGE     loop141
 
-done114:
+done142:
 	CMPQ DI, $+2
-	JL   done120
+	JL   done150
 
-loop119:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y3
-	VMOVUPS 32(R8), Y4
-	VMOVUPS 64(R8), Y5
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+loop149:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y3
+	VMOVUPS 32(R9), Y4
+	VMOVUPS 64(R9), Y5
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step121:
-	VBROADCASTSS (R10), Y6
-	VBROADCASTSS (R10)(CX*1), Y7
-	VMOVUPS      (R8), Y8
+step151:
+	VBROADCASTSS (R11), Y6
+	VBROADCASTSS (R11)(CX*1), Y7
+	VMOVUPS      (R9), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y3
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      32(R9), Y8
 	VFMADD231PS  Y8, Y6, Y1
 	VFMADD231PS  Y8, Y7, Y4
-	VMOVUPS      64(R8), Y8
+	VMOVUPS      64(R9), Y8
 	VFMADD231PS  Y8, Y6, Y2
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step121
-	CMPB         relu+112(FP), $0x00
-	JE           store122
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step151
 	VXORPS       Y6, Y6, Y6
+	CMPQ         finish+136(FP), $+1
+	JL           store153
+	JG           gate152
 	VMAXPS       Y0, Y6, Y0
+	VCMPPS       $0x04, Y0, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y6, Y1
+	VCMPPS       $0x04, Y1, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y6, Y2
+	VCMPPS       $0x04, Y2, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y6, Y3
+	VCMPPS       $0x04, Y3, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y4, Y6, Y4
+	VCMPPS       $0x04, Y4, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y5, Y6, Y5
+	VCMPPS       $0x04, Y5, Y6, Y6
+	VMOVMSKPS    Y6, R9
+	MOVB         R9, 10(R8)
+	JMP          store153
 
-store122:
+gate152:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X7
+	VPMOVZXBD    X7, Y7
+	VPBROADCASTB (R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y0, Y6, Y0
+	VPBROADCASTB 1(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y1, Y6, Y1
+	VPBROADCASTB 2(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y2
+	VPBROADCASTB 8(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y3, Y6, Y3
+	VPBROADCASTB 9(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y4, Y6, Y4
+	VPBROADCASTB 10(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y5, Y6, Y5
+
+store153:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 192(BX)
 	VMOVUPS Y4, 224(BX)
 	VMOVUPS Y5, 256(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 96(SI), Y0
 	VMOVUPS 128(SI), Y1
 	VMOVUPS 160(SI), Y2
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 96(SI), Y3
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 160(SI), Y5
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step123:
-	VBROADCASTSS (R10), Y6
-	VBROADCASTSS (R10)(CX*1), Y7
-	VMOVUPS      96(R8), Y8
+step154:
+	VBROADCASTSS (R11), Y6
+	VBROADCASTSS (R11)(CX*1), Y7
+	VMOVUPS      96(R9), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y3
-	VMOVUPS      128(R8), Y8
+	VMOVUPS      128(R9), Y8
 	VFMADD231PS  Y8, Y6, Y1
 	VFMADD231PS  Y8, Y7, Y4
-	VMOVUPS      160(R8), Y8
+	VMOVUPS      160(R9), Y8
 	VFMADD231PS  Y8, Y6, Y2
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step123
-	CMPB         relu+112(FP), $0x00
-	JE           store124
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step154
 	VXORPS       Y6, Y6, Y6
+	CMPQ         finish+136(FP), $+1
+	JL           store156
+	JG           gate155
 	VMAXPS       Y0, Y6, Y0
+	VCMPPS       $0x04, Y0, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y1, Y6, Y1
+	VCMPPS       $0x04, Y1, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y2, Y6, Y2
+	VCMPPS       $0x04, Y2, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 5(R8)
 	VMAXPS       Y3, Y6, Y3
+	VCMPPS       $0x04, Y3, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 11(R8)
 	VMAXPS       Y4, Y6, Y4
+	VCMPPS       $0x04, Y4, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 12(R8)
 	VMAXPS       Y5, Y6, Y5
+	VCMPPS       $0x04, Y5, Y6, Y6
+	VMOVMSKPS    Y6, R9
+	MOVB         R9, 13(R8)
+	JMP          store156
 
-store124:
+gate155:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X7
+	VPMOVZXBD    X7, Y7
+	VPBROADCASTB 3(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y0, Y6, Y0
+	VPBROADCASTB 4(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y1, Y6, Y1
+	VPBROADCASTB 5(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y2
+	VPBROADCASTB 11(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y3, Y6, Y3
+	VPBROADCASTB 12(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y4, Y6, Y4
+	VPBROADCASTB 13(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y5, Y6, Y5
+
+store156:
 	VMOVUPS Y0, 96(BX)
 	VMOVUPS Y1, 128(BX)
 	VMOVUPS Y2, 160(BX)
@@ -2242,169 +3689,301 @@ store124:
 	VMOVUPS Y4, 320(BX)
 	VMOVUPS Y5, 352(BX)
 	ADDQ    $+384, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop119
+	JGE     loop149
 
-done120:
+done150:
 	CMPQ DI, $+1
-	JL   done126
+	JL   done158
 
-loop125:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+loop157:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step127:
-	VBROADCASTSS (R10), Y3
-	VMOVUPS      (R8), Y4
+step159:
+	VBROADCASTSS (R11), Y3
+	VMOVUPS      (R9), Y4
 	VFMADD231PS  Y4, Y3, Y0
-	VMOVUPS      32(R8), Y4
+	VMOVUPS      32(R9), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VMOVUPS      64(R8), Y4
+	VMOVUPS      64(R9), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step127
-	CMPB         relu+112(FP), $0x00
-	JE           store128
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step159
 	VXORPS       Y3, Y3, Y3
+	CMPQ         finish+136(FP), $+1
+	JL           store161
+	JG           gate160
 	VMAXPS       Y0, Y3, Y0
+	VCMPPS       $0x04, Y0, Y3, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y3, Y1
+	VCMPPS       $0x04, Y1, Y3, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y3, Y2
+	VCMPPS       $0x04, Y2, Y3, Y3
+	VMOVMSKPS    Y3, R9
+	MOVB         R9, 2(R8)
+	JMP          store161
 
-store128:
+gate160:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X4
+	VPMOVZXBD    X4, Y4
+	VPBROADCASTB (R8), Y5
+	VPSLLVD      Y4, Y5, Y5
+	VBLENDVPS    Y5, Y0, Y3, Y0
+	VPBROADCASTB 1(R8), Y5
+	VPSLLVD      Y4, Y5, Y5
+	VBLENDVPS    Y5, Y1, Y3, Y1
+	VPBROADCASTB 2(R8), Y5
+	VPSLLVD      Y4, Y5, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+
+store161:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 96(SI), Y0
 	VMOVUPS 128(SI), Y1
 	VMOVUPS 160(SI), Y2
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step129:
-	VBROADCASTSS (R10), Y3
-	VMOVUPS      96(R8), Y4
+step162:
+	VBROADCASTSS (R11), Y3
+	VMOVUPS      96(R9), Y4
 	VFMADD231PS  Y4, Y3, Y0
-	VMOVUPS      128(R8), Y4
+	VMOVUPS      128(R9), Y4
 	VFMADD231PS  Y4, Y3, Y1
-	VMOVUPS      160(R8), Y4
+	VMOVUPS      160(R9), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         DX, R10
-	ADDQ         $+192, R8
-	DECQ         R9
-	JNZ          step129
-	CMPB         relu+112(FP), $0x00
-	JE           store130
+	ADDQ         DX, R11
+	ADDQ         $+192, R9
+	DECQ         R10
+	JNZ          step162
 	VXORPS       Y3, Y3, Y3
+	CMPQ         finish+136(FP), $+1
+	JL           store164
+	JG           gate163
 	VMAXPS       Y0, Y3, Y0
+	VCMPPS       $0x04, Y0, Y3, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y1, Y3, Y1
+	VCMPPS       $0x04, Y1, Y3, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 4(R8)
 	VMAXPS       Y2, Y3, Y2
+	VCMPPS       $0x04, Y2, Y3, Y3
+	VMOVMSKPS    Y3, R9
+	MOVB         R9, 5(R8)
+	JMP          store164
 
-store130:
+gate163:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X4
+	VPMOVZXBD    X4, Y4
+	VPBROADCASTB 3(R8), Y5
+	VPSLLVD      Y4, Y5, Y5
+	VBLENDVPS    Y5, Y0, Y3, Y0
+	VPBROADCASTB 4(R8), Y5
+	VPSLLVD      Y4, Y5, Y5
+	VBLENDVPS    Y5, Y1, Y3, Y1
+	VPBROADCASTB 5(R8), Y5
+	VPSLLVD      Y4, Y5, Y5
+	VBLENDVPS    Y5, Y2, Y3, Y2
+
+store164:
 	VMOVUPS Y0, 96(BX)
 	VMOVUPS Y1, 128(BX)
 	VMOVUPS Y2, 160(BX)
 	ADDQ    $+192, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop125
+	JGE     loop157
 
-done126:
-	JMP end86
+done158:
+	JMP end106
 
-narrower106:
-	MOVQ cols+120(FP), AX
+narrower132:
+	MOVQ cols+144(FP), AX
 	CMPQ AX, $+32
-	JNE  narrower131
+	JNE  narrower165
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+3
-	JL   done133
+	JL   done167
 
-loop132:
-	MOVQ    startRow+104(FP), R8
+loop166:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 96(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y4
 	VMOVUPS 32(SI), Y5
 	VMOVUPS 64(SI), Y6
 	VMOVUPS 96(SI), Y7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y8
 	VMOVUPS 32(SI), Y9
 	VMOVUPS 64(SI), Y10
 	VMOVUPS 96(SI), Y11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step134:
-	VBROADCASTSS (R10), Y12
-	VBROADCASTSS (R10)(CX*1), Y13
-	VBROADCASTSS (R10)(CX*2), Y14
-	VMOVUPS      (R8), Y15
+step168:
+	VBROADCASTSS (R11), Y12
+	VBROADCASTSS (R11)(CX*1), Y13
+	VBROADCASTSS (R11)(CX*2), Y14
+	VMOVUPS      (R9), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(R8), Y15
+	VMOVUPS      32(R9), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      64(R8), Y15
+	VMOVUPS      64(R9), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      96(R8), Y15
+	VMOVUPS      96(R9), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
-	ADDQ         DX, R10
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step134
-	CMPB         relu+112(FP), $0x00
-	JE           store135
+	ADDQ         DX, R11
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step168
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store170
+	JG           gate169
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 10(R8)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 11(R8)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 17(R8)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 18(R8)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R9
+	MOVB         R9, 19(R8)
+	JMP          store170
 
-store135:
+gate169:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB (R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 1(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 2(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 3(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 8(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 9(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 10(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 11(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 16(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 17(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 18(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 19(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store170:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2418,64 +3997,120 @@ store135:
 	VMOVUPS Y10, 320(BX)
 	VMOVUPS Y11, 352(BX)
 	ADDQ    $+384, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+3, DI
 	CMPQ    DI, $+3
-	JGE     loop132
+	JGE     loop166
 
-done133:
+done167:
 	CMPQ DI, $+2
-	JL   done137
+	JL   done172
 
-loop136:
-	MOVQ    startRow+104(FP), R8
+loop171:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 96(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y4
 	VMOVUPS 32(SI), Y5
 	VMOVUPS 64(SI), Y6
 	VMOVUPS 96(SI), Y7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step138:
-	VBROADCASTSS (R10), Y8
-	VBROADCASTSS (R10)(CX*1), Y9
-	VMOVUPS      (R8), Y10
+step173:
+	VBROADCASTSS (R11), Y8
+	VBROADCASTSS (R11)(CX*1), Y9
+	VMOVUPS      (R9), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(R8), Y10
+	VMOVUPS      32(R9), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      64(R8), Y10
+	VMOVUPS      64(R9), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      96(R8), Y10
+	VMOVUPS      96(R9), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	ADDQ         DX, R10
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step138
-	CMPB         relu+112(FP), $0x00
-	JE           store139
+	ADDQ         DX, R11
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step173
 	VXORPS       Y8, Y8, Y8
+	CMPQ         finish+136(FP), $+1
+	JL           store175
+	JG           gate174
 	VMAXPS       Y0, Y8, Y0
+	VCMPPS       $0x04, Y0, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y8, Y1
+	VCMPPS       $0x04, Y1, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y8, Y2
+	VCMPPS       $0x04, Y2, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y8, Y3
+	VCMPPS       $0x04, Y3, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 3(R8)
 	VMAXPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y4, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y5, Y8, Y5
+	VCMPPS       $0x04, Y5, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y6, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 10(R8)
 	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x04, Y7, Y8, Y8
+	VMOVMSKPS    Y8, R9
+	MOVB         R9, 11(R8)
+	JMP          store175
 
-store139:
+gate174:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB (R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 1(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 2(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 3(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 8(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 9(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 10(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 11(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store175:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2485,148 +4120,261 @@ store139:
 	VMOVUPS Y6, 192(BX)
 	VMOVUPS Y7, 224(BX)
 	ADDQ    $+256, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop136
+	JGE     loop171
 
-done137:
+done172:
 	CMPQ DI, $+1
-	JL   done141
+	JL   done177
 
-loop140:
-	MOVQ    startRow+104(FP), R8
+loop176:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
 	VMOVUPS 96(SI), Y3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step142:
-	VBROADCASTSS (R10), Y4
-	VMOVUPS      (R8), Y5
+step178:
+	VBROADCASTSS (R11), Y4
+	VMOVUPS      (R9), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R8), Y5
+	VMOVUPS      32(R9), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R8), Y5
+	VMOVUPS      64(R9), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R8), Y5
+	VMOVUPS      96(R9), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DX, R10
-	ADDQ         $+128, R8
-	DECQ         R9
-	JNZ          step142
-	CMPB         relu+112(FP), $0x00
-	JE           store143
+	ADDQ         DX, R11
+	ADDQ         $+128, R9
+	DECQ         R10
+	JNZ          step178
 	VXORPS       Y4, Y4, Y4
+	CMPQ         finish+136(FP), $+1
+	JL           store180
+	JG           gate179
 	VMAXPS       Y0, Y4, Y0
+	VCMPPS       $0x04, Y0, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y4, Y1
+	VCMPPS       $0x04, Y1, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y4, Y2
+	VCMPPS       $0x04, Y2, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 2(R8)
 	VMAXPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y4, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 3(R8)
+	JMP          store180
 
-store143:
+gate179:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB (R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 1(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 2(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 3(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store180:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 	ADDQ    $+128, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop140
+	JGE     loop176
 
-done141:
-	JMP end86
+done177:
+	JMP end106
 
-narrower131:
-	MOVQ cols+120(FP), AX
+narrower165:
+	MOVQ cols+144(FP), AX
 	CMPQ AX, $+16
-	JNE  narrower144
+	JNE  narrower181
 	MOVQ a_base+48(FP), AX
-	MOVQ aRow+136(FP), CX
-	MOVQ aStep+144(FP), DX
+	MOVQ aRow+160(FP), CX
+	MOVQ aStep+168(FP), DX
 	SHLQ $0x02, CX
 	SHLQ $0x02, DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+6
-	JL   done146
+	JL   done183
 
-loop145:
-	MOVQ    startRow+104(FP), R8
+loop182:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y4
 	VMOVUPS 32(SI), Y5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y8
 	VMOVUPS 32(SI), Y9
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y10
 	VMOVUPS 32(SI), Y11
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step147:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
-	VBROADCASTSS (R10), Y14
+step184:
+	VMOVUPS      (R9), Y12
+	VMOVUPS      32(R9), Y13
+	VBROADCASTSS (R11), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(CX*1), Y14
+	VBROADCASTSS (R11)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(CX*2), Y14
+	VBROADCASTSS (R11)(CX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R11), Y14
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R11)(CX*1), Y14
+	VBROADCASTSS (R12)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R11)(CX*2), Y14
+	VBROADCASTSS (R12)(CX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step147
-	CMPB         relu+112(FP), $0x00
-	JE           store148
+	ADDQ         DX, R12
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step184
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store186
+	JG           gate185
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 17(R8)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 24(R8)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 25(R8)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 32(R8)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 33(R8)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R9
+	MOVB         R9, 40(R8)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R9
+	MOVB         R9, 41(R8)
+	JMP          store186
 
-store148:
+gate185:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB (R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 1(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 8(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 9(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 16(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 17(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 24(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 25(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 32(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 33(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 40(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 41(R8), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store186:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2640,69 +4388,125 @@ store148:
 	VMOVUPS Y10, 320(BX)
 	VMOVUPS Y11, 352(BX)
 	ADDQ    $+384, BX
-	IMUL3Q  $0x06, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+48, R8
+	IMUL3Q  $0x06, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+6, DI
 	CMPQ    DI, $+6
-	JGE     loop145
+	JGE     loop182
 
-done146:
+done183:
 	CMPQ DI, $+4
-	JL   done150
+	JL   done188
 
-loop149:
-	MOVQ    startRow+104(FP), R8
+loop187:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y4
 	VMOVUPS 32(SI), Y5
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y6
 	VMOVUPS 32(SI), Y7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
-	LEAQ    (AX)(CX*2), R11
-	ADDQ    CX, R11
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
+	LEAQ    (AX)(CX*2), R12
+	ADDQ    CX, R12
 
-step151:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (R10), Y10
+step189:
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (R11), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(CX*1), Y10
+	VBROADCASTSS (R11)(CX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(CX*2), Y10
+	VBROADCASTSS (R11)(CX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R11), Y10
+	VBROADCASTSS (R12), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         DX, R10
 	ADDQ         DX, R11
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step151
-	CMPB         relu+112(FP), $0x00
-	JE           store152
+	ADDQ         DX, R12
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step189
 	VXORPS       Y8, Y8, Y8
+	CMPQ         finish+136(FP), $+1
+	JL           store191
+	JG           gate190
 	VMAXPS       Y0, Y8, Y0
+	VCMPPS       $0x04, Y0, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y8, Y1
+	VCMPPS       $0x04, Y1, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y8, Y2
+	VCMPPS       $0x04, Y2, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y3, Y8, Y3
+	VCMPPS       $0x04, Y3, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y4, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y5, Y8, Y5
+	VCMPPS       $0x04, Y5, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 17(R8)
 	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y6, Y8, Y9
+	VMOVMSKPS    Y9, R9
+	MOVB         R9, 24(R8)
 	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x04, Y7, Y8, Y8
+	VMOVMSKPS    Y8, R9
+	MOVB         R9, 25(R8)
+	JMP          store191
 
-store152:
+gate190:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB (R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 1(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 8(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 9(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 16(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 17(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 24(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 25(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store191:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2712,58 +4516,102 @@ store152:
 	VMOVUPS Y6, 192(BX)
 	VMOVUPS Y7, 224(BX)
 	ADDQ    $+256, BX
-	IMUL3Q  $0x04, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+32, R8
+	IMUL3Q  $0x04, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+4, DI
 	CMPQ    DI, $+4
-	JGE     loop149
+	JGE     loop187
 
-done150:
+done188:
 	CMPQ DI, $+3
-	JL   done154
+	JL   done193
 
-loop153:
-	MOVQ    startRow+104(FP), R8
+loop192:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y4
 	VMOVUPS 32(SI), Y5
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step155:
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	VBROADCASTSS (R10), Y8
+step194:
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VBROADCASTSS (R11), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R10)(CX*1), Y8
+	VBROADCASTSS (R11)(CX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(CX*2), Y8
+	VBROADCASTSS (R11)(CX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         DX, R10
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step155
-	CMPB         relu+112(FP), $0x00
-	JE           store156
+	ADDQ         DX, R11
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step194
 	VXORPS       Y6, Y6, Y6
+	CMPQ         finish+136(FP), $+1
+	JL           store196
+	JG           gate195
 	VMAXPS       Y0, Y6, Y0
+	VCMPPS       $0x04, Y0, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y6, Y1
+	VCMPPS       $0x04, Y1, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y6, Y2
+	VCMPPS       $0x04, Y2, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y3, Y6, Y3
+	VCMPPS       $0x04, Y3, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 9(R8)
 	VMAXPS       Y4, Y6, Y4
+	VCMPPS       $0x04, Y4, Y6, Y7
+	VMOVMSKPS    Y7, R9
+	MOVB         R9, 16(R8)
 	VMAXPS       Y5, Y6, Y5
+	VCMPPS       $0x04, Y5, Y6, Y6
+	VMOVMSKPS    Y6, R9
+	MOVB         R9, 17(R8)
+	JMP          store196
 
-store156:
+gate195:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X7
+	VPMOVZXBD    X7, Y7
+	VPBROADCASTB (R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y0, Y6, Y0
+	VPBROADCASTB 1(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y1, Y6, Y1
+	VPBROADCASTB 8(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y2, Y6, Y2
+	VPBROADCASTB 9(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y3, Y6, Y3
+	VPBROADCASTB 16(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y4, Y6, Y4
+	VPBROADCASTB 17(R8), Y8
+	VPSLLVD      Y7, Y8, Y8
+	VBLENDVPS    Y8, Y5, Y6, Y5
+
+store196:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -2771,196 +4619,250 @@ store156:
 	VMOVUPS Y4, 128(BX)
 	VMOVUPS Y5, 160(BX)
 	ADDQ    $+192, BX
-	IMUL3Q  $0x03, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+24, R8
+	IMUL3Q  $0x03, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+3, DI
 	CMPQ    DI, $+3
-	JGE     loop153
+	JGE     loop192
 
-done154:
+done193:
 	CMPQ DI, $+2
-	JL   done158
+	JL   done198
 
-loop157:
-	MOVQ    startRow+104(FP), R8
+loop197:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Y2
 	VMOVUPS 32(SI), Y3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step159:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
-	VBROADCASTSS (R10), Y6
+step199:
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VBROADCASTSS (R11), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(CX*1), Y6
+	VBROADCASTSS (R11)(CX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         DX, R10
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step159
-	CMPB         relu+112(FP), $0x00
-	JE           store160
+	ADDQ         DX, R11
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step199
 	VXORPS       Y4, Y4, Y4
+	CMPQ         finish+136(FP), $+1
+	JL           store201
+	JG           gate200
 	VMAXPS       Y0, Y4, Y0
+	VCMPPS       $0x04, Y0, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y4, Y1
+	VCMPPS       $0x04, Y1, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 1(R8)
 	VMAXPS       Y2, Y4, Y2
+	VCMPPS       $0x04, Y2, Y4, Y5
+	VMOVMSKPS    Y5, R9
+	MOVB         R9, 8(R8)
 	VMAXPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y4, Y4
+	VMOVMSKPS    Y4, R9
+	MOVB         R9, 9(R8)
+	JMP          store201
 
-store160:
+gate200:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB (R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 1(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 8(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 9(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store201:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 	ADDQ    $+128, BX
-	IMUL3Q  $0x02, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+16, R8
+	IMUL3Q  $0x02, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop157
+	JGE     loop197
 
-done158:
+done198:
 	CMPQ DI, $+1
-	JL   done162
+	JL   done203
 
-loop161:
-	MOVQ    startRow+104(FP), R8
+loop202:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    b_base+72(FP), R8
-	MOVQ    depth+128(FP), R9
-	MOVQ    AX, R10
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    b_base+72(FP), R9
+	MOVQ    depth+152(FP), R10
+	MOVQ    AX, R11
 
-step163:
-	VBROADCASTSS (R10), Y2
-	VMOVUPS      (R8), Y3
+step204:
+	VBROADCASTSS (R11), Y2
+	VMOVUPS      (R9), Y3
 	VFMADD231PS  Y3, Y2, Y0
-	VMOVUPS      32(R8), Y3
+	VMOVUPS      32(R9), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         DX, R10
-	ADDQ         $+64, R8
-	DECQ         R9
-	JNZ          step163
-	CMPB         relu+112(FP), $0x00
-	JE           store164
+	ADDQ         DX, R11
+	ADDQ         $+64, R9
+	DECQ         R10
+	JNZ          step204
 	VXORPS       Y2, Y2, Y2
+	CMPQ         finish+136(FP), $+1
+	JL           store206
+	JG           gate205
 	VMAXPS       Y0, Y2, Y0
+	VCMPPS       $0x04, Y0, Y2, Y3
+	VMOVMSKPS    Y3, R9
+	MOVB         R9, (R8)
 	VMAXPS       Y1, Y2, Y1
+	VCMPPS       $0x04, Y1, Y2, Y2
+	VMOVMSKPS    Y2, R9
+	MOVB         R9, 1(R8)
+	JMP          store206
 
-store164:
+gate205:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X3
+	VPMOVZXBD    X3, Y3
+	VPBROADCASTB (R8), Y4
+	VPSLLVD      Y3, Y4, Y4
+	VBLENDVPS    Y4, Y0, Y2, Y0
+	VPBROADCASTB 1(R8), Y4
+	VPSLLVD      Y3, Y4, Y4
+	VBLENDVPS    Y4, Y1, Y2, Y1
+
+store206:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	ADDQ    $+64, BX
-	IMUL3Q  $0x01, CX, R8
-	ADDQ    R8, AX
+	ADDQ    $+8, R8
+	IMUL3Q  $0x01, CX, R9
+	ADDQ    R9, AX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop161
+	JGE     loop202
 
-done162:
-	JMP end86
+done203:
+	JMP end106
 
-narrower144:
-end86:
+narrower181:
+end106:
 	VZEROUPPER
 	RET
 
-// func streamingAVX512(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, depth int, aRow int, aStep int, ahead0 *float32, ahead1 *float32, ahead2 *float32, pace int)
+// func streamingAVX512(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, depth int, aRow int, aStep int, ahead0 *float32, ahead1 *float32, ahead2 *float32, pace int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·streamingAVX512(SB), NOSPLIT, $0-176
-	MOVQ ahead0+144(FP), AX
-	MOVQ ahead1+152(FP), CX
-	MOVQ ahead2+160(FP), DX
+TEXT ·streamingAVX512(SB), NOSPLIT, $0-200
+	MOVQ ahead0+168(FP), AX
+	MOVQ ahead1+176(FP), CX
+	MOVQ ahead2+184(FP), DX
 	SUBQ AX, CX
 	SUBQ AX, DX
 	MOVQ a_base+48(FP), BX
-	MOVQ aRow+128(FP), SI
-	MOVQ aStep+136(FP), DI
+	MOVQ aRow+152(FP), SI
+	MOVQ aStep+160(FP), DI
 	SHLQ $0x02, SI
 	SHLQ $0x02, DI
 	MOVQ c_base+0(FP), R8
 	MOVQ start_base+24(FP), R9
-	MOVQ rows+96(FP), R10
+	MOVQ rows+120(FP), R10
+	MOVQ marks_base+96(FP), R11
 	CMPQ R10, $+6
-	JL   done166
+	JL   done208
 
-loop165:
-	MOVQ    startRow+104(FP), R11
+loop207:
+	MOVQ    startRow+128(FP), R12
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z16
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z20
 	VMOVUPS 64(R9), Z21
 	VMOVUPS 128(R9), Z22
 	VMOVUPS 192(R9), Z23
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
-	LEAQ    (BX)(SI*2), R14
-	ADDQ    SI, R14
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
+	LEAQ    (BX)(SI*2), R15
+	ADDQ    SI, R15
 
-step167:
-	VMOVUPS      (R11), Z24
-	VMOVUPS      64(R11), Z25
-	VMOVUPS      128(R11), Z26
-	VMOVUPS      192(R11), Z27
-	VBROADCASTSS (R13), Z28
+step209:
+	VMOVUPS      (R12), Z24
+	VMOVUPS      64(R12), Z25
+	VMOVUPS      128(R12), Z26
+	VMOVUPS      192(R12), Z27
+	VBROADCASTSS (R14), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R14)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R14)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R14), Z28
+	VBROADCASTSS (R15), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R14)(SI*1), Z28
+	VBROADCASTSS (R15)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R14)(SI*2), Z28
+	VBROADCASTSS (R15)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
@@ -2968,41 +4870,141 @@ step167:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
+	ADDQ         pace+192(FP), AX
 	ADDQ         DI, R14
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step167
-	CMPB         relu+112(FP), $0x00
-	JE           store168
+	ADDQ         DI, R15
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step209
 	VXORPS       Z24, Z24, Z24
+	CMPQ         finish+136(FP), $+1
+	JL           store211
+	JG           gate210
 	VMAXPS       Z0, Z24, Z0
+	VCMPPS       $0x04, Z0, Z24, K1
+	KMOVW        K1, (R11)
 	VMAXPS       Z1, Z24, Z1
+	VCMPPS       $0x04, Z1, Z24, K1
+	KMOVW        K1, 2(R11)
 	VMAXPS       Z2, Z24, Z2
+	VCMPPS       $0x04, Z2, Z24, K1
+	KMOVW        K1, 4(R11)
 	VMAXPS       Z3, Z24, Z3
+	VCMPPS       $0x04, Z3, Z24, K1
+	KMOVW        K1, 6(R11)
 	VMAXPS       Z4, Z24, Z4
+	VCMPPS       $0x04, Z4, Z24, K1
+	KMOVW        K1, 8(R11)
 	VMAXPS       Z5, Z24, Z5
+	VCMPPS       $0x04, Z5, Z24, K1
+	KMOVW        K1, 10(R11)
 	VMAXPS       Z6, Z24, Z6
+	VCMPPS       $0x04, Z6, Z24, K1
+	KMOVW        K1, 12(R11)
 	VMAXPS       Z7, Z24, Z7
+	VCMPPS       $0x04, Z7, Z24, K1
+	KMOVW        K1, 14(R11)
 	VMAXPS       Z8, Z24, Z8
+	VCMPPS       $0x04, Z8, Z24, K1
+	KMOVW        K1, 16(R11)
 	VMAXPS       Z9, Z24, Z9
+	VCMPPS       $0x04, Z9, Z24, K1
+	KMOVW        K1, 18(R11)
 	VMAXPS       Z10, Z24, Z10
+	VCMPPS       $0x04, Z10, Z24, K1
+	KMOVW        K1, 20(R11)
 	VMAXPS       Z11, Z24, Z11
+	VCMPPS       $0x04, Z11, Z24, K1
+	KMOVW        K1, 22(R11)
 	VMAXPS       Z12, Z24, Z12
+	VCMPPS       $0x04, Z12, Z24, K1
+	KMOVW        K1, 24(R11)
 	VMAXPS       Z13, Z24, Z13
+	VCMPPS       $0x04, Z13, Z24, K1
+	KMOVW        K1, 26(R11)
 	VMAXPS       Z14, Z24, Z14
+	VCMPPS       $0x04, Z14, Z24, K1
+	KMOVW        K1, 28(R11)
 	VMAXPS       Z15, Z24, Z15
+	VCMPPS       $0x04, Z15, Z24, K1
+	KMOVW        K1, 30(R11)
 	VMAXPS       Z16, Z24, Z16
+	VCMPPS       $0x04, Z16, Z24, K1
+	KMOVW        K1, 32(R11)
 	VMAXPS       Z17, Z24, Z17
+	VCMPPS       $0x04, Z17, Z24, K1
+	KMOVW        K1, 34(R11)
 	VMAXPS       Z18, Z24, Z18
+	VCMPPS       $0x04, Z18, Z24, K1
+	KMOVW        K1, 36(R11)
 	VMAXPS       Z19, Z24, Z19
+	VCMPPS       $0x04, Z19, Z24, K1
+	KMOVW        K1, 38(R11)
 	VMAXPS       Z20, Z24, Z20
+	VCMPPS       $0x04, Z20, Z24, K1
+	KMOVW        K1, 40(R11)
 	VMAXPS       Z21, Z24, Z21
+	VCMPPS       $0x04, Z21, Z24, K1
+	KMOVW        K1, 42(R11)
 	VMAXPS       Z22, Z24, Z22
+	VCMPPS       $0x04, Z22, Z24, K1
+	KMOVW        K1, 44(R11)
 	VMAXPS       Z23, Z24, Z23
+	VCMPPS       $0x04, Z23, Z24, K1
+	KMOVW        K1, 46(R11)
+	JMP          store211
 
-store168:
+gate210:
+	KMOVW     (R11), K1
+	VBLENDMPS Z0, Z24, K1, Z0
+	KMOVW     2(R11), K1
+	VBLENDMPS Z1, Z24, K1, Z1
+	KMOVW     4(R11), K1
+	VBLENDMPS Z2, Z24, K1, Z2
+	KMOVW     6(R11), K1
+	VBLENDMPS Z3, Z24, K1, Z3
+	KMOVW     8(R11), K1
+	VBLENDMPS Z4, Z24, K1, Z4
+	KMOVW     10(R11), K1
+	VBLENDMPS Z5, Z24, K1, Z5
+	KMOVW     12(R11), K1
+	VBLENDMPS Z6, Z24, K1, Z6
+	KMOVW     14(R11), K1
+	VBLENDMPS Z7, Z24, K1, Z7
+	KMOVW     16(R11), K1
+	VBLENDMPS Z8, Z24, K1, Z8
+	KMOVW     18(R11), K1
+	VBLENDMPS Z9, Z24, K1, Z9
+	KMOVW     20(R11), K1
+	VBLENDMPS Z10, Z24, K1, Z10
+	KMOVW     22(R11), K1
+	VBLENDMPS Z11, Z24, K1, Z11
+	KMOVW     24(R11), K1
+	VBLENDMPS Z12, Z24, K1, Z12
+	KMOVW     26(R11), K1
+	VBLENDMPS Z13, Z24, K1, Z13
+	KMOVW     28(R11), K1
+	VBLENDMPS Z14, Z24, K1, Z14
+	KMOVW     30(R11), K1
+	VBLENDMPS Z15, Z24, K1, Z15
+	KMOVW     32(R11), K1
+	VBLENDMPS Z16, Z24, K1, Z16
+	KMOVW     34(R11), K1
+	VBLENDMPS Z17, Z24, K1, Z17
+	KMOVW     36(R11), K1
+	VBLENDMPS Z18, Z24, K1, Z18
+	KMOVW     38(R11), K1
+	VBLENDMPS Z19, Z24, K1, Z19
+	KMOVW     40(R11), K1
+	VBLENDMPS Z20, Z24, K1, Z20
+	KMOVW     42(R11), K1
+	VBLENDMPS Z21, Z24, K1, Z21
+	KMOVW     44(R11), K1
+	VBLENDMPS Z22, Z24, K1, Z22
+	KMOVW     46(R11), K1
+	VBLENDMPS Z23, Z24, K1, Z23
+
+store211:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
@@ -3028,65 +5030,66 @@ store168:
 	VMOVUPS Z22, 1408(R8)
 	VMOVUPS Z23, 1472(R8)
 	ADDQ    $+1536, R8
-	IMUL3Q  $0x06, SI, R11
-	ADDQ    R11, BX
+	ADDQ    $+48, R11
+	IMUL3Q  $0x06, SI, R12
+	ADDQ    R12, BX
 	SUBQ    $+6, R10
 	CMPQ    R10, $+6
-	JGE     loop165
+	JGE     loop207
 
-done166:
+done208:
 	CMPQ R10, $+4
-	JL   done170
+	JL   done213
 
-loop169:
-	MOVQ    startRow+104(FP), R11
+loop212:
+	MOVQ    startRow+128(FP), R12
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
-	LEAQ    (BX)(SI*2), R14
-	ADDQ    SI, R14
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
+	LEAQ    (BX)(SI*2), R15
+	ADDQ    SI, R15
 
-step171:
-	VMOVUPS      (R11), Z16
-	VMOVUPS      64(R11), Z17
-	VMOVUPS      128(R11), Z18
-	VMOVUPS      192(R11), Z19
-	VBROADCASTSS (R13), Z20
+step214:
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (R14), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R13)(SI*1), Z20
+	VBROADCASTSS (R14)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R13)(SI*2), Z20
+	VBROADCASTSS (R14)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R14), Z20
+	VBROADCASTSS (R15), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
@@ -3094,33 +5097,101 @@ step171:
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
+	ADDQ         pace+192(FP), AX
 	ADDQ         DI, R14
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step171
-	CMPB         relu+112(FP), $0x00
-	JE           store172
+	ADDQ         DI, R15
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step214
 	VXORPS       Z16, Z16, Z16
+	CMPQ         finish+136(FP), $+1
+	JL           store216
+	JG           gate215
 	VMAXPS       Z0, Z16, Z0
+	VCMPPS       $0x04, Z0, Z16, K1
+	KMOVW        K1, (R11)
 	VMAXPS       Z1, Z16, Z1
+	VCMPPS       $0x04, Z1, Z16, K1
+	KMOVW        K1, 2(R11)
 	VMAXPS       Z2, Z16, Z2
+	VCMPPS       $0x04, Z2, Z16, K1
+	KMOVW        K1, 4(R11)
 	VMAXPS       Z3, Z16, Z3
+	VCMPPS       $0x04, Z3, Z16, K1
+	KMOVW        K1, 6(R11)
 	VMAXPS       Z4, Z16, Z4
+	VCMPPS       $0x04, Z4, Z16, K1
+	KMOVW        K1, 8(R11)
 	VMAXPS       Z5, Z16, Z5
+	VCMPPS       $0x04, Z5, Z16, K1
+	KMOVW        K1, 10(R11)
 	VMAXPS       Z6, Z16, Z6
+	VCMPPS       $0x04, Z6, Z16, K1
+	KMOVW        K1, 12(R11)
 	VMAXPS       Z7, Z16, Z7
+	VCMPPS       $0x04, Z7, Z16, K1
+	KMOVW        K1, 14(R11)
 	VMAXPS       Z8, Z16, Z8
+	VCMPPS       $0x04, Z8, Z16, K1
+	KMOVW        K1, 16(R11)
 	VMAXPS       Z9, Z16, Z9
+	VCMPPS       $0x04, Z9, Z16, K1
+	KMOVW        K1, 18(R11)
 	VMAXPS       Z10, Z16, Z10
+	VCMPPS       $0x04, Z10, Z16, K1
+	KMOVW        K1, 20(R11)
 	VMAXPS       Z11, Z16, Z11
+	VCMPPS       $0x04, Z11, Z16, K1
+	KMOVW        K1, 22(R11)
 	VMAXPS       Z12, Z16, Z12
+	VCMPPS       $0x04, Z12, Z16, K1
+	KMOVW        K1, 24(R11)
 	VMAXPS       Z13, Z16, Z13
+	VCMPPS       $0x04, Z13, Z16, K1
+	KMOVW        K1, 26(R11)
 	VMAXPS       Z14, Z16, Z14
+	VCMPPS       $0x04, Z14, Z16, K1
+	KMOVW        K1, 28(R11)
 	VMAXPS       Z15, Z16, Z15
+	VCMPPS       $0x04, Z15, Z16, K1
+	KMOVW        K1, 30(R11)
+	JMP          store216
 
-store172:
+gate215:
+	KMOVW     (R11), K1
+	VBLENDMPS Z0, Z16, K1, Z0
+	KMOVW     2(R11), K1
+	VBLENDMPS Z1, Z16, K1, Z1
+	KMOVW     4(R11), K1
+	VBLENDMPS Z2, Z16, K1, Z2
+	KMOVW     6(R11), K1
+	VBLENDMPS Z3, Z16, K1, Z3
+	KMOVW     8(R11), K1
+	VBLENDMPS Z4, Z16, K1, Z4
+	KMOVW     10(R11), K1
+	VBLENDMPS Z5, Z16, K1, Z5
+	KMOVW     12(R11), K1
+	VBLENDMPS Z6, Z16, K1, Z6
+	KMOVW     14(R11), K1
+	VBLENDMPS Z7, Z16, K1, Z7
+	KMOVW     16(R11), K1
+	VBLENDMPS Z8, Z16, K1, Z8
+	KMOVW     18(R11), K1
+	VBLENDMPS Z9, Z16, K1, Z9
+	KMOVW     20(R11), K1
+	VBLENDMPS Z10, Z16, K1, Z10
+	KMOVW     22(R11), K1
+	VBLENDMPS Z11, Z16, K1, Z11
+	KMOVW     24(R11), K1
+	VBLENDMPS Z12, Z16, K1, Z12
+	KMOVW     26(R11), K1
+	VBLENDMPS Z13, Z16, K1, Z13
+	KMOVW     28(R11), K1
+	VBLENDMPS Z14, Z16, K1, Z14
+	KMOVW     30(R11), K1
+	VBLENDMPS Z15, Z16, K1, Z15
+
+store216:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
@@ -3138,82 +5209,135 @@ store172:
 	VMOVUPS Z14, 896(R8)
 	VMOVUPS Z15, 960(R8)
 	ADDQ    $+1024, R8
-	IMUL3Q  $0x04, SI, R11
-	ADDQ    R11, BX
+	ADDQ    $+32, R11
+	IMUL3Q  $0x04, SI, R12
+	ADDQ    R12, BX
 	SUBQ    $+4, R10
 	CMPQ    R10, $+4
-	JGE     loop169
+	JGE     loop212
 
-done170:
+done213:
 	CMPQ R10, $+3
-	JL   done174
+	JL   done218
 
-loop173:
-	MOVQ    startRow+104(FP), R11
+loop217:
+	MOVQ    startRow+128(FP), R12
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
 
-step175:
-	VBROADCASTSS (R13), Z12
-	VBROADCASTSS (R13)(SI*1), Z13
-	VBROADCASTSS (R13)(SI*2), Z14
-	VMOVUPS      (R11), Z15
+step219:
+	VBROADCASTSS (R14), Z12
+	VBROADCASTSS (R14)(SI*1), Z13
+	VBROADCASTSS (R14)(SI*2), Z14
+	VMOVUPS      (R12), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z4
 	VFMADD231PS  Z15, Z14, Z8
-	VMOVUPS      64(R11), Z15
+	VMOVUPS      64(R12), Z15
 	VFMADD231PS  Z15, Z12, Z1
 	VFMADD231PS  Z15, Z13, Z5
 	VFMADD231PS  Z15, Z14, Z9
-	VMOVUPS      128(R11), Z15
+	VMOVUPS      128(R12), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z6
 	VFMADD231PS  Z15, Z14, Z10
-	VMOVUPS      192(R11), Z15
+	VMOVUPS      192(R12), Z15
 	VFMADD231PS  Z15, Z12, Z3
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z11
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step175
-	CMPB         relu+112(FP), $0x00
-	JE           store176
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step219
 	VXORPS       Z12, Z12, Z12
+	CMPQ         finish+136(FP), $+1
+	JL           store221
+	JG           gate220
 	VMAXPS       Z0, Z12, Z0
+	VCMPPS       $0x04, Z0, Z12, K1
+	KMOVW        K1, (R11)
 	VMAXPS       Z1, Z12, Z1
+	VCMPPS       $0x04, Z1, Z12, K1
+	KMOVW        K1, 2(R11)
 	VMAXPS       Z2, Z12, Z2
+	VCMPPS       $0x04, Z2, Z12, K1
+	KMOVW        K1, 4(R11)
 	VMAXPS       Z3, Z12, Z3
+	VCMPPS       $0x04, Z3, Z12, K1
+	KMOVW        K1, 6(R11)
 	VMAXPS       Z4, Z12, Z4
+	VCMPPS       $0x04, Z4, Z12, K1
+	KMOVW        K1, 8(R11)
 	VMAXPS       Z5, Z12, Z5
+	VCMPPS       $0x04, Z5, Z12, K1
+	KMOVW        K1, 10(R11)
 	VMAXPS       Z6, Z12, Z6
+	VCMPPS       $0x04, Z6, Z12, K1
+	KMOVW        K1, 12(R11)
 	VMAXPS       Z7, Z12, Z7
+	VCMPPS       $0x04, Z7, Z12, K1
+	KMOVW        K1, 14(R11)
 	VMAXPS       Z8, Z12, Z8
+	VCMPPS       $0x04, Z8, Z12, K1
+	KMOVW        K1, 16(R11)
 	VMAXPS       Z9, Z12, Z9
+	VCMPPS       $0x04, Z9, Z12, K1
+	KMOVW        K1, 18(R11)
 	VMAXPS       Z10, Z12, Z10
+	VCMPPS       $0x04, Z10, Z12, K1
+	KMOVW        K1, 20(R11)
 	VMAXPS       Z11, Z12, Z11
+	VCMPPS       $0x04, Z11, Z12, K1
+	KMOVW        K1, 22(R11)
+	JMP          store221
 
-store176:
+gate220:
+	KMOVW     (R11), K1
+	VBLENDMPS Z0, Z12, K1, Z0
+	KMOVW     2(R11), K1
+	VBLENDMPS Z1, Z12, K1, Z1
+	KMOVW     4(R11), K1
+	VBLENDMPS Z2, Z12, K1, Z2
+	KMOVW     6(R11), K1
+	VBLENDMPS Z3, Z12, K1, Z3
+	KMOVW     8(R11), K1
+	VBLENDMPS Z4, Z12, K1, Z4
+	KMOVW     10(R11), K1
+	VBLENDMPS Z5, Z12, K1, Z5
+	KMOVW     12(R11), K1
+	VBLENDMPS Z6, Z12, K1, Z6
+	KMOVW     14(R11), K1
+	VBLENDMPS Z7, Z12, K1, Z7
+	KMOVW     16(R11), K1
+	VBLENDMPS Z8, Z12, K1, Z8
+	KMOVW     18(R11), K1
+	VBLENDMPS Z9, Z12, K1, Z9
+	KMOVW     20(R11), K1
+	VBLENDMPS Z10, Z12, K1, Z10
+	KMOVW     22(R11), K1
+	VBLENDMPS Z11, Z12, K1, Z11
+
+store221:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
@@ -3227,68 +5351,105 @@ store176:
 	VMOVUPS Z10, 640(R8)
 	VMOVUPS Z11, 704(R8)
 	ADDQ    $+768, R8
-	IMUL3Q  $0x03, SI, R11
-	ADDQ    R11, BX
+	ADDQ    $+24, R11
+	IMUL3Q  $0x03, SI, R12
+	ADDQ    R12, BX
 	SUBQ    $+3, R10
 	CMPQ    R10, $+3
-	JGE     loop173
+	JGE     loop217
 
-done174:
+done218:
 	CMPQ R10, $+2
-	JL   done178
+	JL   done223
 
-loop177:
-	MOVQ    startRow+104(FP), R11
+loop222:
+	MOVQ    startRow+128(FP), R12
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
 
-step179:
-	VBROADCASTSS (R13), Z8
-	VBROADCASTSS (R13)(SI*1), Z9
-	VMOVUPS      (R11), Z10
+step224:
+	VBROADCASTSS (R14), Z8
+	VBROADCASTSS (R14)(SI*1), Z9
+	VMOVUPS      (R12), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(R11), Z10
+	VMOVUPS      64(R12), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(R11), Z10
+	VMOVUPS      128(R12), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS      192(R11), Z10
+	VMOVUPS      192(R12), Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step179
-	CMPB         relu+112(FP), $0x00
-	JE           store180
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step224
 	VXORPS       Z8, Z8, Z8
+	CMPQ         finish+136(FP), $+1
+	JL           store226
+	JG           gate225
 	VMAXPS       Z0, Z8, Z0
+	VCMPPS       $0x04, Z0, Z8, K1
+	KMOVW        K1, (R11)
 	VMAXPS       Z1, Z8, Z1
+	VCMPPS       $0x04, Z1, Z8, K1
+	KMOVW        K1, 2(R11)
 	VMAXPS       Z2, Z8, Z2
+	VCMPPS       $0x04, Z2, Z8, K1
+	KMOVW        K1, 4(R11)
 	VMAXPS       Z3, Z8, Z3
+	VCMPPS       $0x04, Z3, Z8, K1
+	KMOVW        K1, 6(R11)
 	VMAXPS       Z4, Z8, Z4
+	VCMPPS       $0x04, Z4, Z8, K1
+	KMOVW        K1, 8(R11)
 	VMAXPS       Z5, Z8, Z5
+	VCMPPS       $0x04, Z5, Z8, K1
+	KMOVW        K1, 10(R11)
 	VMAXPS       Z6, Z8, Z6
+	VCMPPS       $0x04, Z6, Z8, K1
+	KMOVW        K1, 12(R11)
 	VMAXPS       Z7, Z8, Z7
+	VCMPPS       $0x04, Z7, Z8, K1
+	KMOVW        K1, 14(R11)
+	JMP          store226
 
-store180:
+gate225:
+	KMOVW     (R11), K1
+	VBLENDMPS Z0, Z8, K1, Z0
+	KMOVW     2(R11), K1
+	VBLENDMPS Z1, Z8, K1, Z1
+	KMOVW     4(R11), K1
+	VBLENDMPS Z2, Z8, K1, Z2
+	KMOVW     6(R11), K1
+	VBLENDMPS Z3, Z8, K1, Z3
+	KMOVW     8(R11), K1
+	VBLENDMPS Z4, Z8, K1, Z4
+	KMOVW     10(R11), K1
+	VBLENDMPS Z5, Z8, K1, Z5
+	KMOVW     12(R11), K1
+	VBLENDMPS Z6, Z8, K1, Z6
+	KMOVW     14(R11), K1
+	VBLENDMPS Z7, Z8, K1, Z7
+
+store226:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
@@ -3298,155 +5459,257 @@ store180:
 	VMOVUPS Z6, 384(R8)
 	VMOVUPS Z7, 448(R8)
 	ADDQ    $+512, R8
-	IMUL3Q  $0x02, SI, R11
-	ADDQ    R11, BX
+	ADDQ    $+16, R11
+	IMUL3Q  $0x02, SI, R12
+	ADDQ    R12, BX
 	SUBQ    $+2, R10
 	CMPQ    R10, $+2
-	JGE     loop177
+	JGE     loop222
 
-done178:
+done223:
 	CMPQ R10, $+1
-	JL   done182
+	JL   done228
 
-loop181:
-	MOVQ    startRow+104(FP), R11
+loop227:
+	MOVQ    startRow+128(FP), R12
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
 
-step183:
-	VBROADCASTSS (R13), Z4
-	VMOVUPS      (R11), Z5
+step229:
+	VBROADCASTSS (R14), Z4
+	VMOVUPS      (R12), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(R11), Z5
+	VMOVUPS      64(R12), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(R11), Z5
+	VMOVUPS      128(R12), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      192(R11), Z5
+	VMOVUPS      192(R12), Z5
 	VFMADD231PS  Z5, Z4, Z3
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step183
-	CMPB         relu+112(FP), $0x00
-	JE           store184
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step229
 	VXORPS       Z4, Z4, Z4
+	CMPQ         finish+136(FP), $+1
+	JL           store231
+	JG           gate230
 	VMAXPS       Z0, Z4, Z0
+	VCMPPS       $0x04, Z0, Z4, K1
+	KMOVW        K1, (R11)
 	VMAXPS       Z1, Z4, Z1
+	VCMPPS       $0x04, Z1, Z4, K1
+	KMOVW        K1, 2(R11)
 	VMAXPS       Z2, Z4, Z2
+	VCMPPS       $0x04, Z2, Z4, K1
+	KMOVW        K1, 4(R11)
 	VMAXPS       Z3, Z4, Z3
+	VCMPPS       $0x04, Z3, Z4, K1
+	KMOVW        K1, 6(R11)
+	JMP          store231
 
-store184:
+gate230:
+	KMOVW     (R11), K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	KMOVW     2(R11), K1
+	VBLENDMPS Z1, Z4, K1, Z1
+	KMOVW     4(R11), K1
+	VBLENDMPS Z2, Z4, K1, Z2
+	KMOVW     6(R11), K1
+	VBLENDMPS Z3, Z4, K1, Z3
+
+store231:
 	VMOVUPS Z0, (R8)
 	VMOVUPS Z1, 64(R8)
 	VMOVUPS Z2, 128(R8)
 	VMOVUPS Z3, 192(R8)
 	ADDQ    $+256, R8
-	IMUL3Q  $0x01, SI, R11
-	ADDQ    R11, BX
+	ADDQ    $+8, R11
+	IMUL3Q  $0x01, SI, R12
+	ADDQ    R12, BX
 	SUBQ    $+1, R10
 	CMPQ    R10, $+1
-	JGE     loop181
+	JGE     loop227
 
-done182:
+done228:
 	VZEROUPPER
 	RET
 
-// func streamingAVX2(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, depth int, aRow int, aStep int, ahead0 *float32, ahead1 *float32, ahead2 *float32, pace int)
-// Requires: AVX, FMA3, MMX+
-TEXT ·streamingAVX2(SB), NOSPLIT, $0-176
-	MOVQ ahead0+144(FP), AX
-	MOVQ ahead1+152(FP), CX
-	MOVQ ahead2+160(FP), DX
+// func streamingAVX2(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, depth int, aRow int, aStep int, ahead0 *float32, ahead1 *float32, ahead2 *float32, pace int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·streamingAVX2(SB), NOSPLIT, $0-200
+	MOVQ ahead0+168(FP), AX
+	MOVQ ahead1+176(FP), CX
+	MOVQ ahead2+184(FP), DX
 	SUBQ AX, CX
 	SUBQ AX, DX
 	MOVQ a_base+48(FP), BX
-	MOVQ aRow+128(FP), SI
-	MOVQ aStep+136(FP), DI
+	MOVQ aRow+152(FP), SI
+	MOVQ aStep+160(FP), DI
 	SHLQ $0x02, SI
 	SHLQ $0x02, DI
 	MOVQ c_base+0(FP), R8
 	MOVQ start_base+24(FP), R9
-	MOVQ rows+96(FP), R10
+	MOVQ rows+120(FP), R10
+	MOVQ marks_base+96(FP), R11
 	CMPQ R10, $+3
-	JL   done186
+	JL   done233
 
-loop185:
-	MOVQ    startRow+104(FP), R12
-	MOVQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	LEAQ    (R11)(R12*4), R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	LEAQ    (R11)(R12*4), R11
-	VMOVUPS (R11), Y8
-	VMOVUPS 32(R11), Y9
-	VMOVUPS 64(R11), Y10
-	VMOVUPS 96(R11), Y11
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+loop232:
+	MOVQ    startRow+128(FP), R13
+	MOVQ    R9, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMOVUPS 64(R12), Y6
+	VMOVUPS 96(R12), Y7
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS 64(R12), Y10
+	VMOVUPS 96(R12), Y11
+	LEAQ    (R12)(R13*4), R12
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
 
-step187:
-	VBROADCASTSS (R13), Y12
-	VBROADCASTSS (R13)(SI*1), Y13
-	VBROADCASTSS (R13)(SI*2), Y14
-	VMOVUPS      (R11), Y15
+step234:
+	VBROADCASTSS (R14), Y12
+	VBROADCASTSS (R14)(SI*1), Y13
+	VBROADCASTSS (R14)(SI*2), Y14
+	VMOVUPS      (R12), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      32(R11), Y15
+	VMOVUPS      32(R12), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      64(R11), Y15
+	VMOVUPS      64(R12), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      96(R11), Y15
+	VMOVUPS      96(R12), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step187
-	CMPB         relu+112(FP), $0x00
-	JE           store188
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step234
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store236
+	JG           gate235
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, (R11)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 1(R11)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 2(R11)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 3(R11)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 8(R11)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 9(R11)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 10(R11)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 11(R11)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 16(R11)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 17(R11)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 18(R11)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R12
+	MOVB         R12, 19(R11)
+	JMP          store236
 
-store188:
+gate235:
+	MOVQ         $0x0001020304050607, R12
+	VMOVQ        R12, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB (R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 1(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 2(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 3(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 8(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 9(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 10(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 11(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 16(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 17(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 18(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 19(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store236:
 	VMOVUPS Y0, (R8)
 	VMOVUPS Y1, 32(R8)
 	VMOVUPS Y2, 64(R8)
@@ -3459,71 +5722,150 @@ store188:
 	VMOVUPS Y9, 544(R8)
 	VMOVUPS Y10, 576(R8)
 	VMOVUPS Y11, 608(R8)
-	MOVQ    startRow+104(FP), R11
+	MOVQ    startRow+128(FP), R12
 	VMOVUPS 128(R9), Y0
 	VMOVUPS 160(R9), Y1
 	VMOVUPS 192(R9), Y2
 	VMOVUPS 224(R9), Y3
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS 128(R9), Y4
 	VMOVUPS 160(R9), Y5
 	VMOVUPS 192(R9), Y6
 	VMOVUPS 224(R9), Y7
-	LEAQ    (R9)(R11*4), R9
+	LEAQ    (R9)(R12*4), R9
 	VMOVUPS 128(R9), Y8
 	VMOVUPS 160(R9), Y9
 	VMOVUPS 192(R9), Y10
 	VMOVUPS 224(R9), Y11
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
 
-step189:
-	VBROADCASTSS (R13), Y12
-	VBROADCASTSS (R13)(SI*1), Y13
-	VBROADCASTSS (R13)(SI*2), Y14
-	VMOVUPS      128(R11), Y15
+step237:
+	VBROADCASTSS (R14), Y12
+	VBROADCASTSS (R14)(SI*1), Y13
+	VBROADCASTSS (R14)(SI*2), Y14
+	VMOVUPS      128(R12), Y15
 	VFMADD231PS  Y15, Y12, Y0
 	VFMADD231PS  Y15, Y13, Y4
 	VFMADD231PS  Y15, Y14, Y8
-	VMOVUPS      160(R11), Y15
+	VMOVUPS      160(R12), Y15
 	VFMADD231PS  Y15, Y12, Y1
 	VFMADD231PS  Y15, Y13, Y5
 	VFMADD231PS  Y15, Y14, Y9
-	VMOVUPS      192(R11), Y15
+	VMOVUPS      192(R12), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y6
 	VFMADD231PS  Y15, Y14, Y10
-	VMOVUPS      224(R11), Y15
+	VMOVUPS      224(R12), Y15
 	VFMADD231PS  Y15, Y12, Y3
 	VFMADD231PS  Y15, Y13, Y7
 	VFMADD231PS  Y15, Y14, Y11
 	PREFETCHT1   (AX)
 	PREFETCHT1   (AX)(CX*1)
 	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step189
-	CMPB         relu+112(FP), $0x00
-	JE           store190
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step237
 	VXORPS       Y12, Y12, Y12
+	CMPQ         finish+136(FP), $+1
+	JL           store239
+	JG           gate238
 	VMAXPS       Y0, Y12, Y0
+	VCMPPS       $0x04, Y0, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 4(R11)
 	VMAXPS       Y1, Y12, Y1
+	VCMPPS       $0x04, Y1, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 5(R11)
 	VMAXPS       Y2, Y12, Y2
+	VCMPPS       $0x04, Y2, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 6(R11)
 	VMAXPS       Y3, Y12, Y3
+	VCMPPS       $0x04, Y3, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 7(R11)
 	VMAXPS       Y4, Y12, Y4
+	VCMPPS       $0x04, Y4, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 12(R11)
 	VMAXPS       Y5, Y12, Y5
+	VCMPPS       $0x04, Y5, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 13(R11)
 	VMAXPS       Y6, Y12, Y6
+	VCMPPS       $0x04, Y6, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 14(R11)
 	VMAXPS       Y7, Y12, Y7
+	VCMPPS       $0x04, Y7, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 15(R11)
 	VMAXPS       Y8, Y12, Y8
+	VCMPPS       $0x04, Y8, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 20(R11)
 	VMAXPS       Y9, Y12, Y9
+	VCMPPS       $0x04, Y9, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 21(R11)
 	VMAXPS       Y10, Y12, Y10
+	VCMPPS       $0x04, Y10, Y12, Y13
+	VMOVMSKPS    Y13, R12
+	MOVB         R12, 22(R11)
 	VMAXPS       Y11, Y12, Y11
+	VCMPPS       $0x04, Y11, Y12, Y12
+	VMOVMSKPS    Y12, R12
+	MOVB         R12, 23(R11)
+	JMP          store239
 
-store190:
+gate238:
+	MOVQ         $0x0001020304050607, R12
+	VMOVQ        R12, X13
+	VPMOVZXBD    X13, Y13
+	VPBROADCASTB 4(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y0, Y12, Y0
+	VPBROADCASTB 5(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y1, Y12, Y1
+	VPBROADCASTB 6(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y2, Y12, Y2
+	VPBROADCASTB 7(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y3, Y12, Y3
+	VPBROADCASTB 12(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y4, Y12, Y4
+	VPBROADCASTB 13(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y5, Y12, Y5
+	VPBROADCASTB 14(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y6, Y12, Y6
+	VPBROADCASTB 15(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y7, Y12, Y7
+	VPBROADCASTB 20(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y8, Y12, Y8
+	VPBROADCASTB 21(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y9, Y12, Y9
+	VPBROADCASTB 22(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y10, Y12, Y10
+	VPBROADCASTB 23(R11), Y14
+	VPSLLVD      Y13, Y14, Y14
+	VBLENDVPS    Y14, Y11, Y12, Y11
+
+store239:
 	VMOVUPS Y0, 128(R8)
 	VMOVUPS Y1, 160(R8)
 	VMOVUPS Y2, 192(R8)
@@ -3537,36 +5879,648 @@ store190:
 	VMOVUPS Y10, 704(R8)
 	VMOVUPS Y11, 736(R8)
 	ADDQ    $+768, R8
-	IMUL3Q  $0x03, SI, R11
-	ADDQ    R11, BX
+	ADDQ    $+24, R11
+	IMUL3Q  $0x03, SI, R12
+	ADDQ    R12, BX
 	SUBQ    $+3, R10
 	CMPQ    R10, $+3
-	JGE     loop185
+	JGE     loop232
 
-done186:
+done233:
 	CMPQ R10, $+2
-	JL   done192
+	JL   done241
 
-loop191:
-	MOVQ    startRow+104(FP), R12
-	MOVQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	LEAQ    (R11)(R12*4), R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+loop240:
+	MOVQ    startRow+128(FP), R13
+	MOVQ    R9, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	LEAQ    (R12)(R13*4), R12
+	VMOVUPS (R12), Y4
+	VMOVUPS 32(R12), Y5
+	VMOVUPS 64(R12), Y6
+	VMOVUPS 96(R12), Y7
+	LEAQ    (R12)(R13*4), R12
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
 
-step193:
-	VBROADCASTSS (R13), Y8
-	VBROADCASTSS (R13)(SI*1), Y9
+step242:
+	VBROADCASTSS (R14), Y8
+	VBROADCASTSS (R14)(SI*1), Y9
+	VMOVUPS      (R12), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      32(R12), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      64(R12), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      96(R12), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	PREFETCHT1   (AX)(DX*1)
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step242
+	VXORPS       Y8, Y8, Y8
+	CMPQ         finish+136(FP), $+1
+	JL           store244
+	JG           gate243
+	VMAXPS       Y0, Y8, Y0
+	VCMPPS       $0x04, Y0, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, (R11)
+	VMAXPS       Y1, Y8, Y1
+	VCMPPS       $0x04, Y1, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 1(R11)
+	VMAXPS       Y2, Y8, Y2
+	VCMPPS       $0x04, Y2, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 2(R11)
+	VMAXPS       Y3, Y8, Y3
+	VCMPPS       $0x04, Y3, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 3(R11)
+	VMAXPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y4, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 8(R11)
+	VMAXPS       Y5, Y8, Y5
+	VCMPPS       $0x04, Y5, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 9(R11)
+	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y6, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 10(R11)
+	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x04, Y7, Y8, Y8
+	VMOVMSKPS    Y8, R12
+	MOVB         R12, 11(R11)
+	JMP          store244
+
+gate243:
+	MOVQ         $0x0001020304050607, R12
+	VMOVQ        R12, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB (R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 1(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 2(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 3(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 8(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 9(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 10(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 11(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store244:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 256(R8)
+	VMOVUPS Y5, 288(R8)
+	VMOVUPS Y6, 320(R8)
+	VMOVUPS Y7, 352(R8)
+	MOVQ    startRow+128(FP), R12
+	VMOVUPS 128(R9), Y0
+	VMOVUPS 160(R9), Y1
+	VMOVUPS 192(R9), Y2
+	VMOVUPS 224(R9), Y3
+	LEAQ    (R9)(R12*4), R9
+	VMOVUPS 128(R9), Y4
+	VMOVUPS 160(R9), Y5
+	VMOVUPS 192(R9), Y6
+	VMOVUPS 224(R9), Y7
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
+
+step245:
+	VBROADCASTSS (R14), Y8
+	VBROADCASTSS (R14)(SI*1), Y9
+	VMOVUPS      128(R12), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y4
+	VMOVUPS      160(R12), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      192(R12), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      224(R12), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	PREFETCHT1   (AX)(DX*1)
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step245
+	VXORPS       Y8, Y8, Y8
+	CMPQ         finish+136(FP), $+1
+	JL           store247
+	JG           gate246
+	VMAXPS       Y0, Y8, Y0
+	VCMPPS       $0x04, Y0, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 4(R11)
+	VMAXPS       Y1, Y8, Y1
+	VCMPPS       $0x04, Y1, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 5(R11)
+	VMAXPS       Y2, Y8, Y2
+	VCMPPS       $0x04, Y2, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 6(R11)
+	VMAXPS       Y3, Y8, Y3
+	VCMPPS       $0x04, Y3, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 7(R11)
+	VMAXPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y4, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 12(R11)
+	VMAXPS       Y5, Y8, Y5
+	VCMPPS       $0x04, Y5, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 13(R11)
+	VMAXPS       Y6, Y8, Y6
+	VCMPPS       $0x04, Y6, Y8, Y9
+	VMOVMSKPS    Y9, R12
+	MOVB         R12, 14(R11)
+	VMAXPS       Y7, Y8, Y7
+	VCMPPS       $0x04, Y7, Y8, Y8
+	VMOVMSKPS    Y8, R12
+	MOVB         R12, 15(R11)
+	JMP          store247
+
+gate246:
+	MOVQ         $0x0001020304050607, R12
+	VMOVQ        R12, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB 4(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 5(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 6(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 7(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 12(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 13(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 14(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 15(R11), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store247:
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS Y1, 160(R8)
+	VMOVUPS Y2, 192(R8)
+	VMOVUPS Y3, 224(R8)
+	VMOVUPS Y4, 384(R8)
+	VMOVUPS Y5, 416(R8)
+	VMOVUPS Y6, 448(R8)
+	VMOVUPS Y7, 480(R8)
+	ADDQ    $+512, R8
+	ADDQ    $+16, R11
+	IMUL3Q  $0x02, SI, R12
+	ADDQ    R12, BX
+	SUBQ    $+2, R10
+	CMPQ    R10, $+2
+	JGE     loop240
+
+done241:
+	CMPQ R10, $+1
+	JL   done249
+
+loop248:
+	MOVQ    startRow+128(FP), R13
+	MOVQ    R9, R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	LEAQ    (R12)(R13*4), R12
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
+
+step250:
+	VBROADCASTSS (R14), Y4
+	VMOVUPS      (R12), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(R12), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      64(R12), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      96(R12), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	PREFETCHT1   (AX)(DX*1)
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step250
+	VXORPS       Y4, Y4, Y4
+	CMPQ         finish+136(FP), $+1
+	JL           store252
+	JG           gate251
+	VMAXPS       Y0, Y4, Y0
+	VCMPPS       $0x04, Y0, Y4, Y5
+	VMOVMSKPS    Y5, R12
+	MOVB         R12, (R11)
+	VMAXPS       Y1, Y4, Y1
+	VCMPPS       $0x04, Y1, Y4, Y5
+	VMOVMSKPS    Y5, R12
+	MOVB         R12, 1(R11)
+	VMAXPS       Y2, Y4, Y2
+	VCMPPS       $0x04, Y2, Y4, Y5
+	VMOVMSKPS    Y5, R12
+	MOVB         R12, 2(R11)
+	VMAXPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	MOVB         R12, 3(R11)
+	JMP          store252
+
+gate251:
+	MOVQ         $0x0001020304050607, R12
+	VMOVQ        R12, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB (R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 1(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 2(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 3(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store252:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	MOVQ    startRow+128(FP), R12
+	VMOVUPS 128(R9), Y0
+	VMOVUPS 160(R9), Y1
+	VMOVUPS 192(R9), Y2
+	VMOVUPS 224(R9), Y3
+	LEAQ    (R9)(R12*4), R9
+	MOVQ    b_base+72(FP), R12
+	MOVQ    depth+144(FP), R13
+	MOVQ    BX, R14
+
+step253:
+	VBROADCASTSS (R14), Y4
+	VMOVUPS      128(R12), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      160(R12), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      192(R12), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      224(R12), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	PREFETCHT1   (AX)
+	PREFETCHT1   (AX)(CX*1)
+	PREFETCHT1   (AX)(DX*1)
+	ADDQ         pace+192(FP), AX
+	ADDQ         DI, R14
+	ADDQ         $+256, R12
+	DECQ         R13
+	JNZ          step253
+	VXORPS       Y4, Y4, Y4
+	CMPQ         finish+136(FP), $+1
+	JL           store255
+	JG           gate254
+	VMAXPS       Y0, Y4, Y0
+	VCMPPS       $0x04, Y0, Y4, Y5
+	VMOVMSKPS    Y5, R12
+	MOVB         R12, 4(R11)
+	VMAXPS       Y1, Y4, Y1
+	VCMPPS       $0x04, Y1, Y4, Y5
+	VMOVMSKPS    Y5, R12
+	MOVB         R12, 5(R11)
+	VMAXPS       Y2, Y4, Y2
+	VCMPPS       $0x04, Y2, Y4, Y5
+	VMOVMSKPS    Y5, R12
+	MOVB         R12, 6(R11)
+	VMAXPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y4, Y4
+	VMOVMSKPS    Y4, R12
+	MOVB         R12, 7(R11)
+	JMP          store255
+
+gate254:
+	MOVQ         $0x0001020304050607, R12
+	VMOVQ        R12, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB 4(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 5(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 6(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 7(R11), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store255:
+	VMOVUPS Y0, 128(R8)
+	VMOVUPS Y1, 160(R8)
+	VMOVUPS Y2, 192(R8)
+	VMOVUPS Y3, 224(R8)
+	ADDQ    $+256, R8
+	ADDQ    $+8, R11
+	IMUL3Q  $0x01, SI, R12
+	ADDQ    R12, BX
+	SUBQ    $+1, R10
+	CMPQ    R10, $+1
+	JGE     loop248
+
+done249:
+	VZEROUPPER
+	RET
+
+// func sparseAVX512(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, masks []uint64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2
+TEXT ·sparseAVX512(SB), NOSPLIT, $0-168
+	MOVQ a_base+48(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ masks_base+144(FP), DX
+	MOVQ c_base+0(FP), BX
+	MOVQ start_base+24(FP), SI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
+	CMPQ DI, $+2
+	JL   done257
+
+loop256:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS (SI), Z4
+	VMOVUPS 64(SI), Z5
+	VMOVUPS 128(SI), Z6
+	VMOVUPS 192(SI), Z7
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	ORQ     8(DX), R9
+	TESTQ   R9, R9
+	JZ      done259
+
+step258:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*4), Z8
+	VBROADCASTSS 256(AX)(R10*4), Z9
+	VMOVUPS      (R11), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z4
+	VMOVUPS      64(R11), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      128(R11), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      192(R11), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	BLSRQ        R9, R9
+	JNZ          step258
+
+done259:
+	VXORPS Z8, Z8, Z8
+	CMPQ   finish+136(FP), $+1
+	JL     store261
+	JG     gate260
+	VMAXPS Z0, Z8, Z0
+	VCMPPS $0x04, Z0, Z8, K1
+	KMOVW  K1, (R8)
+	VMAXPS Z1, Z8, Z1
+	VCMPPS $0x04, Z1, Z8, K1
+	KMOVW  K1, 2(R8)
+	VMAXPS Z2, Z8, Z2
+	VCMPPS $0x04, Z2, Z8, K1
+	KMOVW  K1, 4(R8)
+	VMAXPS Z3, Z8, Z3
+	VCMPPS $0x04, Z3, Z8, K1
+	KMOVW  K1, 6(R8)
+	VMAXPS Z4, Z8, Z4
+	VCMPPS $0x04, Z4, Z8, K1
+	KMOVW  K1, 8(R8)
+	VMAXPS Z5, Z8, Z5
+	VCMPPS $0x04, Z5, Z8, K1
+	KMOVW  K1, 10(R8)
+	VMAXPS Z6, Z8, Z6
+	VCMPPS $0x04, Z6, Z8, K1
+	KMOVW  K1, 12(R8)
+	VMAXPS Z7, Z8, Z7
+	VCMPPS $0x04, Z7, Z8, K1
+	KMOVW  K1, 14(R8)
+	JMP    store261
+
+gate260:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z8, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z8, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z8, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z8, K1, Z3
+	KMOVW     8(R8), K1
+	VBLENDMPS Z4, Z8, K1, Z4
+	KMOVW     10(R8), K1
+	VBLENDMPS Z5, Z8, K1, Z5
+	KMOVW     12(R8), K1
+	VBLENDMPS Z6, Z8, K1, Z6
+	KMOVW     14(R8), K1
+	VBLENDMPS Z7, Z8, K1, Z7
+
+store261:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	VMOVUPS Z4, 256(BX)
+	VMOVUPS Z5, 320(BX)
+	VMOVUPS Z6, 384(BX)
+	VMOVUPS Z7, 448(BX)
+	ADDQ    $+512, BX
+	ADDQ    $+16, R8
+	ADDQ    $+512, AX
+	ADDQ    $+16, DX
+	SUBQ    $+2, DI
+	CMPQ    DI, $+2
+	JGE     loop256
+
+done257:
+	CMPQ DI, $+1
+	JL   done263
+
+loop262:
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	TESTQ   R9, R9
+	JZ      done265
+
+step264:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*4), Z4
+	VMOVUPS      (R11), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      64(R11), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      128(R11), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      192(R11), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	BLSRQ        R9, R9
+	JNZ          step264
+
+done265:
+	VXORPS Z4, Z4, Z4
+	CMPQ   finish+136(FP), $+1
+	JL     store267
+	JG     gate266
+	VMAXPS Z0, Z4, Z0
+	VCMPPS $0x04, Z0, Z4, K1
+	KMOVW  K1, (R8)
+	VMAXPS Z1, Z4, Z1
+	VCMPPS $0x04, Z1, Z4, K1
+	KMOVW  K1, 2(R8)
+	VMAXPS Z2, Z4, Z2
+	VCMPPS $0x04, Z2, Z4, K1
+	KMOVW  K1, 4(R8)
+	VMAXPS Z3, Z4, Z3
+	VCMPPS $0x04, Z3, Z4, K1
+	KMOVW  K1, 6(R8)
+	JMP    store267
+
+gate266:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z4, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z4, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z4, K1, Z3
+
+store267:
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
+	ADDQ    $+256, BX
+	ADDQ    $+8, R8
+	ADDQ    $+256, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, DI
+	CMPQ    DI, $+1
+	JGE     loop262
+
+done263:
+	VZEROUPPER
+	RET
+
+// func sparseAVX2(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, masks []uint64)
+// Requires: AVX, AVX2, BMI, BMI2, FMA3
+TEXT ·sparseAVX2(SB), NOSPLIT, $0-168
+	MOVQ a_base+48(FP), AX
+	MOVQ b_base+72(FP), CX
+	MOVQ masks_base+144(FP), DX
+	MOVQ c_base+0(FP), BX
+	MOVQ start_base+24(FP), SI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
+	CMPQ DI, $+2
+	JL   done269
+
+loop268:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    (DX), R9
+	ORQ     8(DX), R9
+	TESTQ   R9, R9
+	JZ      done271
+
+step270:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*4), Y8
+	VBROADCASTSS 256(AX)(R10*4), Y9
 	VMOVUPS      (R11), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
@@ -3579,53 +6533,108 @@ step193:
 	VMOVUPS      96(R11), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step193
-	CMPB         relu+112(FP), $0x00
-	JE           store194
-	VXORPS       Y8, Y8, Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
+	BLSRQ        R9, R9
+	JNZ          step270
 
-store194:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
-	VMOVUPS Y4, 256(R8)
-	VMOVUPS Y5, 288(R8)
-	VMOVUPS Y6, 320(R8)
-	VMOVUPS Y7, 352(R8)
-	MOVQ    startRow+104(FP), R11
-	VMOVUPS 128(R9), Y0
-	VMOVUPS 160(R9), Y1
-	VMOVUPS 192(R9), Y2
-	VMOVUPS 224(R9), Y3
-	LEAQ    (R9)(R11*4), R9
-	VMOVUPS 128(R9), Y4
-	VMOVUPS 160(R9), Y5
-	VMOVUPS 192(R9), Y6
-	VMOVUPS 224(R9), Y7
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+done271:
+	VXORPS    Y8, Y8, Y8
+	CMPQ      finish+136(FP), $+1
+	JL        store273
+	JG        gate272
+	VMAXPS    Y0, Y8, Y0
+	VCMPPS    $0x04, Y0, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, (R8)
+	VMAXPS    Y1, Y8, Y1
+	VCMPPS    $0x04, Y1, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 1(R8)
+	VMAXPS    Y2, Y8, Y2
+	VCMPPS    $0x04, Y2, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 2(R8)
+	VMAXPS    Y3, Y8, Y3
+	VCMPPS    $0x04, Y3, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 3(R8)
+	VMAXPS    Y4, Y8, Y4
+	VCMPPS    $0x04, Y4, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 8(R8)
+	VMAXPS    Y5, Y8, Y5
+	VCMPPS    $0x04, Y5, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 9(R8)
+	VMAXPS    Y6, Y8, Y6
+	VCMPPS    $0x04, Y6, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 10(R8)
+	VMAXPS    Y7, Y8, Y7
+	VCMPPS    $0x04, Y7, Y8, Y8
+	VMOVMSKPS Y8, R9
+	MOVB      R9, 11(R8)
+	JMP       store273
 
-step195:
-	VBROADCASTSS (R13), Y8
-	VBROADCASTSS (R13)(SI*1), Y9
+gate272:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB (R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 1(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 2(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 3(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 8(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 9(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 10(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 11(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store273:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	VMOVUPS Y4, 256(BX)
+	VMOVUPS Y5, 288(BX)
+	VMOVUPS Y6, 320(BX)
+	VMOVUPS Y7, 352(BX)
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS 128(SI), Y0
+	VMOVUPS 160(SI), Y1
+	VMOVUPS 192(SI), Y2
+	VMOVUPS 224(SI), Y3
+	LEAQ    (SI)(R9*4), SI
+	VMOVUPS 128(SI), Y4
+	VMOVUPS 160(SI), Y5
+	VMOVUPS 192(SI), Y6
+	VMOVUPS 224(SI), Y7
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	ORQ     8(DX), R9
+	TESTQ   R9, R9
+	JZ      done275
+
+step274:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*4), Y8
+	VBROADCASTSS 256(AX)(R10*4), Y9
 	VMOVUPS      128(R11), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
@@ -3638,60 +6647,115 @@ step195:
 	VMOVUPS      224(R11), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step195
-	CMPB         relu+112(FP), $0x00
-	JE           store196
-	VXORPS       Y8, Y8, Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
+	BLSRQ        R9, R9
+	JNZ          step274
 
-store196:
-	VMOVUPS Y0, 128(R8)
-	VMOVUPS Y1, 160(R8)
-	VMOVUPS Y2, 192(R8)
-	VMOVUPS Y3, 224(R8)
-	VMOVUPS Y4, 384(R8)
-	VMOVUPS Y5, 416(R8)
-	VMOVUPS Y6, 448(R8)
-	VMOVUPS Y7, 480(R8)
-	ADDQ    $+512, R8
-	IMUL3Q  $0x02, SI, R11
-	ADDQ    R11, BX
-	SUBQ    $+2, R10
-	CMPQ    R10, $+2
-	JGE     loop191
+done275:
+	VXORPS    Y8, Y8, Y8
+	CMPQ      finish+136(FP), $+1
+	JL        store277
+	JG        gate276
+	VMAXPS    Y0, Y8, Y0
+	VCMPPS    $0x04, Y0, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 4(R8)
+	VMAXPS    Y1, Y8, Y1
+	VCMPPS    $0x04, Y1, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 5(R8)
+	VMAXPS    Y2, Y8, Y2
+	VCMPPS    $0x04, Y2, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 6(R8)
+	VMAXPS    Y3, Y8, Y3
+	VCMPPS    $0x04, Y3, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 7(R8)
+	VMAXPS    Y4, Y8, Y4
+	VCMPPS    $0x04, Y4, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 12(R8)
+	VMAXPS    Y5, Y8, Y5
+	VCMPPS    $0x04, Y5, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 13(R8)
+	VMAXPS    Y6, Y8, Y6
+	VCMPPS    $0x04, Y6, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 14(R8)
+	VMAXPS    Y7, Y8, Y7
+	VCMPPS    $0x04, Y7, Y8, Y8
+	VMOVMSKPS Y8, R9
+	MOVB      R9, 15(R8)
+	JMP       store277
 
-done192:
-	CMPQ R10, $+1
-	JL   done198
+gate276:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB 4(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 5(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 6(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 7(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 12(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 13(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 14(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 15(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
 
-loop197:
-	MOVQ    startRow+104(FP), R12
-	MOVQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	LEAQ    (R11)(R12*4), R11
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+store277:
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	VMOVUPS Y4, 384(BX)
+	VMOVUPS Y5, 416(BX)
+	VMOVUPS Y6, 448(BX)
+	VMOVUPS Y7, 480(BX)
+	ADDQ    $+512, BX
+	ADDQ    $+16, R8
+	ADDQ    $+512, AX
+	ADDQ    $+16, DX
+	SUBQ    $+2, DI
+	CMPQ    DI, $+2
+	JGE     loop268
 
-step199:
-	VBROADCASTSS (R13), Y4
+done269:
+	CMPQ DI, $+1
+	JL   done279
+
+loop278:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    (DX), R9
+	TESTQ   R9, R9
+	JZ      done281
+
+step280:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*4), Y4
 	VMOVUPS      (R11), Y5
 	VFMADD231PS  Y5, Y4, Y0
 	VMOVUPS      32(R11), Y5
@@ -3700,39 +6764,69 @@ step199:
 	VFMADD231PS  Y5, Y4, Y2
 	VMOVUPS      96(R11), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step199
-	CMPB         relu+112(FP), $0x00
-	JE           store200
-	VXORPS       Y4, Y4, Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
+	BLSRQ        R9, R9
+	JNZ          step280
 
-store200:
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
-	MOVQ    startRow+104(FP), R11
-	VMOVUPS 128(R9), Y0
-	VMOVUPS 160(R9), Y1
-	VMOVUPS 192(R9), Y2
-	VMOVUPS 224(R9), Y3
-	LEAQ    (R9)(R11*4), R9
-	MOVQ    b_base+72(FP), R11
-	MOVQ    depth+120(FP), R12
-	MOVQ    BX, R13
+done281:
+	VXORPS    Y4, Y4, Y4
+	CMPQ      finish+136(FP), $+1
+	JL        store283
+	JG        gate282
+	VMAXPS    Y0, Y4, Y0
+	VCMPPS    $0x04, Y0, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, (R8)
+	VMAXPS    Y1, Y4, Y1
+	VCMPPS    $0x04, Y1, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 1(R8)
+	VMAXPS    Y2, Y4, Y2
+	VCMPPS    $0x04, Y2, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 2(R8)
+	VMAXPS    Y3, Y4, Y3
+	VCMPPS    $0x04, Y3, Y4, Y4
+	VMOVMSKPS Y4, R9
+	MOVB      R9, 3(R8)
+	JMP       store283
 
-step201:
-	VBROADCASTSS (R13), Y4
+gate282:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB (R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 1(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 2(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 3(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store283:
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	MOVQ    startRow+128(FP), R9
+	VMOVUPS 128(SI), Y0
+	VMOVUPS 160(SI), Y1
+	VMOVUPS 192(SI), Y2
+	VMOVUPS 224(SI), Y3
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	TESTQ   R9, R9
+	JZ      done285
+
+step284:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*4), Y4
 	VMOVUPS      128(R11), Y5
 	VFMADD231PS  Y5, Y4, Y0
 	VMOVUPS      160(R11), Y5
@@ -3741,102 +6835,168 @@ step201:
 	VFMADD231PS  Y5, Y4, Y2
 	VMOVUPS      224(R11), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	PREFETCHT1   (AX)
-	PREFETCHT1   (AX)(CX*1)
-	PREFETCHT1   (AX)(DX*1)
-	ADDQ         pace+168(FP), AX
-	ADDQ         DI, R13
-	ADDQ         $+256, R11
-	DECQ         R12
-	JNZ          step201
-	CMPB         relu+112(FP), $0x00
-	JE           store202
-	VXORPS       Y4, Y4, Y4
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y4, Y1
-	VMAXPS       Y2, Y4, Y2
-	VMAXPS       Y3, Y4, Y3
+	BLSRQ        R9, R9
+	JNZ          step284
 
-store202:
-	VMOVUPS Y0, 128(R8)
-	VMOVUPS Y1, 160(R8)
-	VMOVUPS Y2, 192(R8)
-	VMOVUPS Y3, 224(R8)
-	ADDQ    $+256, R8
-	IMUL3Q  $0x01, SI, R11
-	ADDQ    R11, BX
-	SUBQ    $+1, R10
-	CMPQ    R10, $+1
-	JGE     loop197
+done285:
+	VXORPS    Y4, Y4, Y4
+	CMPQ      finish+136(FP), $+1
+	JL        store287
+	JG        gate286
+	VMAXPS    Y0, Y4, Y0
+	VCMPPS    $0x04, Y0, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 4(R8)
+	VMAXPS    Y1, Y4, Y1
+	VCMPPS    $0x04, Y1, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 5(R8)
+	VMAXPS    Y2, Y4, Y2
+	VCMPPS    $0x04, Y2, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 6(R8)
+	VMAXPS    Y3, Y4, Y3
+	VCMPPS    $0x04, Y3, Y4, Y4
+	VMOVMSKPS Y4, R9
+	MOVB      R9, 7(R8)
+	JMP       store287
 
-done198:
+gate286:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB 4(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 5(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 6(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 7(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
+
+store287:
+	VMOVUPS Y0, 128(BX)
+	VMOVUPS Y1, 160(BX)
+	VMOVUPS Y2, 192(BX)
+	VMOVUPS Y3, 224(BX)
+	ADDQ    $+256, BX
+	ADDQ    $+8, R8
+	ADDQ    $+256, AX
+	ADDQ    $+8, DX
+	SUBQ    $+1, DI
+	CMPQ    DI, $+1
+	JGE     loop278
+
+done279:
 	VZEROUPPER
 	RET
 
-// func sparseAVX512(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, masks []uint64)
+// func sparseTransposedAVX512(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, masks []uint64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2
-TEXT ·sparseAVX512(SB), NOSPLIT, $0-144
+TEXT ·sparseTransposedAVX512(SB), NOSPLIT, $0-168
 	MOVQ a_base+48(FP), AX
 	MOVQ b_base+72(FP), CX
-	MOVQ masks_base+120(FP), DX
+	MOVQ masks_base+144(FP), DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+2
-	JL   done204
+	JL   done289
 
-loop203:
-	MOVQ    startRow+104(FP), R8
+loop288:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
 	VMOVUPS 192(SI), Z7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	ORQ     8(DX), R8
-	TESTQ   R8, R8
-	JZ      done206
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	ORQ     8(DX), R9
+	TESTQ   R9, R9
+	JZ      done291
 
-step205:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*4), Z8
-	VBROADCASTSS 256(AX)(R9*4), Z9
-	VMOVUPS      (R10), Z10
+step290:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	MOVQ         R11, R10
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*1), Z8
+	VBROADCASTSS 4(AX)(R10*1), Z9
+	VMOVUPS      (R11), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(R10), Z10
+	VMOVUPS      64(R11), Z10
 	VFMADD231PS  Z10, Z8, Z1
 	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(R10), Z10
+	VMOVUPS      128(R11), Z10
 	VFMADD231PS  Z10, Z8, Z2
 	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS      192(R10), Z10
+	VMOVUPS      192(R11), Z10
 	VFMADD231PS  Z10, Z8, Z3
 	VFMADD231PS  Z10, Z9, Z7
-	BLSRQ        R8, R8
-	JNZ          step205
+	BLSRQ        R9, R9
+	JNZ          step290
 
-done206:
-	CMPB   relu+112(FP), $0x00
-	JE     store207
+done291:
 	VXORPS Z8, Z8, Z8
+	CMPQ   finish+136(FP), $+1
+	JL     store293
+	JG     gate292
 	VMAXPS Z0, Z8, Z0
+	VCMPPS $0x04, Z0, Z8, K1
+	KMOVW  K1, (R8)
 	VMAXPS Z1, Z8, Z1
+	VCMPPS $0x04, Z1, Z8, K1
+	KMOVW  K1, 2(R8)
 	VMAXPS Z2, Z8, Z2
+	VCMPPS $0x04, Z2, Z8, K1
+	KMOVW  K1, 4(R8)
 	VMAXPS Z3, Z8, Z3
+	VCMPPS $0x04, Z3, Z8, K1
+	KMOVW  K1, 6(R8)
 	VMAXPS Z4, Z8, Z4
+	VCMPPS $0x04, Z4, Z8, K1
+	KMOVW  K1, 8(R8)
 	VMAXPS Z5, Z8, Z5
+	VCMPPS $0x04, Z5, Z8, K1
+	KMOVW  K1, 10(R8)
 	VMAXPS Z6, Z8, Z6
+	VCMPPS $0x04, Z6, Z8, K1
+	KMOVW  K1, 12(R8)
 	VMAXPS Z7, Z8, Z7
+	VCMPPS $0x04, Z7, Z8, K1
+	KMOVW  K1, 14(R8)
+	JMP    store293
 
-store207:
+gate292:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z8, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z8, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z8, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z8, K1, Z3
+	KMOVW     8(R8), K1
+	VBLENDMPS Z4, Z8, K1, Z4
+	KMOVW     10(R8), K1
+	VBLENDMPS Z5, Z8, K1, Z5
+	KMOVW     12(R8), K1
+	VBLENDMPS Z6, Z8, K1, Z6
+	KMOVW     14(R8), K1
+	VBLENDMPS Z7, Z8, K1, Z7
+
+store293:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -3846,133 +7006,213 @@ store207:
 	VMOVUPS Z6, 384(BX)
 	VMOVUPS Z7, 448(BX)
 	ADDQ    $+512, BX
-	ADDQ    $+512, AX
+	ADDQ    $+16, R8
+	ADDQ    $+8, AX
 	ADDQ    $+16, DX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop203
+	JGE     loop288
 
-done204:
+done289:
 	CMPQ DI, $+1
-	JL   done209
+	JL   done295
 
-loop208:
-	MOVQ    startRow+104(FP), R8
+loop294:
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
 	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	TESTQ   R8, R8
-	JZ      done211
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	TESTQ   R9, R9
+	JZ      done297
 
-step210:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*4), Z4
-	VMOVUPS      (R10), Z5
+step296:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	MOVQ         R11, R10
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*1), Z4
+	VMOVUPS      (R11), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(R10), Z5
+	VMOVUPS      64(R11), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(R10), Z5
+	VMOVUPS      128(R11), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      192(R10), Z5
+	VMOVUPS      192(R11), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	BLSRQ        R8, R8
-	JNZ          step210
+	BLSRQ        R9, R9
+	JNZ          step296
 
-done211:
-	CMPB   relu+112(FP), $0x00
-	JE     store212
+done297:
 	VXORPS Z4, Z4, Z4
+	CMPQ   finish+136(FP), $+1
+	JL     store299
+	JG     gate298
 	VMAXPS Z0, Z4, Z0
+	VCMPPS $0x04, Z0, Z4, K1
+	KMOVW  K1, (R8)
 	VMAXPS Z1, Z4, Z1
+	VCMPPS $0x04, Z1, Z4, K1
+	KMOVW  K1, 2(R8)
 	VMAXPS Z2, Z4, Z2
+	VCMPPS $0x04, Z2, Z4, K1
+	KMOVW  K1, 4(R8)
 	VMAXPS Z3, Z4, Z3
+	VCMPPS $0x04, Z3, Z4, K1
+	KMOVW  K1, 6(R8)
+	JMP    store299
 
-store212:
+gate298:
+	KMOVW     (R8), K1
+	VBLENDMPS Z0, Z4, K1, Z0
+	KMOVW     2(R8), K1
+	VBLENDMPS Z1, Z4, K1, Z1
+	KMOVW     4(R8), K1
+	VBLENDMPS Z2, Z4, K1, Z2
+	KMOVW     6(R8), K1
+	VBLENDMPS Z3, Z4, K1, Z3
+
+store299:
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
 	ADDQ    $+256, BX
-	ADDQ    $+256, AX
+	ADDQ    $+8, R8
+	ADDQ    $+4, AX
 	ADDQ    $+8, DX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop208
+	JGE     loop294
 
-done209:
+done295:
 	VZEROUPPER
 	RET
 
-// func sparseAVX2(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, masks []uint64)
-// Requires: AVX, BMI, BMI2, FMA3
-TEXT ·sparseAVX2(SB), NOSPLIT, $0-144
+// func sparseTransposedAVX2(c []float32, start []float32, a []float32, b []float32, marks []uint64, rows int, startRow int, finish int, masks []uint64)
+// Requires: AVX, AVX2, BMI, BMI2, FMA3
+TEXT ·sparseTransposedAVX2(SB), NOSPLIT, $0-168
 	MOVQ a_base+48(FP), AX
 	MOVQ b_base+72(FP), CX
-	MOVQ masks_base+120(FP), DX
+	MOVQ masks_base+144(FP), DX
 	MOVQ c_base+0(FP), BX
 	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
+	MOVQ rows+120(FP), DI
+	MOVQ marks_base+96(FP), R8
 	CMPQ DI, $+2
-	JL   done214
+	JL   done301
 
-loop213:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS 64(R8), Y6
-	VMOVUPS 96(R8), Y7
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    (DX), R8
-	ORQ     8(DX), R8
-	TESTQ   R8, R8
-	JZ      done216
+loop300:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y5
+	VMOVUPS 64(R9), Y6
+	VMOVUPS 96(R9), Y7
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    (DX), R9
+	ORQ     8(DX), R9
+	TESTQ   R9, R9
+	JZ      done303
 
-step215:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*4), Y8
-	VBROADCASTSS 256(AX)(R9*4), Y9
-	VMOVUPS      (R10), Y10
+step302:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	MOVQ         R11, R10
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*1), Y8
+	VBROADCASTSS 4(AX)(R10*1), Y9
+	VMOVUPS      (R11), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(R10), Y10
+	VMOVUPS      32(R11), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      64(R10), Y10
+	VMOVUPS      64(R11), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      96(R10), Y10
+	VMOVUPS      96(R11), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	BLSRQ        R8, R8
-	JNZ          step215
+	BLSRQ        R9, R9
+	JNZ          step302
 
-done216:
-	CMPB   relu+112(FP), $0x00
-	JE     store217
-	VXORPS Y8, Y8, Y8
-	VMAXPS Y0, Y8, Y0
-	VMAXPS Y1, Y8, Y1
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
-	VMAXPS Y4, Y8, Y4
-	VMAXPS Y5, Y8, Y5
-	VMAXPS Y6, Y8, Y6
-	VMAXPS Y7, Y8, Y7
+done303:
+	VXORPS    Y8, Y8, Y8
+	CMPQ      finish+136(FP), $+1
+	JL        store305
+	JG        gate304
+	VMAXPS    Y0, Y8, Y0
+	VCMPPS    $0x04, Y0, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, (R8)
+	VMAXPS    Y1, Y8, Y1
+	VCMPPS    $0x04, Y1, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 1(R8)
+	VMAXPS    Y2, Y8, Y2
+	VCMPPS    $0x04, Y2, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 2(R8)
+	VMAXPS    Y3, Y8, Y3
+	VCMPPS    $0x04, Y3, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 3(R8)
+	VMAXPS    Y4, Y8, Y4
+	VCMPPS    $0x04, Y4, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 8(R8)
+	VMAXPS    Y5, Y8, Y5
+	VCMPPS    $0x04, Y5, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 9(R8)
+	VMAXPS    Y6, Y8, Y6
+	VCMPPS    $0x04, Y6, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 10(R8)
+	VMAXPS    Y7, Y8, Y7
+	VCMPPS    $0x04, Y7, Y8, Y8
+	VMOVMSKPS Y8, R9
+	MOVB      R9, 11(R8)
+	JMP       store305
 
-store217:
+gate304:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB (R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 1(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 2(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 3(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 8(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 9(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 10(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 11(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store305:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
@@ -3981,57 +7221,113 @@ store217:
 	VMOVUPS Y5, 288(BX)
 	VMOVUPS Y6, 320(BX)
 	VMOVUPS Y7, 352(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 128(SI), Y0
 	VMOVUPS 160(SI), Y1
 	VMOVUPS 192(SI), Y2
 	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
+	LEAQ    (SI)(R9*4), SI
 	VMOVUPS 128(SI), Y4
 	VMOVUPS 160(SI), Y5
 	VMOVUPS 192(SI), Y6
 	VMOVUPS 224(SI), Y7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	ORQ     8(DX), R8
-	TESTQ   R8, R8
-	JZ      done219
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	ORQ     8(DX), R9
+	TESTQ   R9, R9
+	JZ      done307
 
-step218:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*4), Y8
-	VBROADCASTSS 256(AX)(R9*4), Y9
-	VMOVUPS      128(R10), Y10
+step306:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	MOVQ         R11, R10
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*1), Y8
+	VBROADCASTSS 4(AX)(R10*1), Y9
+	VMOVUPS      128(R11), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      160(R10), Y10
+	VMOVUPS      160(R11), Y10
 	VFMADD231PS  Y10, Y8, Y1
 	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      192(R10), Y10
+	VMOVUPS      192(R11), Y10
 	VFMADD231PS  Y10, Y8, Y2
 	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      224(R10), Y10
+	VMOVUPS      224(R11), Y10
 	VFMADD231PS  Y10, Y8, Y3
 	VFMADD231PS  Y10, Y9, Y7
-	BLSRQ        R8, R8
-	JNZ          step218
+	BLSRQ        R9, R9
+	JNZ          step306
 
-done219:
-	CMPB   relu+112(FP), $0x00
-	JE     store220
-	VXORPS Y8, Y8, Y8
-	VMAXPS Y0, Y8, Y0
-	VMAXPS Y1, Y8, Y1
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
-	VMAXPS Y4, Y8, Y4
-	VMAXPS Y5, Y8, Y5
-	VMAXPS Y6, Y8, Y6
-	VMAXPS Y7, Y8, Y7
+done307:
+	VXORPS    Y8, Y8, Y8
+	CMPQ      finish+136(FP), $+1
+	JL        store309
+	JG        gate308
+	VMAXPS    Y0, Y8, Y0
+	VCMPPS    $0x04, Y0, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 4(R8)
+	VMAXPS    Y1, Y8, Y1
+	VCMPPS    $0x04, Y1, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 5(R8)
+	VMAXPS    Y2, Y8, Y2
+	VCMPPS    $0x04, Y2, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 6(R8)
+	VMAXPS    Y3, Y8, Y3
+	VCMPPS    $0x04, Y3, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 7(R8)
+	VMAXPS    Y4, Y8, Y4
+	VCMPPS    $0x04, Y4, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 12(R8)
+	VMAXPS    Y5, Y8, Y5
+	VCMPPS    $0x04, Y5, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 13(R8)
+	VMAXPS    Y6, Y8, Y6
+	VCMPPS    $0x04, Y6, Y8, Y9
+	VMOVMSKPS Y9, R9
+	MOVB      R9, 14(R8)
+	VMAXPS    Y7, Y8, Y7
+	VCMPPS    $0x04, Y7, Y8, Y8
+	VMOVMSKPS Y8, R9
+	MOVB      R9, 15(R8)
+	JMP       store309
 
-store220:
+gate308:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X9
+	VPMOVZXBD    X9, Y9
+	VPBROADCASTB 4(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y0, Y8, Y0
+	VPBROADCASTB 5(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y1, Y8, Y1
+	VPBROADCASTB 6(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y2, Y8, Y2
+	VPBROADCASTB 7(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y3, Y8, Y3
+	VPBROADCASTB 12(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y4, Y8, Y4
+	VPBROADCASTB 13(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y5, Y8, Y5
+	VPBROADCASTB 14(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y6, Y8, Y6
+	VPBROADCASTB 15(R8), Y10
+	VPSLLVD      Y9, Y10, Y10
+	VBLENDVPS    Y10, Y7, Y8, Y7
+
+store309:
 	VMOVUPS Y0, 128(BX)
 	VMOVUPS Y1, 160(BX)
 	VMOVUPS Y2, 192(BX)
@@ -4041,482 +7337,171 @@ store220:
 	VMOVUPS Y6, 448(BX)
 	VMOVUPS Y7, 480(BX)
 	ADDQ    $+512, BX
-	ADDQ    $+512, AX
-	ADDQ    $+16, DX
-	SUBQ    $+2, DI
-	CMPQ    DI, $+2
-	JGE     loop213
-
-done214:
-	CMPQ DI, $+1
-	JL   done222
-
-loop221:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    (DX), R8
-	TESTQ   R8, R8
-	JZ      done224
-
-step223:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*4), Y4
-	VMOVUPS      (R10), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R10), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R10), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R10), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	BLSRQ        R8, R8
-	JNZ          step223
-
-done224:
-	CMPB   relu+112(FP), $0x00
-	JE     store225
-	VXORPS Y4, Y4, Y4
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
-
-store225:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS 128(SI), Y0
-	VMOVUPS 160(SI), Y1
-	VMOVUPS 192(SI), Y2
-	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	TESTQ   R8, R8
-	JZ      done227
-
-step226:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*4), Y4
-	VMOVUPS      128(R10), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      160(R10), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      192(R10), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      224(R10), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	BLSRQ        R8, R8
-	JNZ          step226
-
-done227:
-	CMPB   relu+112(FP), $0x00
-	JE     store228
-	VXORPS Y4, Y4, Y4
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
-
-store228:
-	VMOVUPS Y0, 128(BX)
-	VMOVUPS Y1, 160(BX)
-	VMOVUPS Y2, 192(BX)
-	VMOVUPS Y3, 224(BX)
-	ADDQ    $+256, BX
-	ADDQ    $+256, AX
-	ADDQ    $+8, DX
-	SUBQ    $+1, DI
-	CMPQ    DI, $+1
-	JGE     loop221
-
-done222:
-	VZEROUPPER
-	RET
-
-// func sparseTransposedAVX512(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, masks []uint64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI, BMI2
-TEXT ·sparseTransposedAVX512(SB), NOSPLIT, $0-144
-	MOVQ a_base+48(FP), AX
-	MOVQ b_base+72(FP), CX
-	MOVQ masks_base+120(FP), DX
-	MOVQ c_base+0(FP), BX
-	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
-	CMPQ DI, $+2
-	JL   done230
-
-loop229:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS (SI), Z4
-	VMOVUPS 64(SI), Z5
-	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	ORQ     8(DX), R8
-	TESTQ   R8, R8
-	JZ      done232
-
-step231:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	MOVQ         R10, R9
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*1), Z8
-	VBROADCASTSS 4(AX)(R9*1), Z9
-	VMOVUPS      (R10), Z10
-	VFMADD231PS  Z10, Z8, Z0
-	VFMADD231PS  Z10, Z9, Z4
-	VMOVUPS      64(R10), Z10
-	VFMADD231PS  Z10, Z8, Z1
-	VFMADD231PS  Z10, Z9, Z5
-	VMOVUPS      128(R10), Z10
-	VFMADD231PS  Z10, Z8, Z2
-	VFMADD231PS  Z10, Z9, Z6
-	VMOVUPS      192(R10), Z10
-	VFMADD231PS  Z10, Z8, Z3
-	VFMADD231PS  Z10, Z9, Z7
-	BLSRQ        R8, R8
-	JNZ          step231
-
-done232:
-	CMPB   relu+112(FP), $0x00
-	JE     store233
-	VXORPS Z8, Z8, Z8
-	VMAXPS Z0, Z8, Z0
-	VMAXPS Z1, Z8, Z1
-	VMAXPS Z2, Z8, Z2
-	VMAXPS Z3, Z8, Z3
-	VMAXPS Z4, Z8, Z4
-	VMAXPS Z5, Z8, Z5
-	VMAXPS Z6, Z8, Z6
-	VMAXPS Z7, Z8, Z7
-
-store233:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	VMOVUPS Z4, 256(BX)
-	VMOVUPS Z5, 320(BX)
-	VMOVUPS Z6, 384(BX)
-	VMOVUPS Z7, 448(BX)
-	ADDQ    $+512, BX
+	ADDQ    $+16, R8
 	ADDQ    $+8, AX
 	ADDQ    $+16, DX
 	SUBQ    $+2, DI
 	CMPQ    DI, $+2
-	JGE     loop229
+	JGE     loop300
 
-done230:
+done301:
 	CMPQ DI, $+1
-	JL   done235
+	JL   done311
 
-loop234:
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS (SI), Z0
-	VMOVUPS 64(SI), Z1
-	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	TESTQ   R8, R8
-	JZ      done237
+loop310:
+	MOVQ    startRow+128(FP), R10
+	MOVQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    (DX), R9
+	TESTQ   R9, R9
+	JZ      done313
 
-step236:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	MOVQ         R10, R9
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*1), Z4
-	VMOVUPS      (R10), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      64(R10), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      128(R10), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS      192(R10), Z5
-	VFMADD231PS  Z5, Z4, Z3
-	BLSRQ        R8, R8
-	JNZ          step236
+step312:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	MOVQ         R11, R10
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*1), Y4
+	VMOVUPS      (R11), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      32(R11), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      64(R11), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      96(R11), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	BLSRQ        R9, R9
+	JNZ          step312
 
-done237:
-	CMPB   relu+112(FP), $0x00
-	JE     store238
-	VXORPS Z4, Z4, Z4
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
+done313:
+	VXORPS    Y4, Y4, Y4
+	CMPQ      finish+136(FP), $+1
+	JL        store315
+	JG        gate314
+	VMAXPS    Y0, Y4, Y0
+	VCMPPS    $0x04, Y0, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, (R8)
+	VMAXPS    Y1, Y4, Y1
+	VCMPPS    $0x04, Y1, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 1(R8)
+	VMAXPS    Y2, Y4, Y2
+	VCMPPS    $0x04, Y2, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 2(R8)
+	VMAXPS    Y3, Y4, Y3
+	VCMPPS    $0x04, Y3, Y4, Y4
+	VMOVMSKPS Y4, R9
+	MOVB      R9, 3(R8)
+	JMP       store315
 
-store238:
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	ADDQ    $+256, BX
-	ADDQ    $+4, AX
-	ADDQ    $+8, DX
-	SUBQ    $+1, DI
-	CMPQ    DI, $+1
-	JGE     loop234
+gate314:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB (R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 1(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 2(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 3(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
 
-done235:
-	VZEROUPPER
-	RET
-
-// func sparseTransposedAVX2(c []float32, start []float32, a []float32, b []float32, rows int, startRow int, relu bool, masks []uint64)
-// Requires: AVX, BMI, BMI2, FMA3
-TEXT ·sparseTransposedAVX2(SB), NOSPLIT, $0-144
-	MOVQ a_base+48(FP), AX
-	MOVQ b_base+72(FP), CX
-	MOVQ masks_base+120(FP), DX
-	MOVQ c_base+0(FP), BX
-	MOVQ start_base+24(FP), SI
-	MOVQ rows+96(FP), DI
-	CMPQ DI, $+2
-	JL   done240
-
-loop239:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y5
-	VMOVUPS 64(R8), Y6
-	VMOVUPS 96(R8), Y7
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    (DX), R8
-	ORQ     8(DX), R8
-	TESTQ   R8, R8
-	JZ      done242
-
-step241:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	MOVQ         R10, R9
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*1), Y8
-	VBROADCASTSS 4(AX)(R9*1), Y9
-	VMOVUPS      (R10), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      32(R10), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      64(R10), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      96(R10), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VFMADD231PS  Y10, Y9, Y7
-	BLSRQ        R8, R8
-	JNZ          step241
-
-done242:
-	CMPB   relu+112(FP), $0x00
-	JE     store243
-	VXORPS Y8, Y8, Y8
-	VMAXPS Y0, Y8, Y0
-	VMAXPS Y1, Y8, Y1
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
-	VMAXPS Y4, Y8, Y4
-	VMAXPS Y5, Y8, Y5
-	VMAXPS Y6, Y8, Y6
-	VMAXPS Y7, Y8, Y7
-
-store243:
+store315:
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-	VMOVUPS Y4, 256(BX)
-	VMOVUPS Y5, 288(BX)
-	VMOVUPS Y6, 320(BX)
-	VMOVUPS Y7, 352(BX)
-	MOVQ    startRow+104(FP), R8
+	MOVQ    startRow+128(FP), R9
 	VMOVUPS 128(SI), Y0
 	VMOVUPS 160(SI), Y1
 	VMOVUPS 192(SI), Y2
 	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
-	VMOVUPS 128(SI), Y4
-	VMOVUPS 160(SI), Y5
-	VMOVUPS 192(SI), Y6
-	VMOVUPS 224(SI), Y7
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	ORQ     8(DX), R8
-	TESTQ   R8, R8
-	JZ      done245
+	LEAQ    (SI)(R9*4), SI
+	MOVQ    (DX), R9
+	TESTQ   R9, R9
+	JZ      done317
 
-step244:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	MOVQ         R10, R9
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*1), Y8
-	VBROADCASTSS 4(AX)(R9*1), Y9
-	VMOVUPS      128(R10), Y10
-	VFMADD231PS  Y10, Y8, Y0
-	VFMADD231PS  Y10, Y9, Y4
-	VMOVUPS      160(R10), Y10
-	VFMADD231PS  Y10, Y8, Y1
-	VFMADD231PS  Y10, Y9, Y5
-	VMOVUPS      192(R10), Y10
-	VFMADD231PS  Y10, Y8, Y2
-	VFMADD231PS  Y10, Y9, Y6
-	VMOVUPS      224(R10), Y10
-	VFMADD231PS  Y10, Y8, Y3
-	VFMADD231PS  Y10, Y9, Y7
-	BLSRQ        R8, R8
-	JNZ          step244
-
-done245:
-	CMPB   relu+112(FP), $0x00
-	JE     store246
-	VXORPS Y8, Y8, Y8
-	VMAXPS Y0, Y8, Y0
-	VMAXPS Y1, Y8, Y1
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
-	VMAXPS Y4, Y8, Y4
-	VMAXPS Y5, Y8, Y5
-	VMAXPS Y6, Y8, Y6
-	VMAXPS Y7, Y8, Y7
-
-store246:
-	VMOVUPS Y0, 128(BX)
-	VMOVUPS Y1, 160(BX)
-	VMOVUPS Y2, 192(BX)
-	VMOVUPS Y3, 224(BX)
-	VMOVUPS Y4, 384(BX)
-	VMOVUPS Y5, 416(BX)
-	VMOVUPS Y6, 448(BX)
-	VMOVUPS Y7, 480(BX)
-	ADDQ    $+512, BX
-	ADDQ    $+8, AX
-	ADDQ    $+16, DX
-	SUBQ    $+2, DI
-	CMPQ    DI, $+2
-	JGE     loop239
-
-done240:
-	CMPQ DI, $+1
-	JL   done248
-
-loop247:
-	MOVQ    startRow+104(FP), R9
-	MOVQ    SI, R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    (DX), R8
-	TESTQ   R8, R8
-	JZ      done250
-
-step249:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	MOVQ         R10, R9
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*1), Y4
-	VMOVUPS      (R10), Y5
+step316:
+	TZCNTQ       R9, R10
+	RORXQ        $0x38, R10, R11
+	MOVQ         R11, R10
+	ADDQ         CX, R11
+	VBROADCASTSS (AX)(R10*1), Y4
+	VMOVUPS      128(R11), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      32(R10), Y5
+	VMOVUPS      160(R11), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      64(R10), Y5
+	VMOVUPS      192(R11), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      96(R10), Y5
+	VMOVUPS      224(R11), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	BLSRQ        R8, R8
-	JNZ          step249
+	BLSRQ        R9, R9
+	JNZ          step316
 
-done250:
-	CMPB   relu+112(FP), $0x00
-	JE     store251
-	VXORPS Y4, Y4, Y4
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
+done317:
+	VXORPS    Y4, Y4, Y4
+	CMPQ      finish+136(FP), $+1
+	JL        store319
+	JG        gate318
+	VMAXPS    Y0, Y4, Y0
+	VCMPPS    $0x04, Y0, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 4(R8)
+	VMAXPS    Y1, Y4, Y1
+	VCMPPS    $0x04, Y1, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 5(R8)
+	VMAXPS    Y2, Y4, Y2
+	VCMPPS    $0x04, Y2, Y4, Y5
+	VMOVMSKPS Y5, R9
+	MOVB      R9, 6(R8)
+	VMAXPS    Y3, Y4, Y3
+	VCMPPS    $0x04, Y3, Y4, Y4
+	VMOVMSKPS Y4, R9
+	MOVB      R9, 7(R8)
+	JMP       store319
 
-store251:
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	MOVQ    startRow+104(FP), R8
-	VMOVUPS 128(SI), Y0
-	VMOVUPS 160(SI), Y1
-	VMOVUPS 192(SI), Y2
-	VMOVUPS 224(SI), Y3
-	LEAQ    (SI)(R8*4), SI
-	MOVQ    (DX), R8
-	TESTQ   R8, R8
-	JZ      done253
+gate318:
+	MOVQ         $0x0001020304050607, R9
+	VMOVQ        R9, X5
+	VPMOVZXBD    X5, Y5
+	VPBROADCASTB 4(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y0, Y4, Y0
+	VPBROADCASTB 5(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y1
+	VPBROADCASTB 6(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VPBROADCASTB 7(R8), Y6
+	VPSLLVD      Y5, Y6, Y6
+	VBLENDVPS    Y6, Y3, Y4, Y3
 
-step252:
-	TZCNTQ       R8, R9
-	RORXQ        $0x38, R9, R10
-	MOVQ         R10, R9
-	ADDQ         CX, R10
-	VBROADCASTSS (AX)(R9*1), Y4
-	VMOVUPS      128(R10), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      160(R10), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      192(R10), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VMOVUPS      224(R10), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	BLSRQ        R8, R8
-	JNZ          step252
-
-done253:
-	CMPB   relu+112(FP), $0x00
-	JE     store254
-	VXORPS Y4, Y4, Y4
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
-
-store254:
+store319:
 	VMOVUPS Y0, 128(BX)
 	VMOVUPS Y1, 160(BX)
 	VMOVUPS Y2, 192(BX)
 	VMOVUPS Y3, 224(BX)
 	ADDQ    $+256, BX
+	ADDQ    $+8, R8
 	ADDQ    $+4, AX
 	ADDQ    $+8, DX
 	SUBQ    $+1, DI
 	CMPQ    DI, $+1
-	JGE     loop247
+	JGE     loop310
 
-done248:
+done311:
 	VZEROUPPER
 	RET

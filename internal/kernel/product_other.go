@@ -4,18 +4,18 @@
 
 package kernel
 
-func dense(c, start, a, b []float32, rows, startRow int, relu bool, cols, depth, aRow, aStep int) {
-	densePortable(c, start, a, b, rows, startRow, relu, cols, depth, aRow, aStep)
+func dense(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, cols, depth, aRow, aStep int) {
+	densePortable(c, start, a, b, marks, rows, startRow, finish, cols, depth, aRow, aStep)
 }
 
-func streaming(c, start, a, b []float32, rows, startRow int, relu bool, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int) {
-	streamingPortable(c, start, a, b, rows, startRow, relu, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
+func streaming(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, depth, aRow, aStep int, ahead0, ahead1, ahead2 *float32, pace int) {
+	streamingPortable(c, start, a, b, marks, rows, startRow, finish, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
 }
 
-func sparse(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64) {
-	sparsePortable(c, start, a, b, rows, startRow, relu, masks)
+func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
+	sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks)
 }
 
-func sparseTransposed(c, start, a, b []float32, rows, startRow int, relu bool, masks []uint64) {
-	sparseTransposedPortable(c, start, a, b, rows, startRow, relu, masks)
+func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
+	sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks)
 }

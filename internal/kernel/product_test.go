@@ -23,7 +23,9 @@ func rectified(rng *rand.Rand, n int) []float32 {
 
 func masksOf(a []float32) []uint64 {
 	masks := make([]uint64, len(a)/Panel)
-	Nonzero(masks, a)
+	for i, x := range a {
+		masks[i/Panel] |= bit(x != 0) << (i % Panel)
+	}
 	return masks
 }
 
@@ -33,7 +35,8 @@ func TestProductMatchesItsDefinitionUnderEveryHint(t *testing.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		p := Product{
 			Rows: size.Draw(t, "rows"), Depth: size.Draw(t, "depth"), Cols: (size.Draw(t, "cols") + Pad - 1) &^ (Pad - 1),
-			AStride: Panel, Transposed: rapid.Bool().Draw(t, "transposed"), ReLU: rapid.Bool().Draw(t, "relu"),
+			AStride: Panel, Transposed: rapid.Bool().Draw(t, "transposed"),
+			Finish: Finish(rapid.IntRange(0, 2).Draw(t, "finish")), Marks: masksOf(rectified(rng, Panel*Panel)),
 		}
 		p.A, p.B = rectified(rng, Panel*Panel), normal(rng, p.Depth*p.Cols)
 		if rapid.Bool().Draw(t, "bias") {
@@ -59,8 +62,12 @@ func TestProductMatchesItsDefinitionUnderEveryHint(t *testing.T) {
 				}
 				want += float64(a) * float64(p.B[k*p.Cols+j])
 			}
-			if p.ReLU {
-				want = max(0, want)
+			marked := p.Marks[i]>>j&1 == 1
+			if p.Finish == Rectified && want < 0 || p.Finish == Gated && !marked {
+				want = 0
+			}
+			if p.Finish == Rectified && marked != (got[at] > 0) {
+				t.Fatalf("the mark of %v is %v", got[at], marked)
 			}
 			near(t, "a product", got[at], want, 2e-5)
 		}
@@ -127,7 +134,7 @@ func TestNaNSurvives(t *testing.T) {
 		Tanh(squashed)
 		p := Product{
 			Rows: 1, Cols: Panel, Depth: Panel, A: a, AStride: Panel, Nonzero: masksOf(a),
-			B: make([]float32, Panel*Panel), C: make([]float32, Panel), ReLU: true,
+			B: make([]float32, Panel*Panel), C: make([]float32, Panel), Finish: Rectified, Marks: []uint64{0},
 		}
 		p.Run()
 		if slices.ContainsFunc(slices.Concat(rectified, squashed, p.C), func(x float32) bool { return !math.IsNaN(float64(x)) }) {

@@ -11,7 +11,6 @@ func init() { families["block"] = block }
 func block() {
 	kernel("transpose", "func(dst, src []float32, rows, cols int)", transpose)
 	kernel("dots", "func(dst, a, w []float32)", dots)
-	kernel("nonzero", "func(masks []uint64, a []float32)", nonzero)
 }
 
 // butterfly shuffles pairs of vectors, Lanes of them in all, until each lane holds numbers from only one.
@@ -121,24 +120,3 @@ func dots(v isa) {
 	})
 }
 
-func nonzero(v isa) {
-	const unequalOrNaN = 4
-	masks, a, zero := base("masks"), base("a"), v.Zero()
-	while(Load(Param("masks").Len(), GP64()), 1, func() {
-		for i := range panel / v.Lanes() {
-			x, bits := Mem{Base: a, Disp: i * v.Bytes}, Mem{Base: masks, Disp: i * v.Lanes() / 8}
-			if v.wide() {
-				k := K()
-				VCMPPS(U8(unequalOrNaN), x, zero, k)
-				KMOVW(k, bits)
-			} else {
-				unequal, r := v.Vec(), GP32()
-				VCMPPS(U8(unequalOrNaN), x, zero, unequal)
-				VMOVMSKPS(unequal, r)
-				MOVB(r.As8(), bits)
-			}
-		}
-		ADDQ(I32(4*panel), a)
-		ADDQ(I32(8), masks)
-	})
-}

@@ -11,7 +11,7 @@ func init() { families["product"] = product }
 const panel = 64 // columns in a full block
 
 // Every product begins with these parameters. Strides are in numbers.
-const productParams = "func(c, start, a, b []float32, rows, startRow int, relu bool, "
+const productParams = "func(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, "
 
 func product() {
 	kernel("dense", productParams+"cols, depth, aRow, aStep int)", func(v isa) {
@@ -56,6 +56,7 @@ type tile struct {
 // when it moves down.
 func tiles(v isa, cols int, heights []int, accumulate func(t tile), nextRows func(height int)) {
 	c, start, rows := base("c"), base("start"), param("rows")
+	marks := base("marks")
 	vectors := cols / v.Lanes()
 	across := tileWidth(v, cols)
 	for _, height := range heights {
@@ -74,9 +75,10 @@ func tiles(v isa, cols int, heights []int, accumulate func(t tile), nextRows fun
 					MOVQ(row, start)
 				}
 				accumulate(t)
-				t.finish(c, cols)
+				t.finish(c, marks, cols)
 			}
 			ADDQ(I32(4*cols*height), c)
+			ADDQ(I32(8*height), marks)
 			nextRows(height)
 		})
 	}
@@ -123,21 +125,70 @@ func (t tile) add(a func(row int) Mem, b reg.Register) {
 	}
 }
 
-func (t tile) finish(c reg.Register, cols int) {
-	store := label("store")
-	CMPB(address("relu"), U8(0))
-	JE(LabelRef(store))
-	zero := t.Zero()
-	for _, row := range t.sums {
-		for _, sum := range row {
-			t.Max(sum, zero, sum) // in this order NaN survives
+// finish applies a ReLU or its gradient, if asked, and stores the tile.
+func (t tile) finish(c, marks reg.Register, cols int) {
+	const rectify = 1 // kernel.Rectified, which lies between the other two
+	gate, store := label("gate"), label("store")
+	each := func(emit func(sum vec, bits Mem)) {
+		for i, row := range t.sums {
+			for j, sum := range row {
+				emit(sum, Mem{Base: marks, Disp: 8*i + (t.offset+j*t.Bytes)/32})
+			}
 		}
 	}
+	zero := t.Zero()
+	CMPQ(address("finish"), I32(rectify))
+	JL(LabelRef(store))
+	JG(LabelRef(gate))
+	each(func(sum vec, bits Mem) {
+		t.Max(sum, zero, sum) // in this order NaN survives
+		t.mark(bits, sum, zero)
+	})
+	JMP(LabelRef(store))
+	Label(gate)
+	each(t.gater(zero))
 	Label(store)
 	for i, row := range t.sums {
 		for j, sum := range row {
 			t.Store(t.at(c, j).Offset(4*cols*i), sum)
 		}
+	}
+}
+
+// mark stores a bit for each lane of x, set unless it is zero.
+func (v isa) mark(bits Mem, x, zero vec) {
+	const unequalOrNaN = 4
+	if v.wide() {
+		k := K()
+		VCMPPS(U8(unequalOrNaN), x, zero, k)
+		KMOVW(k, bits)
+		return
+	}
+	unequal, r := v.Vec(), GP32()
+	VCMPPS(U8(unequalOrNaN), x, zero, unequal)
+	VMOVMSKPS(unequal, r)
+	MOVB(r.As8L(), bits)
+}
+
+// gater returns what clears the lanes of x whose bits are clear.
+func (v isa) gater(zero vec) func(x vec, bits Mem) {
+	if v.wide() {
+		return func(x vec, bits Mem) {
+			k := K()
+			KMOVW(bits, k)
+			VBLENDMPS(x, zero, k, x)
+		}
+	}
+	// With the byte in every byte, shifting lane j by 7 − j brings bit j to its sign.
+	packed, shifts := GP64(), v.Vec()
+	MOVQ(U64(0x0001020304050607), packed)
+	VMOVQ(packed, shifts.AsX())
+	VPMOVZXBD(shifts.AsX(), shifts)
+	return func(x vec, bits Mem) {
+		signs := v.Vec()
+		VPBROADCASTB(bits, signs)
+		VPSLLVD(shifts, signs, signs)
+		VBLENDVPS(signs, x, zero, x)
 	}
 }
 
