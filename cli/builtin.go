@@ -6,6 +6,7 @@ import (
 	_ "github.com/gyrogym/gyrogym/agents/ppo"
 	_ "github.com/gyrogym/gyrogym/agents/random"
 	_ "github.com/gyrogym/gyrogym/agents/sac"
+	_ "github.com/gyrogym/gyrogym/agents/twopath"
 	_ "github.com/gyrogym/gyrogym/env/classic"
 	_ "github.com/gyrogym/gyrogym/env/gyro"
 	_ "github.com/gyrogym/gyrogym/nn/torch"

@@ -21,6 +21,8 @@ type Spec struct {
 	Observation spaces.Box
 	Action      spaces.Space
 	MaxSteps    int // no episode is longer
+	// Model, if set, describes the dynamics to agents that plan. Its type is the environment's own.
+	Model any
 }
 
 // A Step is what an action led to.

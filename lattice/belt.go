@@ -1,11 +1,16 @@
 package lattice
 
-// A Belt carries the atoms along y: it speeds up, turns round about half time, and stops where it began.
-type Belt struct{ Speed, Acceleration, Duration float64 }
+import "math"
+
+// A Belt carries the atoms along y: in each cycle it speeds up, turns round about half time, and stops where it began.
+type Belt struct {
+	Speed, Acceleration, Duration float64
+	Cycles                        int
+}
 
 // Belt returns the belt, fitted to a duration.
 func (ph Physics) Belt(duration float64) Belt {
-	return Belt{Speed: ph.BeltSpeed, Acceleration: ph.BeltAcceleration, Duration: duration}
+	return Belt{Speed: ph.BeltSpeed, Acceleration: ph.BeltAcceleration, Duration: duration, Cycles: ph.BeltCycles}
 }
 
 // At returns y and ẏ at time t.
@@ -22,9 +27,12 @@ func (b Belt) Swept(t float64) float64 {
 
 // motion adds up the parabolas that start at each jump of the acceleration.
 func (b Belt) motion(t float64) (area, y, velocity float64) {
-	ramp := b.Speed / b.Acceleration
+	ramp, period := b.Speed/b.Acceleration, b.Duration/float64(max(b.Cycles, 1))
+	if done := min(math.Floor(t/period), float64(b.Cycles-1)); done > 0 {
+		area, t = done*b.Speed*period/2*(period/2-ramp), t-done*period
+	}
 	for _, corner := range [...]struct{ time, jump float64 }{
-		{0, 1}, {ramp, -1}, {b.Duration/2 - ramp, -1}, {b.Duration/2 + ramp, 1}, {b.Duration - ramp, 1}, {b.Duration, -1},
+		{0, 1}, {ramp, -1}, {period/2 - ramp, -1}, {period/2 + ramp, 1}, {period - ramp, 1}, {period, -1},
 	} {
 		if s := t - corner.time; s > 0 {
 			v := corner.jump * b.Acceleration * s

@@ -1,6 +1,8 @@
 package lattice
 
 import (
+	"fmt"
+
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 )
@@ -26,6 +28,7 @@ type Physics struct {
 	Omega            float64 `range:"[-1,1]" help:"working point Ω₀, in ω_r"`
 	BeltSpeed        float64 `range:"(0,100]" help:"top speed of the belt, in ω_r/k"`
 	BeltAcceleration float64 `range:"(0,1000]" help:"acceleration of the belt, in ω_r²/k"`
+	BeltCycles       int     `range:"[1,100]" help:"times that the belt goes out and back"`
 	Readout          string  `choices:"momentum,orders" help:"what is measured without a camera: momentum ideally resolved, or the order populations"`
 	Resolution       float64 `range:"[0,10]" help:"if not 0, a camera measures momentum with this Gaussian blur, in ħk"`
 
@@ -37,7 +40,7 @@ type Physics struct {
 
 // Paper returns the physics of the gyroscope paper.
 func Paper() Physics {
-	return Physics{Depth: 10, SigmaP: 0.1, BeltSpeed: 8, BeltAcceleration: 3.2, Readout: Momentum, Over: Mean}
+	return Physics{Depth: 10, SigmaP: 0.1, BeltSpeed: 8, BeltAcceleration: 3.2, BeltCycles: 1, Readout: Momentum, Over: Mean}
 }
 
 // finestResolution bounds the grid that a camera needs.
@@ -51,13 +54,24 @@ func (ph Physics) Check(duration float64) error {
 	if ph.Resolution > 0 && ph.Resolution < finestResolution {
 		return input.Errorf("env.resolution: %g is finer than the limit of %g; 0 is ideal resolution", ph.Resolution, finestResolution)
 	}
-	if least := 4 * ph.BeltSpeed / ph.BeltAcceleration; !(duration >= least*(1-1e-9)) {
-		return input.Errorf("a duration of %g is too short for the belt, which needs 4·env.belt_speed/env.belt_acceleration = %g", duration, least)
+	if least := 4 * float64(ph.BeltCycles) * ph.BeltSpeed / ph.BeltAcceleration; !(duration >= least*(1-1e-9)) {
+		return input.Errorf("a duration of %g is too short for the belt, which needs 4·env.belt_cycles·env.belt_speed/env.belt_acceleration = %g", duration, least)
 	}
 	if duration > MaxDuration {
 		return input.Errorf("a duration of %g is past the limit of %d", duration, MaxDuration)
 	}
 	return nil
+}
+
+// ReadoutName says what is measured.
+func (ph Physics) ReadoutName() string {
+	switch {
+	case ph.Resolution > 0:
+		return fmt.Sprintf("camera of resolution %g", ph.Resolution)
+	case ph.Readout == Momentum && ph.SigmaP > 0:
+		return "momentum, ideally resolved"
+	}
+	return "order populations"
 }
 
 // Nominal is ph at its working point and depth alone.

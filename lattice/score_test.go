@@ -108,6 +108,9 @@ func TestBelt(t *testing.T) {
 		near(t, "y", y, point[1], 1e-9)
 		near(t, "velocity", velocity, point[2], 1e-9)
 		near(t, "d(swept)/dt", (belt.Swept(point[0]+1e-5)-belt.Swept(point[0]-1e-5))/2e-5, 2*y, 1e-4)
+
+		thrice := Belt{Speed: 8, Acceleration: 3.2, Duration: 3 * 31.25, Cycles: 3}
+		near(t, "swept in a third cycle", thrice.Swept(62.5+point[0]), 2*belt.Swept(31.25)+belt.Swept(point[0]), 1e-8)
 	}
 }
 

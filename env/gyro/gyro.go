@@ -10,7 +10,7 @@ import (
 
 // Env is a gyroscope. It has no randomness, so it ignores its seed.
 type Env struct {
-	settings    Settings
+	model       any // the Settings, boxed once
 	clock       lattice.Clock
 	action      spaces.Space
 	shaped      bool
@@ -27,7 +27,7 @@ func New(s Settings) (*Env, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	e := &Env{settings: s, clock: s.Clock(), action: spaces.Discrete{N: 3}, shaped: s.Reward == "shaped", observer: newObserver(s)}
+	e := &Env{model: s, clock: s.Clock(), action: spaces.Discrete{N: 3}, shaped: s.Reward == "shaped", observer: newObserver(s)}
 	if !e.clock.Discrete {
 		e.action = spaces.NewBox(1, -float32(s.Rate), float32(s.Rate))
 	}
@@ -37,12 +37,9 @@ func New(s Settings) (*Env, error) {
 	return e, nil
 }
 
-// Settings lets a planner build its own model of the environment.
-func (e *Env) Settings() Settings { return e.settings }
-
-// Spec describes the spaces.
+// Spec describes the spaces. Its Model is the [Settings].
 func (e *Env) Spec() env.Spec {
-	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.clock.Steps}
+	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.clock.Steps, Model: e.model}
 }
 
 // Reset puts the atoms in the lattice's ground state.
@@ -101,7 +98,7 @@ func (e *Env) Score() float64 { return e.potential[0] }
 
 // Design returns the episode's protocol, as a [Design].
 func (e *Env) Design() env.Design {
-	return Design{lattice.FromRates(e.rates, e.clock.Step), e.settings.Physics}
+	return Design{lattice.FromRates(e.rates, e.clock.Step), e.model.(Settings).Physics}
 }
 
 // A Design is a protocol, with the physics that it was made for.

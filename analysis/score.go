@@ -1,0 +1,70 @@
+package analysis
+
+import (
+	"errors"
+
+	"github.com/gyrogym/gyrogym/agents/twopath"
+	"github.com/gyrogym/gyrogym/lattice"
+)
+
+// Bragg is the Fisher information of the ideal Bragg interferometer that the paper compares with: the diamond of
+// I_Sagnac, with a splitting of 2ħk in place of 8ħk.
+const Bragg = 1.0 / 16
+
+// A Summary is a protocol's converged score beside the two-path baseline's.
+type Summary struct {
+	*lattice.Result
+	Protocol lattice.Protocol
+	Physics  lattice.Physics
+	Readings []Reading       // one for a plane wave, and at least three for a packet
+	TwoPath  *twopath.Result // under the physics' own read-out; nil if its components do not fit the duration
+}
+
+// A Reading is the Fisher information under one read-out.
+type Reading struct {
+	Readout string
+	Chosen  bool // it is the physics' own read-out, which a search optimises
+	Fisher  float64
+	TwoPath *twopath.Result // at the Ω that is best for this read-out, or nil
+}
+
+// Summarize scores a protocol, and the baseline on the same clock and belt, under each read-out.
+func Summarize(p lattice.Protocol, ph lattice.Physics) (*Summary, error) {
+	result, err := lattice.Score(p, ph)
+	if err != nil {
+		return nil, err
+	}
+	s := &Summary{Result: result, Protocol: p, Physics: ph}
+	for _, r := range readouts(ph, result.Figures) {
+		reading := Reading{Readout: r.ReadoutName(), Chosen: r.ReadoutName() == ph.ReadoutName(), Fisher: r.fisher}
+		if reading.TwoPath, err = twopath.Baseline(r.Physics, p.Duration()); err != nil && !errors.Is(err, twopath.ErrNoRoom) {
+			return nil, err
+		}
+		if s.Readings = append(s.Readings, reading); reading.Chosen {
+			s.TwoPath = reading.TwoPath
+		}
+	}
+	return s, nil
+}
+
+type readout struct {
+	lattice.Physics
+	fisher float64
+}
+
+// readouts lists those that a result is shown under, so that nobody takes an ideal figure for a laboratory's.
+func readouts(ph lattice.Physics, f lattice.Figures) []readout {
+	if ph.SigmaP == 0 {
+		return []readout{{ph, f.Fisher}}
+	}
+	under := func(name string, resolution, fisher float64) readout {
+		r := readout{ph, fisher}
+		r.Readout, r.Resolution = name, resolution
+		return r
+	}
+	all := []readout{under(lattice.Momentum, 0, f.Resolved), under(lattice.Momentum, lattice.CameraResolution, f.Camera)}
+	if ph.Resolution > 0 && ph.Resolution != lattice.CameraResolution {
+		all = append(all, readout{ph, f.Fisher})
+	}
+	return append(all, under(lattice.Orders, 0, f.Orders))
+}
