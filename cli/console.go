@@ -8,6 +8,8 @@ import (
 	"math"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/gyrogym/gyrogym/report"
 )
 
 // A console is where a command speaks: results on out, progress and warnings on err.
@@ -50,6 +52,12 @@ func printTable(w io.Writer, rows [][]string) {
 	for line := range strings.Lines(text.String()) {
 		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
 	}
+}
+
+// printCaptioned prints a report's table, its caption and an empty line.
+func printCaptioned(w io.Writer, table report.Table) {
+	printTable(w, append([][]string{table.Header}, table.Rows...))
+	fmt.Fprintf(w, "%s\n\n", table.Caption)
 }
 
 // A number is a result that may be missing: NaN is null in JSON, and a dash in text.

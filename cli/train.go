@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/settings"
@@ -95,11 +93,9 @@ func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folde
 	return train.Open(c.Resume, budget, con.warn)
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\d._-]+`)
-
 // defaultFolder names a folder under runs/.
 func defaultFolder(parts ...string) string {
-	return filepath.Join("runs", unsafeInName.ReplaceAllString(strings.Join(parts, "-"), "_"))
+	return filepath.Join("runs", folder.Name(strings.Join(parts, "-")))
 }
 
 // standing is the progress bar's note.
@@ -111,40 +107,3 @@ func standing(episodes []train.Episode) string {
 	return fmt.Sprintf("last %-7.4g best %-7.4g", last.Score, last.Best)
 }
 
-// showRun writes the run's report, and prints its result.
-func showRun(con *console, folder *train.Folder, dir string, result *train.Result) error {
-	config := folder.Run().Config()
-	object := map[string]any{
-		"env": config.Env, "agent": config.Agent, "seed": config.Seed, "out": dir, "episodes": result.Episodes,
-		"steps": result.Steps, "updates": result.Updates, "seconds": result.Seconds, "mean_return": number(result.MeanReturn),
-	}
-	best, err := scoreOf(result.Best)
-	if err != nil {
-		return err
-	}
-	final, err := scoreOf(result.Final)
-	if err != nil {
-		return err
-	}
-	object["best_score"], object["final_score"] = best, final
-	if err := folder.WriteReport(result, nil, nil); err != nil {
-		return err
-	}
-	return con.result(object, func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
-			config.Agent, config.Env, config.Seed, result.Episodes, result.Steps, result.Updates, result.Seconds)
-		printTable(w, [][]string{{"best episode", best.String()}, {"final policy", final.String()}})
-		fmt.Fprintf(w, "\nReport: %s\n", filepath.Join(dir, train.ReportFile))
-	})
-}
-
-func scoreOf(outcome *train.Outcome) (number, error) {
-	if outcome == nil {
-		return number(math.NaN()), nil
-	}
-	score, err := outcome.Score()
-	return number(score), err
-}
-
-// scoreName says what a run's score is.
-func scoreName(train.Config) string { return "score" }

@@ -137,10 +137,8 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 		if len(result.Finalists) == 0 {
 			return
 		}
-		finalists := result.FinalistTable()
 		fmt.Fprintf(w, "A score is %s.\n\n", measure)
-		printTable(w, append([][]string{finalists.Header}, finalists.Rows...))
-		fmt.Fprintf(w, "%s\n\n", finalists.Caption)
+		printCaptioned(w, result.FinalistTable())
 		rows := [][]string{{"winner", fmt.Sprint("trial ", result.Finalists[0].Number)}}
 		for _, key := range params.Keys() {
 			rows = append(rows, []string{key, settings.Text(params[key])})

@@ -21,8 +21,27 @@ func ReadConfig(dir string) (Config, error) {
 	return Resolve(filepath.Join(dir, configFile), nil)
 }
 
+// Continues reports why the run in dir cannot go on as config, which may differ from its own only by a larger budget.
+func Continues(dir string, config Config) error {
+	stored, err := ReadConfig(dir)
+	if err != nil {
+		return err
+	}
+	if !config.covers(stored.Budget) {
+		return input.Errorf("the budget of the run in %s is %s: it can only be raised", dir, stored.Budget)
+	}
+	config.Budget = stored.Budget
+	now, then := config.Values(), stored.Values()
+	if changed := now.Without(then).Keys(); len(changed) > 0 {
+		key := changed[0]
+		return input.Errorf("the run in %s has %s = %v, not %v: choose another folder", dir, key, then[key], now[key])
+	}
+	return nil
+}
+
 // Open restores the run in dir from its latest sound checkpoint. Without one it starts again, which leads to the
-// same files. Each step back is explained to warn. A budget that is not zero replaces the run's, and must be larger.
+// same files. Each step back is explained to warn.
+// A budget that is not zero replaces the run's, and must be larger.
 func Open(dir string, budget Budget, warn func(message string)) (*Folder, error) {
 	config, err := ReadConfig(dir)
 	if err != nil {
@@ -30,10 +49,10 @@ func Open(dir string, budget Budget, warn func(message string)) (*Folder, error)
 	}
 	extended := budget != Budget{} && budget != config.Budget
 	if extended {
-		if !budget.covers(config.Budget) {
-			return nil, input.Errorf("the budget of the run in %s is %s: it can only be raised", dir, config.Budget)
-		}
 		config.Budget = budget
+		if err := Continues(dir, config); err != nil {
+			return nil, err
+		}
 	}
 	run, err := New(config)
 	if err != nil {

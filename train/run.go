@@ -97,6 +97,15 @@ func New(config Config) (*Run, error) {
 	return r, nil
 }
 
+// Check reports what [New] would refuse.
+func Check(config Config) error {
+	run, err := New(config)
+	if err != nil {
+		return err
+	}
+	return run.Close()
+}
+
 // Close frees what the agent holds outside Go's memory, if it is an [io.Closer].
 func (r *Run) Close() error {
 	if closer, ok := r.agent.(io.Closer); ok {

@@ -44,11 +44,7 @@ func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 		return nil, err
 	}
 	// An agent that cannot play the environment would fail in every trial.
-	run, err := train.New(plan.Config)
-	if err != nil {
-		return nil, err
-	}
-	if err := run.Close(); err != nil {
+	if err := train.Check(plan.Config); err != nil {
 		return nil, err
 	}
 	s := &Study{plan: plan, limits: limits, dir: dir}

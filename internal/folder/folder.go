@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/gofrs/flock"
 
@@ -27,6 +28,11 @@ func Lock(dir string) (unlock func() error, err error) {
 	atomicfile.Sweep(dir)
 	return lock.Unlock, nil
 }
+
+var unsafeInName = regexp.MustCompile(`[^\pL\d._-]+`)
+
+// Name turns a label into a folder's name that every system takes.
+func Name(label string) string { return unsafeInName.ReplaceAllString(label, "_") }
 
 // Holds returns the first of the names that exists in dir, or "".
 func Holds(dir string, names ...string) string {

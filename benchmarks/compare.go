@@ -1,0 +1,125 @@
+package benchmarks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gyrogym/gyrogym/internal/folder"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
+)
+
+// ReportFile is the report in a comparison's folder.
+const ReportFile = "report.html"
+
+const (
+	summaryFile = "summary.csv"
+	runsFile    = "runs.csv"
+	runsFolder  = "runs"
+)
+
+// A Comparison is agents × seeds, in a folder.
+type Comparison struct {
+	Contestants []Contestant `toml:"-"`
+	Seeds       int          `range:"[1,1000]"`
+	Parallel    int          `range:"[1,10000]"` // runs at a time
+	Dir         string       `toml:"-"`
+
+	// Command is quoted in the report.
+	Command string `toml:"-"`
+	// Progress, if set, is told the share of the work that is done. Warn hears of damaged checkpoints.
+	Progress func(share float64)  `toml:"-"`
+	Warn     func(message string) `toml:"-"`
+}
+
+// Run trains what the folder does not hold yet, and writes the CSV files and the report. The same comparison
+// goes on from where it was stopped, and one with more seeds, more agents or a larger budget extends it.
+func (c Comparison) Run(ctx context.Context) (_ *Standings, err error) {
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if c.Warn == nil {
+		c.Warn = func(string) {}
+	}
+	unlock, err := folder.Lock(c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	if held := folder.Holds(c.Dir, runsFolder, summaryFile, runsFile, ReportFile); held != "" && held != runsFolder {
+		return nil, input.Errorf("a comparison would replace %s: choose another folder", filepath.Join(c.Dir, held))
+	}
+	records, err := c.trainAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	standings := newStandings(c.Contestants, records)
+	return standings, standings.save(c.Dir, c.Command)
+}
+
+// check refuses what would otherwise stop the comparison in its midst.
+func (c Comparison) check() error {
+	if err := settings.Check(c, "--"); err != nil {
+		return err
+	}
+	if len(c.Contestants) == 0 {
+		return input.Errorf("there is no agent to compare")
+	}
+	for i := range len(c.Contestants) * c.Seeds {
+		if dir, config := c.run(i); train.Exists(dir) {
+			if err := train.Continues(dir, config); err != nil {
+				return err
+			}
+		}
+	}
+	for _, contestant := range c.Contestants {
+		if err := train.Check(contestant.Config); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run returns the i-th run. An agent's seeds are neighbours, so that like runs share the cores.
+func (c Comparison) run(i int) (dir string, config train.Config) {
+	contestant := c.Contestants[i/c.Seeds]
+	config = contestant.Config
+	config.Seed += i % c.Seeds
+	return filepath.Join(c.Dir, runsFolder, folder.Name(contestant.Label), fmt.Sprint("seed-", config.Seed)), config
+}
+
+func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
+	records := make([]Record, len(c.Contestants)*c.Seeds)
+	var lock sync.Mutex
+	total := 0.0
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(c.Parallel)
+	for i := range records {
+		done := 0.0
+		progress := func(share float64) {
+			lock.Lock()
+			defer lock.Unlock()
+			if total, done = total+share-done, share; c.Progress != nil {
+				c.Progress(total / float64(len(records)))
+			}
+		}
+		group.Go(func() (err error) {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			dir, config := c.run(i)
+			if records[i], err = obtain(ctx, dir, config, progress, c.Warn); err != nil {
+				return fmt.Errorf("%s: %w", dir, err)
+			}
+			progress(1)
+			return nil
+		})
+	}
+	return records, group.Wait()
+}

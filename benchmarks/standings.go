@@ -1,0 +1,87 @@
+package benchmarks
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gyrogym/gyrogym/metrology"
+)
+
+// Standings are the result of a comparison: a row for each contestant, in their order.
+type Standings struct {
+	Rows []Row
+}
+
+// A Row sums up one contestant's runs.
+type Row struct {
+	Contestant
+	Control, Observation, Reward string // "" where the environment has no such setting
+	Records                      []Record
+
+	Best, Final    Figure // of the best episode, and of the final policy without exploration
+	Steps, Seconds float64
+	Diverged       int
+	// Readings has the interquartile mean of a gyroscope's best protocols under each read-out.
+	Readings []Reading
+}
+
+// A Figure is an interquartile mean over seeds, with its 95% bootstrap interval. What there are too few runs for is NaN.
+type Figure struct {
+	Mean float64
+	metrology.Interval
+}
+
+func newFigure(values []float64) Figure {
+	figure := Figure{metrology.InterquartileMean(values), metrology.Interval{Low: math.NaN(), High: math.NaN()}}
+	if len(values) > 1 {
+		statistic := func(samples [][]float64) float64 { return metrology.InterquartileMean(samples[0]) }
+		figure.Interval = metrology.Bootstrap(rand.New(rand.NewPCG(1, 1)), 0.95, statistic, values)
+	}
+	return figure
+}
+
+// TwoPath is the baseline's Fisher information under the optimised read-out, or NaN if there is none.
+func (r Row) TwoPath() float64 {
+	if i := slices.IndexFunc(r.Readings, func(r Reading) bool { return r.Chosen && r.TwoPath > 1e-9 }); i >= 0 {
+		return r.Readings[i].TwoPath
+	}
+	return math.NaN()
+}
+
+func newStandings(contestants []Contestant, records []Record) *Standings {
+	s := &Standings{}
+	seeds := len(records) / len(contestants)
+	for i, c := range contestants {
+		s.Rows = append(s.Rows, newRow(c, records[i*seeds:][:seeds]))
+	}
+	return s
+}
+
+func newRow(c Contestant, records []Record) Row {
+	row := Row{Contestant: c, Control: c.setting("control"), Observation: c.setting("observation"), Reward: c.setting("reward"), Records: records}
+	var best, final []float64
+	readings := map[string][]float64{}
+	for _, r := range records {
+		row.Steps += float64(r.Steps)
+		row.Seconds += r.Seconds
+		if r.Best != nil {
+			best = append(best, *r.Best)
+		}
+		if r.Final != nil {
+			final = append(final, *r.Final)
+		}
+		for _, reading := range r.Readings {
+			if readings[reading.Readout] == nil {
+				row.Readings = append(row.Readings, reading)
+			}
+			readings[reading.Readout] = append(readings[reading.Readout], reading.Fisher)
+		}
+	}
+	for i, reading := range row.Readings {
+		row.Readings[i].Fisher = metrology.InterquartileMean(readings[reading.Readout])
+	}
+	row.Steps, row.Seconds = row.Steps/float64(len(records)), row.Seconds/float64(len(records))
+	row.Best, row.Final, row.Diverged = newFigure(best), newFigure(final), len(records)-len(final)
+	return row
+}

@@ -1,0 +1,156 @@
+package benchmarks
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/table"
+	"github.com/gyrogym/gyrogym/report"
+)
+
+func (f Figure) String() string {
+	if math.IsNaN(f.Low) || f.Low == f.High {
+		return report.Number(f.Mean)
+	}
+	return fmt.Sprintf("%s [%s, %s]", report.Number(f.Mean), report.Number(f.Low), report.Number(f.High))
+}
+
+// Tables returns the standings as text: the main table, and for a wave packet another by read-out.
+func (s *Standings) Tables() []report.Table {
+	first := s.Rows[0]
+	main := report.Table{
+		Header: []string{"agent", "control", "observation", "reward", "best episode", "/ two-path", "final policy", "diverged", "steps", "seconds"},
+		Caption: fmt.Sprintf("Interquartile mean [95%% bootstrap interval] over the seeds %d to %d, each with a budget of %s.",
+			first.Config.Seed, first.Config.Seed+len(first.Records)-1, first.Config.Budget),
+	}
+	byReadout := report.Table{
+		Header:  []string{"agent", "read-out", "best episode", "two-path"},
+		Caption: "The same protocols under each read-out. An ideal figure is not one to take to a laboratory.",
+	}
+	var notes []string
+	for _, row := range s.Rows {
+		cells := []string{row.Label, row.Control, row.Observation, row.Reward, row.Best.String(), "", "", "",
+			fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds)}
+		if ratio := row.Best.Mean / row.TwoPath(); !math.IsNaN(ratio) {
+			cells[5] = report.Number(ratio)
+		}
+		if row.Records[0].Learns {
+			cells[6] = row.Final.String()
+		}
+		if row.Diverged > 0 {
+			cells[7] = fmt.Sprint(row.Diverged)
+		}
+		main.Rows = append(main.Rows, cells)
+		for _, r := range row.Readings {
+			if r.Chosen {
+				notes = append(notes, fmt.Sprintf("Converged Fisher information in I_Sagnac; read-out: %s. Two-path, at its best Ω, has %s.",
+					r.Readout, report.Number(row.TwoPath())))
+				r.Readout += " (optimised)"
+			}
+			if len(row.Readings) > 1 {
+				byReadout.Rows = append(byReadout.Rows, []string{row.Label, r.Readout, report.Number(r.Fisher), report.Number(r.TwoPath)})
+			}
+		}
+	}
+	main.Caption = strings.Join(append([]string{main.Caption}, slices.Compact(append(notes, s.differences()...))...), "\n")
+	tables := []report.Table{withoutEmptyColumns(main)}
+	if byReadout.Rows != nil {
+		tables = append(tables, byReadout)
+	}
+	return tables
+}
+
+// differences names the settings, other than those that the table shows, in which the tasks are not alike.
+func (s *Standings) differences() (notes []string) {
+	first := s.Rows[0]
+	for _, row := range s.Rows[1:] {
+		for _, key := range row.Config.EnvSettings.Without(first.Config.EnvSettings).Keys() {
+			if key != "control" && key != "observation" && key != "reward" {
+				notes = append(notes, fmt.Sprintf("Not the same task: env.%s is %s for %s, and %s for %s.",
+					key, first.setting(key), first.Label, row.setting(key), row.Label))
+			}
+		}
+	}
+	return notes
+}
+
+func withoutEmptyColumns(t report.Table) report.Table {
+	for column := len(t.Header) - 1; column >= 0; column-- {
+		if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[column] != "" }) {
+			t.Header = slices.Delete(t.Header, column, column+1)
+			for i, row := range t.Rows {
+				t.Rows[i] = slices.Delete(row, column, column+1)
+			}
+		}
+	}
+	return t
+}
+
+// Columns names the values of [Row.Values].
+func Columns() []string {
+	return []string{
+		"agent", "control", "observation", "reward", "readout", "seeds", "best", "best_low", "best_high", "two_path",
+		"ratio_to_two_path", "final", "final_low", "final_high", "diverged", "steps", "seconds",
+	}
+}
+
+// Values returns the row for CSV or JSON, with nil for what is missing.
+func (r Row) Values() []any {
+	readout := ""
+	if i := slices.IndexFunc(r.Readings, func(r Reading) bool { return r.Chosen }); i >= 0 {
+		readout = r.Readings[i].Readout
+	}
+	values := []any{
+		r.Label, r.Control, r.Observation, r.Reward, readout, len(r.Records), r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
+		r.Best.Mean / r.TwoPath(), r.Final.Mean, r.Final.Low, r.Final.High, r.Diverged, r.Steps, r.Seconds,
+	}
+	for i, value := range values {
+		if x, ok := value.(float64); ok && math.IsNaN(x) || value == "" {
+			values[i] = nil
+		}
+	}
+	return values
+}
+
+func (s *Standings) save(dir, command string) error {
+	return errors.Join(
+		atomicfile.Write(filepath.Join(dir, summaryFile), s.writeSummary),
+		atomicfile.Write(filepath.Join(dir, runsFile), s.writeRuns),
+		atomicfile.Write(filepath.Join(dir, ReportFile), s.page(command).WriteHTML))
+}
+
+func (s *Standings) writeSummary(w io.Writer) error {
+	out := table.NewWriter(w)
+	var header []any
+	for _, name := range Columns() {
+		header = append(header, name)
+	}
+	out.Row(header...)
+	for _, row := range s.Rows {
+		out.Row(row.Values()...)
+	}
+	return out.Flush()
+}
+
+func (s *Standings) writeRuns(w io.Writer) error {
+	cell := func(score *float64) any {
+		if score == nil {
+			return nil
+		}
+		return *score
+	}
+	out := table.NewWriter(w)
+	out.Row("agent", "seed", "best", "final", "steps", "seconds")
+	for _, row := range s.Rows {
+		for _, r := range row.Records {
+			out.Row(row.Label, r.Seed, cell(r.Best), cell(r.Final), r.Steps, r.Seconds)
+		}
+	}
+	return out.Flush()
+}

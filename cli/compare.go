@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/gyrogym/gyrogym/benchmarks"
+	"github.com/gyrogym/gyrogym/internal/parallel"
+	"github.com/gyrogym/gyrogym/internal/shell"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+type compareCmd struct {
+	Agents []string `required:"" placeholder:"A,B:TABLE,C:FILE.toml" help:"The agents, each with its default table or the one named."`
+	runFlags
+	Seeds    int    `placeholder:"N" default:"5" help:"Seeds for each agent (default: ${default})."`
+	Seed     string `placeholder:"N" help:"The first of them (default: 1)."`
+	Parallel int    `placeholder:"N" help:"Runs at a time (default: one for each core)."`
+	Out      string `placeholder:"DIR" help:"The comparison's folder (default: runs/compare-ENV-BUDGET)."`
+}
+
+func (*compareCmd) Help() string {
+	return `All agents get one budget, by default 100,000 steps. The same command resumes. Examples:
+
+	gyrogym compare --agents two-path,random,ddqn,ddqn:paper --steps 2e5
+	gyrogym compare --env GyroPlaneWave-v0 --agents beam,grape,ddqn:best.toml --seconds 10`
+}
+
+func (c *compareCmd) Run(ctx context.Context, con *console) error {
+	overrides, err := c.overrides(settings.Values{"run.seed": c.Seed})
+	if err != nil {
+		return err
+	}
+	contestants, err := benchmarks.Contestants(c.Agents, overrides)
+	if err != nil {
+		return err
+	}
+	config := contestants[0].Config
+	c.Out = cmp.Or(c.Out, defaultFolder("compare", config.Env, config.Budget.String()))
+	bar := con.progress("compare on " + config.Env)
+	standings, err := benchmarks.Comparison{
+		Contestants: contestants, Seeds: c.Seeds, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Dir: c.Out,
+		Command: shell.Join(con.command), Progress: func(share float64) { bar.set(share, "") }, Warn: con.warn,
+	}.Run(ctx)
+	bar.close()
+	if err != nil {
+		return err
+	}
+	var rows []map[string]any
+	for _, row := range standings.Rows {
+		object := map[string]any{"readings": row.Readings}
+		for i, value := range row.Values() {
+			object[benchmarks.Columns()[i]] = value
+		}
+		rows = append(rows, object)
+	}
+	return con.result(map[string]any{"env": config.Env, "out": c.Out, "agents": rows}, func(w io.Writer) {
+		for _, table := range standings.Tables() {
+			printCaptioned(w, table)
+		}
+		fmt.Fprintf(w, "Report: %s\n", filepath.Join(c.Out, benchmarks.ReportFile))
+	})
+}
