@@ -39,8 +39,9 @@ type Layer struct {
 	// Gain, if positive, starts W as an orthogonal matrix times Gain, and b at zero.
 	// Otherwise both are uniform within ±1/√inputs, as in PyTorch.
 	Gain float64
-	// NormShift is the first value of batch normalisation's bias. At 3, a ReLU after it starts almost linear.
-	NormShift float64
+	// NormScale, unless zero, and NormShift are the first values of batch normalisation's weight and bias, in
+	// place of 1 and 0. With a shift of three times the scale, a ReLU after it starts almost linear.
+	NormScale, NormShift float64
 }
 
 // An Architecture is a chain of layers.

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,18 +13,18 @@ import (
 // initialize draws each trained tensor of two or more dimensions, and the bias beside it. The rest keep the
 // values that their module gave them.
 func (n *Network) initialize(rng *rand.Rand) {
-	gains, shifts := map[string]float64{}, map[string]float64{}
+	gains, constants := map[string]float64{}, map[string]float64{}
 	for i, l := range n.architecture.Layers {
 		if linear, norm := n.architecture.Names(i); n.settings.Network == "" {
 			if gains[linear+".weight"] = l.Gain; l.BatchNorm {
-				shifts[norm+".bias"] = l.NormShift
+				constants[norm+".weight"], constants[norm+".bias"] = cmp.Or(l.NormScale, 1), l.NormShift
 			}
 		}
 	}
 	tensors := n.tensors()
 	for _, t := range tensors {
-		if shift, ok := shifts[t.Name]; ok {
-			t.set(slices.Repeat([]float32{float32(shift)}, t.size()))
+		if value, ok := constants[t.Name]; ok {
+			t.set(slices.Repeat([]float32{float32(value)}, t.size()))
 		}
 		if len(t.Shape) < 2 || t.Grad == nil {
 			continue

@@ -250,13 +250,13 @@ func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
 }
 
 func TestRunningStatisticsAndHidden(t *testing.T) {
-	n := build(t, Architecture{1, []Layer{{Size: 1, BatchNorm: true, NormShift: 3}, {Size: 1}}}, 1)
+	n := build(t, Architecture{1, []Layer{{Size: 1, BatchNorm: true, NormScale: 2, NormShift: 3}, {Size: 1}}}, 1)
 	tensors := n.tensors()
 	tensors[0].set([]float32{1})
 	tensors[1].set([]float32{0})
 	n.Training = true
 	n.Forward([]float32{1, 5})
-	near(t, "a hidden value", float64(n.Hidden()[1]), 1+3, 1e-5)
+	near(t, "a hidden value", float64(n.Hidden()[1]), 2+3, 1e-5)
 	near(t, "the running mean", float64(tensors[4].Value[0]), 0.3, 1e-6)
 	near(t, "the running variance", float64(tensors[5].Value[0]), 0.9+0.1*8, 1e-6)
 }
