@@ -106,4 +106,3 @@ func standing(episodes []train.Episode) string {
 	last := episodes[len(episodes)-1]
 	return fmt.Sprintf("last %-7.4g best %-7.4g", last.Score, last.Best)
 }
-

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/gyrogym/gyrogym/analysis"
-	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
@@ -80,8 +79,7 @@ func (r runResult) finalPolicy() string {
 }
 
 func protocolSections(summary *analysis.Summary, r runResult, learns bool) (first, last []report.Section) {
-	rows := summary.Rows()
-	blocks := []report.Block{report.Table{Header: rows[0], Rows: rows[1:], Caption: summary.Caption()}}
+	blocks := []report.Block{summaryTable(summary)}
 	if learns {
 		blocks = append(blocks, report.Text(r.finalPolicy()))
 	}
@@ -106,17 +104,7 @@ func summarize(outcome *train.Outcome) (*analysis.Summary, error) {
 	return nil, nil
 }
 
-// scoreName says what the score of a run is.
-func scoreName(config train.Config) string {
-	e, err := env.Make(config.Env, config.EnvSettings)
-	if err != nil {
-		return "score"
-	}
-	if s, ok := e.Spec().Model.(gyro.Settings); ok {
-		return fmt.Sprintf("converged Fisher information, in I_Sagnac (%s; %s control)", s.ReadoutName(), s.Control)
-	}
-	if _, ok := env.As[env.Designer](e); ok {
-		return "score"
-	}
-	return "return"
+func summaryTable(summary *analysis.Summary) report.Table {
+	rows := summary.Rows()
+	return report.Table{Header: rows[0], Rows: rows[1:], Caption: summary.Caption()}
 }

@@ -8,10 +8,16 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"strings"
 
+	"github.com/gyrogym/gyrogym/analysis"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/internal/shell"
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 	"github.com/gyrogym/gyrogym/tune"
@@ -115,8 +121,20 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 	if plan.Objective == tune.ObjectiveBest {
 		measure = "the best episode's "
 	}
-	measure += scoreName(plan.Config)
-	if err := study.Save(result, shell.Join(con.command), measure); err != nil {
+	e, err := env.Make(plan.Config.Env, plan.Config.EnvSettings)
+	if err != nil {
+		return err
+	}
+	measure += scoreName(e)
+	var design report.Table
+	var more []report.Block
+	if _, ok := e.Spec().Model.(gyro.Settings); ok && result.Design != "" {
+		if design, err = designTable(result.Design); err != nil {
+			return err
+		}
+		more = append(more, design)
+	}
+	if err := study.Save(result, shell.Join(con.command), measure, more...); err != nil {
 		return err
 	}
 	bestValue, freshValue, params := math.NaN(), math.NaN(), settings.Values{}
@@ -139,6 +157,9 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 		}
 		fmt.Fprintf(w, "A score is %s.\n\n", measure)
 		printCaptioned(w, result.FinalistTable())
+		if more != nil {
+			printCaptioned(w, design)
+		}
 		rows := [][]string{{"winner", fmt.Sprint("trial ", result.Finalists[0].Number)}}
 		for _, key := range params.Keys() {
 			rows = append(rows, []string{key, settings.Text(params[key])})
@@ -147,4 +168,30 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 		fmt.Fprintf(w, "\nTo train it: %s\nReport: %s\n",
 			shell.Join([]string{"gyrogym", "train", "--params", filepath.Join(c.Out, tune.BestFile)}), filepath.Join(c.Out, tune.ReportFile))
 	})
+}
+
+// designTable shows the winner's protocol under each read-out.
+func designTable(csv string) (report.Table, error) {
+	file, err := lattice.Read(strings.NewReader(csv), tune.DesignFile)
+	if err != nil {
+		return report.Table{}, err
+	}
+	summary, err := analysis.Summarize(file.Protocol, file.Physics)
+	if err != nil {
+		return report.Table{}, err
+	}
+	table := summaryTable(summary)
+	table.Caption = "The winner's best protocol on the fresh seeds, " + tune.DesignFile + ".\n" + table.Caption
+	return table, nil
+}
+
+// scoreName says what a score on e is.
+func scoreName(e env.Env) string {
+	if s, ok := e.Spec().Model.(gyro.Settings); ok {
+		return fmt.Sprintf("converged Fisher information, in I_Sagnac (%s; %s control)", s.ReadoutName(), s.Control)
+	}
+	if _, ok := env.As[env.Designer](e); ok {
+		return "score"
+	}
+	return "return"
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
+	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -18,6 +20,7 @@ type Job struct {
 	Seeds      []int
 	Objective  string
 	Rungs      []float64 // the shares of the budget at which it asks whether to go on
+	KeepDesign bool
 }
 
 // An Outcome is what came of a job.
@@ -29,6 +32,7 @@ type Outcome struct {
 	Spent   float64 // the share of its budget
 	Steps   int
 	Seconds float64
+	Design  string // the CSV of the last seed's design, if the job keeps it and the environment has one
 }
 
 // A Referee follows a job. Its methods may be called from any goroutine, and again if the job is.
@@ -106,7 +110,17 @@ func (j Job) run(ctx context.Context, referee Referee, outcome *Outcome) (err er
 			return nil
 		}
 	}
-	outcome.Scores, err = j.advance(ctx, runs, 1, (*train.Outcome).Score)
+	var design env.Design
+	outcome.Scores, err = j.advance(ctx, runs, 1, func(o *train.Outcome) (float64, error) {
+		design = o.Design
+		return o.Score()
+	})
+	if err != nil || design == nil || !j.KeepDesign {
+		return err
+	}
+	var csv strings.Builder
+	err = design.Write(&csv, runs[len(runs)-1].Config().Command())
+	outcome.Design = csv.String()
 	return err
 }
 

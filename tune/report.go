@@ -10,7 +10,7 @@ import (
 	"github.com/gyrogym/gyrogym/report"
 )
 
-func (s *Study) page(r Result, command, measure string) report.Page {
+func (s *Study) page(r Result, command, measure string, more []report.Block) report.Page {
 	page := report.Page{Title: "Search for " + s.plan.Config.Agent + " on " + s.plan.Config.Env, Subtitle: command}
 	if len(r.Finalists) == 0 {
 		page.Sections = []report.Section{{Title: "Result", Blocks: []report.Block{report.Warning("No trial has finished.")}}}
@@ -33,7 +33,7 @@ func (s *Study) page(r Result, command, measure string) report.Page {
 		cuts = append(cuts, slice(d, i, r))
 	}
 	page.Sections = []report.Section{
-		{Title: "Result", Blocks: []report.Block{
+		{Title: "Result", Blocks: append([]report.Block{
 			report.Facts{
 				{Label: "Winner on fresh seeds", Value: report.Number(winner.FreshValue()), Note: "the figure to expect"},
 				{Label: "Winner in the search", Value: report.Number(winner.Value()), Note: fmt.Sprint("trial ", winner.Number)},
@@ -42,8 +42,8 @@ func (s *Study) page(r Result, command, measure string) report.Page {
 			},
 			report.Text("A score is " + measure + "."),
 			r.FinalistTable(),
-			history(r),
-		}},
+		}, more...)},
+		{Title: "Search", Blocks: []report.Block{history(r), spending(r)}},
 		{Title: "Settings, the most important first", Blocks: append([]report.Block{settings}, cuts...)},
 	}
 	return page
@@ -93,6 +93,20 @@ func history(r Result) report.Plot {
 		Title: "History", X: report.Axis{Label: "trial"}, Y: report.Axis{Label: "score"},
 		Series: append(scatter(r.Trials, func(t *Trial) float64 { return float64(t.Number) }), best),
 	}
+}
+
+func spending(r Result) report.Plot {
+	spent, whole := report.Series{Name: "spent"}, report.Series{Name: "without pruning", Style: report.Dashed}
+	var steps, unpruned float64
+	for _, t := range r.Trials {
+		steps, unpruned = steps+float64(t.Steps), unpruned+float64(t.Steps)
+		if t.State == Pruned {
+			unpruned += float64(t.Steps) * (1/t.Spent - 1)
+		}
+		spent.X, spent.Y, whole.Y = append(spent.X, float64(t.Number)), append(spent.Y, steps), append(whole.Y, unpruned)
+	}
+	whole.X = spent.X
+	return report.Plot{Title: "Cost", X: report.Axis{Label: "trial"}, Y: report.Axis{Label: "simulated steps"}, Series: []report.Series{spent, whole}}
 }
 
 // slice plots the scores against the space's i-th dimension.

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/table"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
 )
 
@@ -24,6 +26,8 @@ type Result struct {
 	TrialSeeds, FreshSeeds []int
 	// Best is the winner's run, on the first of the seeds that it was tried with.
 	Best train.Config
+	// Design is the CSV of the winner's best design on the fresh seeds, if the environment makes designs.
+	Design string
 }
 
 // A Finalist is one of the best trials, scored again so that luck does not choose the winner.
@@ -70,17 +74,26 @@ func (s *Study) Result() (Result, error) {
 			return cmp.Or(a.Failures-b.Failures, cmp.Compare(b.FreshValue(), a.FreshValue()))
 		})
 	}
+	record := math.Inf(-1)
+	for _, seed := range r.FreshSeeds {
+		if outcome := r.Finalists[0].Fresh[seed]; mean(outcome.Scores) > record {
+			record, r.Design = mean(outcome.Scores), outcome.Design
+		}
+	}
 	var err error
 	r.Best, err = s.job(r.Finalists[0].Trial, "", nil).config(r.TrialSeeds[0])
 	return r, err
 }
 
-// Save writes trials.csv, the report and, if there is a winner, best.toml. They quote command as the one that made
-// them, and measure as the meaning of a score.
-func (s *Study) Save(r Result, command, measure string) error {
+// Save writes trials.csv, the report and, if there is a winner, its settings and its design. They quote command as
+// the one that made them, and measure as the meaning of a score. The report shows more after the finalists.
+func (s *Study) Save(r Result, command, measure string, more ...report.Block) error {
 	err := errors.Join(
 		atomicfile.Write(s.path(trialsFile), func(w io.Writer) error { return s.writeTrials(w, r) }),
-		atomicfile.Write(s.path(ReportFile), s.page(r, command, measure).WriteHTML))
+		atomicfile.Write(s.path(ReportFile), s.page(r, command, measure, more).WriteHTML))
+	if err == nil && r.Design != "" {
+		err = atomicfile.WriteBytes(s.path(DesignFile), []byte(r.Design))
+	}
 	if err != nil || len(r.Finalists) == 0 {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 // The files of a study's folder.
 const (
 	BestFile   = "best.toml"
+	DesignFile = "best.csv"
 	ReportFile = "report.html"
 	trialsFile = "trials.csv"
 	storeFile  = "study.db"
@@ -51,7 +52,7 @@ func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 	if s.unlock, err = folder.Lock(dir); err != nil {
 		return nil, err
 	}
-	if held := folder.Holds(dir, storeFile, BestFile, trialsFile, ReportFile); held != "" && held != storeFile {
+	if held := folder.Holds(dir, storeFile, BestFile, DesignFile, trialsFile, ReportFile); held != "" && held != storeFile {
 		return nil, errors.Join(input.Errorf("a study would replace %s: choose another folder", s.path(held)), s.unlock())
 	}
 	if s.store, err = openStore(s.path(storeFile), plan); err != nil {
@@ -177,8 +178,10 @@ func (s *Study) freshTasks() func(int) (*task, error) {
 			if _, done := trial.Fresh[seed]; done {
 				continue
 			}
+			job := s.job(trial, fmt.Sprintf("%d-seed-%d", trial.Number, seed), []int{seed})
+			job.KeepDesign = true
 			tasks = append(tasks, &task{
-				job: s.job(trial, fmt.Sprintf("%d-seed-%d", trial.Number, seed), []int{seed}), started: true,
+				job: job, started: true,
 				finish: func(outcome Outcome) error {
 					trial.Fresh[seed] = outcome
 					return s.store.saveFresh(trial, seed)
