@@ -37,10 +37,10 @@ func (g *gauge) sum(row, strip, copyIndex int) float32 {
 }
 
 // Measure sets potentials[i] to the potential Φ of copy i: a blend of the classical information under the read-out,
-// with the given share, and the quantum information that the state would end with if its momenta froze.
+// with the given share, and the quantum information that the state would have at the Horizon if its momenta froze.
 // With a share of 1 at the last tick, Φ is the objective. Afterwards Population and Coherence describe st.
 func (s *Stepper) Measure(potentials []float64, st *State, classicalShare float64) {
-	rest, count := s.exposures[s.clock.Steps].since(s.exposures[st.Tick]), len(s.members)
+	rest, count := s.exposures[max(s.Horizon, st.Tick)].since(s.exposures[st.Tick]), len(s.members)
 	for k := range count {
 		member := (k + count/2 + 1) % count // the nominal case last, so that its sums stay
 		if len(potentials) == 0 && k < count-1 {

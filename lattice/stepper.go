@@ -7,6 +7,8 @@ import (
 // A Stepper moves states along a clock, in float32, and allocates nothing as it does. It is not safe for
 // concurrent use, but steppers with the same arguments can work on each other's states.
 type Stepper struct {
+	Horizon int // the tick that Measure looks ahead to; at first the last
+
 	ph        Physics
 	clock     Clock
 	members   []member
@@ -27,7 +29,7 @@ type State struct {
 
 // NewStepper takes checked physics.
 func NewStepper(ph Physics, clock Clock, grid Grid) *Stepper {
-	s := &Stepper{ph: ph, clock: clock, members: ph.members(grid.Cases), tangents: ph.tangents()}
+	s := &Stepper{Horizon: clock.Steps, ph: ph, clock: clock, members: ph.members(grid.Cases), tangents: ph.tangents()}
 	s.hops = make([][3]*hop, len(s.members))
 	for i, m := range s.members {
 		s.engines = append(s.engines, newEngine[float32](m.Physics, newDrive(m.Physics, clock.Duration()), grid))
