@@ -23,7 +23,8 @@ type Summary struct {
 // A Reading is the Fisher information under one read-out.
 type Reading struct {
 	Readout string
-	Chosen  bool // it is the physics' own read-out, which a search optimises
+	Label   string // the read-out, marked if it is the chosen one among several
+	Chosen  bool   // it is the physics' own read-out, which a search optimises
 	Fisher  float64
 	TwoPath *twopath.Result // at the Ω that is best for this read-out, or nil
 }
@@ -44,7 +45,17 @@ func Summarize(p lattice.Protocol, ph lattice.Physics) (*Summary, error) {
 			s.TwoPath = reading.TwoPath
 		}
 	}
+	s.Mark("optimised")
 	return s, nil
+}
+
+// Mark sets the word that marks the chosen read-out, for physics that the protocol was not optimised for.
+func (s *Summary) Mark(word string) {
+	for i, r := range s.Readings {
+		if s.Readings[i].Label = r.Readout; r.Chosen && len(s.Readings) > 1 {
+			s.Readings[i].Label += " (" + word + ")"
+		}
+	}
 }
 
 type readout struct {

@@ -14,10 +14,7 @@ func (s *Summary) Rows() [][]string {
 	rows := [][]string{{"read-out", "Fisher", "two-path", "Fisher ratio", "sensitivity ratio", "sensitivity / Bragg"}}
 	times := func(ratio float64) string { return fmt.Sprint(roundTo3(ratio), "×") }
 	for _, r := range s.Readings {
-		row := []string{r.Readout, report.Number(r.Fisher), "-", "-", "-", times(math.Sqrt(r.Fisher / Bragg))}
-		if r.Chosen && len(s.Readings) > 1 {
-			row[0] += " (optimised)"
-		}
+		row := []string{r.Label, report.Number(r.Fisher), "-", "-", "-", times(math.Sqrt(r.Fisher / Bragg))}
 		if r.TwoPath != nil {
 			row[2] = report.Number(r.TwoPath.Fisher)
 			if ratio := r.Fisher / r.TwoPath.Fisher; r.TwoPath.Fisher > 1e-9 {
@@ -101,4 +98,3 @@ func (s *Summary) JSON() SummaryJSON {
 	}
 	return j
 }
-

@@ -83,7 +83,7 @@ func protocolSections(summary *analysis.Summary, r runResult, learns bool) (firs
 	if learns {
 		blocks = append(blocks, report.Text(r.finalPolicy()))
 	}
-	return []report.Section{{Title: "The best protocol", Blocks: blocks}}, nil
+	return []report.Section{{Title: "The best protocol", Blocks: blocks}}, []report.Section{{Title: "What the best protocol does", Blocks: summary.Plots()}}
 }
 
 func scoreOf(outcome *train.Outcome) (number, error) {

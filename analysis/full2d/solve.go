@@ -15,9 +15,15 @@ import (
 type Settings struct {
 	BeltDepth  float64 `range:"[0,100]" help:"depth V_y of the belt's lattice; by default that of the x lattice"`
 	BeltSigmaP float64 `toml:"belt_sigma_p" range:"[0,0.3]" help:"momentum width of the y packet; by default sigma_p, or 0.1 for a plane wave"`
-	Step       float64 `range:"[0,0.25]" help:"time between couplings of x and y; by default 1/16"`
-	Tolerance  float64 `range:"[0,0.001]" help:"terms are added while the least Schmidt weight is above this; by default 1e-6"`
+	Step       float64 `range:"[0,0.25]" help:"time between couplings of x and y"`
+	Tolerance  float64 `range:"[0,0.001]" help:"terms are added while the least Schmidt weight is above this"`
 }
+
+// The default accuracy.
+const (
+	DefaultStep      = 1.0 / 16
+	DefaultTolerance = 1e-6
+)
 
 // The limits of the solver.
 const (
@@ -38,7 +44,7 @@ func Solve(ctx context.Context, p lattice.Protocol, ph lattice.Physics, s Settin
 	if err := cmp.Or(ph.Check(p.Duration()), settings.Check(s, "")); err != nil {
 		return nil, err
 	}
-	s = Settings{cmp.Or(s.BeltDepth, ph.Depth), cmp.Or(s.BeltSigmaP, ph.SigmaP, 0.1), cmp.Or(s.Step, 1./16), cmp.Or(s.Tolerance, 1e-6)}
+	s = Settings{cmp.Or(s.BeltDepth, ph.Depth), cmp.Or(s.BeltSigmaP, ph.SigmaP, 0.1), cmp.Or(s.Step, DefaultStep), cmp.Or(s.Tolerance, DefaultTolerance)}
 	if p.Duration()/s.Step > maxSteps {
 		return nil, input.Errorf("a step of %g needs more than the limit of %d steps", s.Step, maxSteps)
 	}

@@ -1,0 +1,133 @@
+package analysis
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/metrology"
+)
+
+// A scan follows a subject through a range of Ω.
+type scan struct {
+	omegas, fisher []float64
+	populations    [][]float64 // for each Ω, of the orders from −reach
+	reach          int
+	// For a packet, the momenta within its strongest order, and for each Ω the density there.
+	momenta []float64
+	speckle [][]float64
+}
+
+func (s subject) scan(ctx context.Context, over metrology.Interval) (*scan, error) {
+	points := 61
+	if s.Physics.SigmaP == 0 {
+		points = 601 // it is cheap, and has sharp dips
+	}
+	centre := s.Final()
+	strongest, perOrder := floats.MaxIdx(centre.Populations()), len(centre.Q)
+	// Two σ_p on either side show the pattern; the rest of the grid is nearly empty.
+	first, end := perOrder*5/16, perOrder*11/16
+	result := &scan{omegas: evenly(points, over.Low, over.High), reach: centre.Reach}
+	for i := first; i < end; i++ {
+		result.momenta = append(result.momenta, centre.Momentum(strongest*perOrder+i))
+	}
+	type slice struct {
+		fisher               float64
+		populations, speckle []float64
+	}
+	cuts, err := mapOver(ctx, result.omegas, func(omega float64) (cut slice, err error) {
+		w, err := s.at(omega).final()
+		if err != nil {
+			return cut, err
+		}
+		for _, c := range w.C[strongest*perOrder:][first:end] {
+			cut.speckle = append(cut.speckle, (real(c)*real(c)+imag(c)*imag(c))/(w.Q[1]-w.Q[0]))
+		}
+		cut.fisher, cut.populations = outcomes(w, s.Physics).Fisher(), w.Populations()
+		return cut, nil
+	})
+	for _, cut := range cuts {
+		result.fisher, result.populations = append(result.fisher, cut.fisher), append(result.populations, cut.populations)
+		result.speckle = append(result.speckle, cut.speckle)
+	}
+	return result, err
+}
+
+// halves returns the nearest Ω on either side of the working point where the Fisher information has fallen to half
+// of its value there. An end is NaN if it does not within the scan.
+func (s subject) halves(sweep *scan) (metrology.Interval, error) {
+	full, err := s.fisher()
+	start, _ := slices.BinarySearch(sweep.omegas, s.Physics.Omega)
+	search := func(i, direction int) float64 {
+		inside := s.Physics.Omega
+		for ; i >= 0 && i < len(sweep.omegas) && sweep.fisher[i] > full/2; i += direction {
+			inside = sweep.omegas[i]
+		}
+		if i < 0 || i >= len(sweep.omegas) {
+			return math.NaN()
+		}
+		outside := sweep.omegas[i]
+		for range 6 {
+			middle, fisher := (inside+outside)/2, 0.0
+			if err == nil {
+				fisher, err = s.at(middle).fisher()
+			}
+			if fisher > full/2 {
+				inside = middle
+			} else {
+				outside = middle
+			}
+		}
+		return (inside + outside) / 2
+	}
+	halves := metrology.Interval{Low: search(start-1, -1), High: search(start, 1)}
+	return halves, err
+}
+
+// An alias is a false peak of the likelihood of counts that were taken at the working point.
+type alias struct {
+	omega float64 // NaN if there is none in the range
+	atoms float64 // that it takes to make the truth a hundred times as likely
+}
+
+// divergences returns, for each Ω, the Kullback-Leibler divergence from the distribution at the truth: what one atom
+// adds to the logarithm of the odds against that Ω.
+func (r *response) divergences(truth float64, omegas []float64) []float64 {
+	p, divergences := r.at(truth, nil), make([]float64, len(omegas))
+	var (
+		bins   []int
+		likely []float64
+	)
+	for bin, probability := range p {
+		if probability > 1e-6/float64(len(p)) {
+			bins, likely = append(bins, bin), append(likely, probability)
+		}
+	}
+	for i, omega := range omegas {
+		divergences[i] = max(-metrology.LogLikelihood(likely, r.at(omega, bins)), 0)
+	}
+	return divergences
+}
+
+// nearestAlias finds the local minimum of the divergence that lies nearest to the truth, other than the truth's own.
+func (r *response) nearestAlias(truth float64, omegas, divergences []float64) alias {
+	found, step := alias{math.NaN(), math.NaN()}, omegas[1]-omegas[0]
+	for i := 1; i < len(omegas)-1; i++ {
+		distance := math.Abs(omegas[i] - truth)
+		if divergences[i] < divergences[i-1] && divergences[i] <= divergences[i+1] && distance > step && !(distance >= math.Abs(found.omega-truth)) {
+			found.omega = omegas[i]
+		}
+	}
+	if !math.IsNaN(found.omega) {
+		closer := evenly(41, found.omega-step, found.omega+step)
+		divergences = r.divergences(truth, closer)
+		found = alias{closer[floats.MinIdx(divergences)], math.Ceil(math.Log(100) / floats.Min(divergences))}
+	}
+	return found
+}
+
+// inSagnac converts Fisher information from 1/ω_r².
+func inSagnac(fisher float64) float64 { return fisher / (lattice.Sagnac * lattice.Sagnac) }

@@ -1,0 +1,103 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/parallel"
+	"github.com/gyrogym/gyrogym/lattice"
+)
+
+// A subject is a protocol under study, at one Ω and depth, on a grid where its score has converged.
+type subject struct {
+	name string
+	lattice.Simulation
+}
+
+func newSubject(name string, p lattice.Protocol, ph lattice.Physics) (subject, error) {
+	result, err := lattice.Score(p, ph.Nominal())
+	if err != nil {
+		return subject{}, err
+	}
+	grid := result.Grid
+	grid.Points /= 2 // the score agreed with this grid's
+	return subject{name, lattice.Simulation{Physics: ph.Nominal(), Protocol: p, Grid: grid}}, nil
+}
+
+func (s subject) at(omega float64) subject {
+	s.Physics.Omega = omega
+	return s
+}
+
+// fringe is the period in Ω of an ideal two-path interferometer on the subject's belt: the scale of its patterns.
+func (s subject) fringe() float64 {
+	belt := s.Physics.Belt(s.Protocol.Duration())
+	return 2 * math.Pi / (4 * belt.Swept(belt.Duration))
+}
+
+// final returns the wave at the end, or an error if the basis has lost atoms.
+func (s subject) final() (*lattice.Wave, error) {
+	w := s.Final()
+	if lost := 1 - floats.Sum(w.Populations()); lost > 1e-3 {
+		return nil, input.Errorf("at Ω = %g, momentum leaves the basis of ±%d orders that suits the working point", s.Physics.Omega, w.Reach)
+	}
+	return w, nil
+}
+
+// refinement is the factor by which a wave's grid must be refined to show detail of the given size in momentum.
+// Detail of size 0 is what ideal resolution sees.
+func refinement(w *lattice.Wave, detail float64) int {
+	if detail == 0 {
+		return 8
+	}
+	factor := 1
+	for len(w.Q) > 1 && w.Q[1]-w.Q[0] > float64(factor)*detail/2 {
+		factor *= 2
+	}
+	return factor
+}
+
+// outcomes is the distribution of a measurement under the read-out of ph.
+func outcomes(w *lattice.Wave, ph lattice.Physics) *lattice.Outcomes {
+	if ph.Resolution == 0 && ph.Readout == lattice.Orders {
+		return w.Measure(ph)
+	}
+	return w.Refine(refinement(w, ph.Resolution)).Measure(ph)
+}
+
+// fisher is the information under the subject's own read-out. A changed subject may need a finer grid, and gets it.
+func (s subject) fisher() (float64, error) {
+	if w, err := s.final(); err == nil {
+		return outcomes(w, s.Physics).Fisher(), nil
+	}
+	return s.converged()
+}
+
+func (s subject) converged() (float64, error) {
+	result, err := lattice.Score(s.Protocol, s.Physics)
+	if err != nil {
+		return 0, err
+	}
+	return result.Fisher, nil
+}
+
+// mapOver returns f of each value, computed on all cores.
+func mapOver[T any](ctx context.Context, values []float64, f func(value float64) (T, error)) ([]T, error) {
+	results, errs := make([]T, len(values)), make([]error, len(values))
+	parallel.For(len(values), func(_, i int) {
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			results[i], errs[i] = f(values[i])
+		}
+	})
+	return results, cmp.Or(errs...)
+}
+
+func evenly(n int, low, high float64) []float64 { return floats.Span(make([]float64, n), low, high) }
+
+func geometrically(n int, low, high float64) []float64 {
+	return floats.LogSpan(make([]float64, n), low, high)
+}

@@ -1,0 +1,175 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gyrogym/gyrogym/analysis"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/si"
+	"github.com/gyrogym/gyrogym/internal/table"
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
+)
+
+// protocolFlags name a protocol and override its physics, for a command to embed.
+type protocolFlags struct {
+	Protocol string `arg:"" name:"file|dir" help:"A protocol, an exported waveform, or a run folder for its best protocol."`
+	Env      string `placeholder:"ID" help:"Take the packet and the read-out of this gyroscope, in place of the file's."`
+	setFlag
+	Omega      string `placeholder:"W" help:"The working point Ω₀: in ω_r, or with units as in 0.5rad/s."`
+	Atom       string `placeholder:"Rb87" help:"For laboratory units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or a mass such as 173.9u."`
+	Wavelength string `placeholder:"1064nm" help:"For laboratory units: the wavelength of the lattice light."`
+}
+
+// A loadedProtocol is a protocol file after the flags' overrides.
+type loadedProtocol struct {
+	lattice.File
+	path    string
+	changed bool
+}
+
+func (f protocolFlags) path() string {
+	if info, err := os.Stat(f.Protocol); err == nil && info.IsDir() {
+		return filepath.Join(f.Protocol, train.BestFile)
+	}
+	return f.Protocol
+}
+
+// load reads the protocol, and says what the flags change.
+func (f protocolFlags) load(con *console) (*loadedProtocol, error) {
+	overrides, err := f.overrides()
+	if err != nil {
+		return nil, err
+	}
+	path := f.path()
+	data, err := readInput(path)
+	if err != nil {
+		return nil, err
+	}
+	file, changes, err := lattice.ReadWith(bytes.NewReader(data), path, overrides)
+	if err == nil && f.Omega != "" { // only now are its units known
+		if overrides["omega"], err = parseOmega("--omega", f.Omega, file.Units); err == nil {
+			file, changes, err = lattice.ReadWith(bytes.NewReader(data), path, overrides)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Physics.Check(file.Protocol.Duration()); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, change := range changes {
+		con.warn(change)
+	}
+	return &loadedProtocol{file, path, len(changes) > 0}, nil
+}
+
+func (f protocolFlags) overrides() (settings.Values, error) {
+	values, err := f.values()
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range values.Keys() {
+		if !strings.HasPrefix(key, "env.") {
+			return nil, input.Unknown("setting", key, settings.Values{}.With("env.", settings.Of(lattice.Paper())).Keys())
+		}
+	}
+	overrides := given(settings.Values{"atom": f.Atom, "wavelength": f.Wavelength})
+	if f.Env != "" {
+		e, err := env.Make(f.Env, nil)
+		if err != nil {
+			return nil, err
+		}
+		s, ok := e.Spec().Model.(gyro.Settings)
+		if !ok {
+			return nil, input.Errorf("--env: %s is not a gyroscope", f.Env)
+		}
+		overrides = overrides.With("", settings.Of(s.Physics).Without(settings.Of(lattice.Paper()))).
+			With("", settings.Values{"sigma_p": s.SigmaP, "readout": s.Readout, "resolution": s.Resolution})
+	}
+	return overrides.With("", values.Section("env.")), nil
+}
+
+// summarize scores the protocol, and checks its belt as a lattice of that depth.
+func (p *loadedProtocol) summarize(con *console, beltDepth float64) (*analysis.Summary, analysis.BeltCheck, error) {
+	belt := analysis.CheckBelt(p.Physics, beltDepth)
+	summary, err := analysis.Summarize(p.Protocol, p.Physics)
+	if err != nil {
+		return nil, belt, fmt.Errorf("%s: %w", p.path, err)
+	}
+	if p.changed || p.Command == "" {
+		summary.Mark("chosen")
+	}
+	if warning := belt.Warning(); warning != "" {
+		con.warn(warning)
+	}
+	return summary, belt, nil
+}
+
+// parseOmega returns a rotation rate in ω_r.
+func parseOmega(flag, text string, units *lattice.Units) (float64, error) {
+	if omega, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
+		return omega, nil
+	}
+	if !strings.HasSuffix(text, "rad/s") {
+		return 0, input.Errorf("%s: %q is neither a number in ω_r nor a rate such as 0.5rad/s", flag, text)
+	} else if units == nil {
+		return 0, input.Errorf("%s: a rate in rad/s needs --atom and --wavelength", flag)
+	}
+	rate, err := si.Parse(flag, text, "rad/s", -units.Recoil(), units.Recoil())
+	return rate / units.Recoil(), err
+}
+
+// readInput reads a table that the user has named. It may be a pipe.
+func readInput(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, input.Errorf("%w", err)
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > table.MaxBytes {
+		return nil, input.Errorf("%s is larger than the limit of %d MiB for a table", path, table.MaxBytes>>20)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, table.MaxBytes+1))
+	if err != nil {
+		return nil, input.Errorf("%w", err)
+	}
+	return data, nil
+}
+
+// checkOutput refuses, before any work, a file that is of the wrong kind, has no folder, or is one of the inputs.
+// An empty path is a flag that was left out.
+func checkOutput(flag, path string, extensions []string, inputs ...string) error {
+	if path == "" {
+		return nil
+	}
+	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
+		return input.Errorf("%s: %s must end in %s", flag, path, strings.Join(extensions, " or "))
+	}
+	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+		return input.Errorf("%s: there is no folder %s", flag, filepath.Dir(path))
+	}
+	existing, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	for _, name := range inputs {
+		if source, err := os.Stat(name); err == nil && os.SameFile(source, existing) {
+			return input.Errorf("%s: writing %s would destroy an input", flag, path)
+		}
+	}
+	if name := filepath.Base(path); train.Exists(filepath.Dir(path)) && slices.Contains([]string{train.BestFile, train.FinalFile, "metrics.csv", train.ReportFile}, name) {
+		return input.Errorf("%s: %s belongs to the run in that folder: choose another name", flag, path)
+	}
+	return nil
+}
