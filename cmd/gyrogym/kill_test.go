@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 )
@@ -30,19 +29,20 @@ func TestARunThatIsKilledTwentyTimesEndsAsAnUnbrokenOne(t *testing.T) {
 			if err := unbroken.Wait(); err != nil {
 				t.Fatalf("%v\n%s", err, &unbroken.stderr)
 			}
-			// Once it has got going, each life lasts for a random time of up to a twentieth of the whole run.
+			// The lives add up to about half of the run.
 			life := unbroken.ProcessState.UserTime() / kills
 			rng := rand.New(rand.NewPCG(1, 2))
 			p := start(t, line+" --checkpoint-every 1ms --out", broken)
-			resumedAt := map[int]bool{}
-			for range kills {
-				await(t, "the run to start", func() bool { return events(broken) != nil })
-				time.Sleep(time.Duration(rng.Float64() * float64(life)))
-				p.kill()
-				resumedAt[strings.Count(read(broken, "metrics.csv"), "\n")] = true
-				for _, file := range events(broken) {
-					_ = os.Remove(file) // or the next wait would end at once
+			resumedAt := map[time.Time]bool{}
+			for i := range kills {
+				if before := checkpointTime(broken); i%4 != 3 { // else the kill may well find it starting or loading
+					await(t, "a checkpoint", func() bool { return checkpointTime(broken).After(before) })
 				}
+				time.Sleep(time.Duration(rng.Float64() * float64(life)))
+				if p.kill(); p.ProcessState.Success() {
+					t.Logf("the run ended before kill %d", i+1)
+				}
+				resumedAt[checkpointTime(broken)] = true
 				p = start(t, "train --checkpoint-every 1ms --resume", broken)
 			}
 			if err := p.Wait(); err != nil {
@@ -61,7 +61,9 @@ func TestARunThatIsKilledTwentyTimesEndsAsAnUnbrokenOne(t *testing.T) {
 	}
 }
 
-func events(dir string) []string {
-	files, _ := filepath.Glob(filepath.Join(dir, "events.*"))
-	return files
+func checkpointTime(dir string) time.Time {
+	if info, err := os.Stat(filepath.Join(dir, "checkpoint.bin")); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
