@@ -22,9 +22,16 @@ type Agent struct {
 	optimizer      *nn.Optimizer
 	replay         *replay.Buffer
 	rng            *rand.Rand
-	counts         struct{ Steps, Episodes, Updates int64 }
+	progress       progress
 
 	action, errors, gradient []float32
+	shown                    episode // steps of the best episode, drawn for one update
+}
+
+// progress is stored with gob, which matches fields by name: keep the names.
+type progress struct {
+	Steps, Episodes, Updates int
+	Current, Best            episode // only for self-imitation
 }
 
 // New returns an untrained agent.
@@ -58,7 +65,7 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		a.optimizer = nn.NewAdam(s.LearningRate, 0.9, 0.999, 1e-8, a.online)
 	}
 	a.optimizer.MaxNorm = s.MaxGradNorm
-	a.action, a.errors, a.gradient = make([]float32, 1), make([]float32, s.BatchSize), make([]float32, s.BatchSize*a.outputs)
+	a.action, a.errors, a.gradient = make([]float32, 1), make([]float32, s.BatchSize), make([]float32, max(s.BatchSize, s.Imitate)*a.outputs)
 	return a, nil
 }
 
@@ -74,7 +81,7 @@ func (a *Agent) Act(obs []float32, explore bool) []float32 {
 
 func (a *Agent) epsilon() float64 {
 	s := &a.settings
-	return max(s.EpsilonEnd, s.EpsilonStart-s.EpsilonDecay*float64(a.counts.Episodes))
+	return max(s.EpsilonEnd, s.EpsilonStart-s.EpsilonDecay*float64(a.progress.Episodes))
 }
 
 // Observe remembers a step, and learns from a batch of remembered ones when an update is due.
@@ -82,11 +89,14 @@ func (a *Agent) Observe(t env.Transition) error {
 	s := &a.settings
 	t.Reward *= s.RewardScale
 	a.replay.Add(t)
-	a.counts.Steps++
-	if t.Terminated || t.Truncated {
-		a.counts.Episodes++
+	if s.Imitate > 0 {
+		a.remember(t)
 	}
-	steps := int(a.counts.Steps)
+	a.progress.Steps++
+	if t.Terminated || t.Truncated {
+		a.progress.Episodes++
+	}
+	steps := a.progress.Steps
 	if steps < max(s.Warmup, s.BatchSize) || steps%s.UpdateEvery != 0 || a.replay.Len() == 0 {
 		return nil
 	}
@@ -119,10 +129,13 @@ func (a *Agent) update(batch *replay.Batch) error {
 		return fmt.Errorf("%w: ddqn's loss is no longer finite; try a lower agent.learning_rate", agents.ErrDiverged)
 	}
 	a.online.Backward(a.gradient, nil)
+	if len(a.progress.Best.Actions) > 0 {
+		a.imitate()
+	}
 	a.optimizer.Step()
 	a.target.Follow(a.online, a.settings.Tau)
 	a.replay.Prioritize(errors)
-	a.counts.Updates++
+	a.progress.Updates++
 	return nil
 }
 
@@ -170,4 +183,4 @@ func (a *Agent) setGradient(row []float32, action int, dq float32) {
 }
 
 // Updates is the number of gradient steps so far.
-func (a *Agent) Updates() int { return int(a.counts.Updates) }
+func (a *Agent) Updates() int { return a.progress.Updates }

@@ -15,13 +15,13 @@ type Settings struct {
 	Dueling bool  `help:"learn a state's value and each action's advantage apart" search:"choice:false,true"`
 
 	Gamma       float64 `help:"discount per step" range:"[0,1]" search:"linear:0.8,0.995"`
-	NStep       int     `toml:"n_step" help:"rewards summed before the target network's value takes over" range:"[1,1000]" search:"int:1,5"`
-	Tau         float64 `help:"share of its own weights that the target network keeps at each update" range:"[0,1)" search:"linear:0.95,0.999"`
+	NStep       int     `toml:"n_step" help:"rewards summed before the target network's value takes over" range:"[1,1000]" search:"int:1,6"`
+	Tau         float64 `help:"share of its own weights that the target network keeps at each update" range:"[0,1)" search:"linear:0.9,0.998"`
 	Loss        string  `help:"squared, or Huber's (linear beyond an error of 1)" choices:"squared,huber"`
 	RewardScale float64 `help:"factor on the rewards that the agent learns from" range:"(0,1e6]"`
 
 	Optimizer    string  `help:"Adam, or gradient descent with momentum" choices:"adam,sgd"`
-	LearningRate float64 `help:"the optimiser's step size" range:"(0,1000]" search:"log:1e-4,3e-3"`
+	LearningRate float64 `help:"the optimiser's step size" range:"(0,1000]" search:"log:3e-4,5e-3"`
 	AnnealSteps  int     `help:"steps over which the learning rate falls to a twentieth; 0 keeps it" range:"[0,1e12]"`
 	Momentum     float64 `help:"SGD's momentum" range:"[0,1)"`
 	MaxGradNorm  float64 `help:"longer gradients are scaled down to this length; 0 for no limit" range:"[0,)"`
@@ -39,6 +39,10 @@ type Settings struct {
 	EpsilonEnd   float64 `help:"the last share of random actions" range:"[0,1]" search:"log:0.005,0.1"`
 	EpsilonDecay float64 `help:"how far that share falls with each episode" range:"[0,1]" search:"log:0.002,0.05"`
 
+	Imitate       int     `help:"steps of the best episode so far that each update also learns to repeat; for tasks without chance" range:"[0,4096]"`
+	ImitateMargin float64 `help:"how far the Q of its action should exceed the others'" range:"(0,)"`
+	ImitateWeight float64 `help:"the weight of that loss" range:"(0,)"`
+
 	nn.Settings
 }
 
@@ -51,6 +55,7 @@ func Defaults() Settings {
 		BatchSize: 128, UpdateEvery: 1,
 		ReplaySize: 100_000, PriorityAlpha: 0.6, PriorityBeta: 0.5,
 		EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonDecay: 0.004,
+		ImitateMargin: 0.2, ImitateWeight: 5,
 		Settings: nn.DefaultSettings,
 	}
 }

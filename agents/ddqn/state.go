@@ -1,7 +1,7 @@
 package ddqn
 
 import (
-	"encoding/binary"
+	"encoding/gob"
 	"io"
 
 	"github.com/gyrogym/gyrogym/nn"
@@ -11,15 +11,15 @@ func (a *Agent) parts() nn.Parts {
 	return nn.Parts{"online": a.online, "target": a.target, "optimizer": a.optimizer}
 }
 
-// SaveState writes the networks with their optimiser, the counts that the schedules follow, and the replay.
+// SaveState writes the networks with their optimiser, the replay, and the counts that the schedules follow.
 func (a *Agent) SaveState(w io.Writer) error {
 	if err := nn.Save(w, a.parts()); err != nil {
 		return err
 	}
-	if err := binary.Write(w, binary.LittleEndian, a.counts); err != nil {
+	if err := a.replay.SaveState(w); err != nil {
 		return err
 	}
-	return a.replay.SaveState(w)
+	return gob.NewEncoder(w).Encode(a.progress)
 }
 
 // LoadState restores what an agent with the same settings saved.
@@ -27,10 +27,11 @@ func (a *Agent) LoadState(r io.Reader) error {
 	if err := nn.Load(r, a.parts()); err != nil {
 		return err
 	}
-	if err := binary.Read(r, binary.LittleEndian, &a.counts); err != nil {
+	if err := a.replay.LoadState(r); err != nil {
 		return err
 	}
-	return a.replay.LoadState(r)
+	a.progress = progress{} // gob leaves alone what it saved as zero
+	return gob.NewDecoder(r).Decode(&a.progress)
 }
 
 // SavePolicy writes the online network, as the state_dict of a torch.nn.Sequential.
