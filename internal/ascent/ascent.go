@@ -21,6 +21,7 @@ type Objective interface {
 type Climber struct {
 	X     []float64
 	Value float64 // at X
+	Done  bool    // it has stopped rising
 
 	Values, Gradients int // calls so far
 
@@ -64,7 +65,7 @@ func New(f Objective, x []float64, bound float64) *Climber {
 // Step takes one step, and reports whether the climb goes on.
 func (c *Climber) Step() bool {
 	for !c.aim() || !c.search() {
-		if len(c.history) == 0 {
+		if c.Done = len(c.history) == 0; c.Done {
 			return false
 		}
 		c.history = c.history[:0]
@@ -72,7 +73,8 @@ func (c *Climber) Step() bool {
 	if c.idle++; c.Value > c.highest+noise*math.Abs(c.highest) {
 		c.highest, c.idle = c.Value, 0
 	}
-	return c.idle < patience
+	c.Done = c.idle >= patience
+	return !c.Done
 }
 
 // aim sets the direction by the two-loop recursion, and reports whether it leads uphill.
