@@ -11,6 +11,8 @@ import (
 // A Simulator gives the consecutive shots of one run.
 type Simulator struct {
 	Settings
+	force  float64
+	seed   uint64
 	rng    *rand.Rand
 	qx, qy float64
 	slow   [wanderers]float64 // the drifting part of each fluctuation, with unit variance
@@ -43,7 +45,8 @@ func New(s Settings, force float64, seed uint64) (*Simulator, error) {
 	}
 	sin, cos := math.Sincos(s.Angle * math.Pi / 180)
 	sim := &Simulator{
-		Settings: s, rng: rand.New(rand.NewPCG(seed, math.Float64bits(force))), qx: q * cos, qy: q * sin,
+		Settings: s, force: force, seed: seed,
+		rng: rand.New(rand.NewPCG(seed, math.Float64bits(force))), qx: q * cos, qy: q * sin,
 		atoms: make([]float64, s.Size*s.Size), fringe: make([]float64, s.Size*s.Size),
 		alongX: make([]float64, s.Size), alongY: make([]float64, s.Size),
 	}

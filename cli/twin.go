@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/twin/shots"
+)
+
+type twinCmd struct {
+	Simulate    twinSimulateCmd    `cmd:"" help:"Simulate time-of-flight shots of a lattice condensate."`
+	Inspect     twinInspectCmd     `cmd:"" help:"Summarise a file or folder of shots, as stored."`
+	Train       twinTrainCmd       `cmd:"" help:"Learn a twin from force-free shots."`
+	Calibrate   twinCalibrateCmd   `cmd:"" help:"Fix a model's λ, matched filter and scale from shots under a known force."`
+	Score       twinScoreCmd       `cmd:"" help:"Print each detector's signal for each shot, as CSV."`
+	Sensitivity twinSensitivityCmd `cmd:"" help:"Compare the detectors on fresh shots, with and without a force."`
+}
+
+func (twinCmd) Help() string {
+	return `Shots are a file or a folder of NPY, NPZ, FITS, TIFF, PNG, BMP or CSV.
+
+Example:
+
+	gyrogym twin train free --out model
+	gyrogym twin calibrate model pushed --force 2e-26
+	gyrogym twin score model today`
+}
+
+// newtons is a force as it is typed: a number, with or without the unit N.
+type newtons float64
+
+func (n *newtons) UnmarshalText(text []byte) error {
+	force, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(string(text), "N")), 64)
+	if err != nil || math.IsNaN(force) || math.IsInf(force, 0) {
+		return input.Errorf("%q is not a force in newtons, such as 2e-26", text)
+	}
+	*n = newtons(force)
+	return nil
+}
+
+// twinSet is --set for the twin's commands, whose help lists the keys.
+type twinSet struct {
+	Set []string `placeholder:"KEY=VALUE" sep:"none" help:"Change one of the settings above. May be repeated."`
+}
+
+// applySet returns the settings after --set, and then the command's own flags.
+func applySet[S any](s S, set twinSet, flags settings.Values) (S, error) {
+	values, err := settings.ParseAssignments(set.Set)
+	if err != nil {
+		return s, err
+	}
+	return settings.Apply(s, "", values.With("", given(flags)))
+}
+
+// describeSettings lists a struct's settings and their defaults, for a command's help.
+func describeSettings(defaults any) string {
+	var rows [][]string
+	for _, f := range settings.Fields(defaults) {
+		rows = append(rows, []string{f.Key + "=" + settings.Text(f.Value), f.Help})
+	}
+	var text strings.Builder
+	printTable(&text, rows)
+	return "\n\nSettings:\n\n\t" + strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n\t")
+}
+
+func (c *console) noteIgnored(files []string) {
+	const most = 5
+	for _, file := range files[:min(len(files), most)] {
+		c.warnf("left out %s, which is not a file of shots", file)
+	}
+	if len(files) > most {
+		c.warnf("left out %d more like those", len(files)-most)
+	}
+}
+
+func (c *console) loadShots(ctx context.Context, path string, p shots.Preparation) (*shots.Set, error) {
+	set, err := shots.Load(ctx, path, p)
+	if err == nil {
+		c.noteIgnored(set.Ignored)
+	}
+	return set, err
+}
+
+type twinInspectCmd struct {
+	Shots string `arg:"" help:"A file or a folder."`
+}
+
+func (twinInspectCmd) Help() string { return "Example:\n\n\tgyrogym twin inspect run7/shot1.fits" }
+
+func (c twinInspectCmd) Run(ctx context.Context, con *console) error {
+	s, err := shots.Inspect(ctx, c.Shots)
+	if err != nil {
+		return err
+	}
+	con.noteIgnored(s.Ignored)
+	return con.result(s, func(w io.Writer) {
+		text := func(x float64) string { return strconv.FormatFloat(x, 'g', 15, 64) }
+		printTable(w, [][]string{
+			{"frames", fmt.Sprint(s.Frames)}, {"rows", fmt.Sprint(s.Rows)}, {"cols", fmt.Sprint(s.Cols)},
+			{"min", text(s.Min)}, {"max", text(s.Max)}, {"sum", text(s.Sum)}, {"first_pixel", text(s.FirstPixel)},
+		})
+	})
+}

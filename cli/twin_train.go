@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/shell"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/twin"
+	"github.com/gyrogym/gyrogym/twin/shots"
+)
+
+type twinTrainCmd struct {
+	Shots  string `arg:"" optional:"" help:"Force-free shots: a file or a folder."`
+	Out    string `placeholder:"MODEL" help:"A new folder for the model."`
+	Resume string `placeholder:"MODEL" help:"Finish an interrupted training. Give the shots only if they have moved."`
+
+	Detectors string   `placeholder:"A,B" help:"Any of com, com_smoothed, peaks, gan, pca, matched (the default is these six) and pca_focused."`
+	ROI       string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region; X and Y are its first column and row, from 0."`
+	Frames    []string `placeholder:"atoms,light,dark" help:"Make optical density from each shot's frames, which come in this order unless their names tell."`
+	Seed      string   `placeholder:"N" help:"The seed (default: 0)."`
+	Steps     string   `placeholder:"N" xor:"budget" help:"The GAN's budget in steps."`
+	Epochs    string   `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`
+	Seconds   string   `placeholder:"N" xor:"budget" help:"Its budget in seconds. Such a run cannot be repeated exactly."`
+	twinSet
+}
+
+func (twinTrainCmd) Help() string {
+	return "Example:\n\n\tgyrogym twin train free --roi 200,180,256,256 --frames atoms,light,dark --out model" + describeSettings(twin.DefaultSettings())
+}
+
+func (c twinTrainCmd) Run(ctx context.Context, con *console) error {
+	m, err := c.train(ctx, con)
+	dir := cmp.Or(c.Resume, c.Out)
+	if err != nil {
+		if ctx.Err() != nil && twin.Unfinished(dir) {
+			con.warnf("go on with: %s", shell.Join([]string{"gyrogym", "twin", "train", "--resume", dir}))
+		}
+		return err
+	}
+	t := m.Training
+	for _, fault := range t.Faults() {
+		con.warn(fault)
+	}
+	return con.result(t, func(w io.Writer) {
+		kind := map[bool]string{true: "simulated "}[t.Simulated]
+		rows := [][]string{
+			{"model", dir},
+			{"shots", fmt.Sprintf("%d %sshots, %d of them held out", t.Shots, kind, t.HeldOut)},
+			{"linear twin", fmt.Sprintf("%d components", t.Components)},
+			{"peaks", fmt.Sprintf("%d followed", t.Peaks)},
+		}
+		if g := t.GAN; g != nil {
+			rows = append(rows,
+				[]string{"gan", fmt.Sprintf("step %d of %d kept; its shots vary %.0f%% as much as real ones", g.Kept.Step, g.Steps, 100*g.Spread)},
+				[]string{"held-out residual", fmt.Sprintf("%.4g (the linear twin's: %.4g)", g.Kept.Residual, g.LinearResidual)})
+		}
+		printTable(w, rows)
+	})
+}
+
+func (c twinTrainCmd) train(ctx context.Context, con *console) (*twin.Model, error) {
+	flags := given(settings.Values{"detectors": c.Detectors, "seed": c.Seed, "steps": c.Steps, "epochs": c.Epochs, "seconds": c.Seconds})
+	if c.Resume != "" {
+		if len(flags)+len(c.Set)+len(c.Frames)+len(c.ROI)+len(c.Out) > 0 {
+			return nil, input.Errorf("--resume goes on with the training's own folder and settings, and takes no others")
+		}
+		bar := con.progress("training")
+		defer bar.close()
+		return twin.Resume(ctx, c.Resume, c.Shots, bar.set)
+	}
+	if c.Shots == "" || c.Out == "" {
+		return nil, input.Errorf("give the shots and --out MODEL, or --resume MODEL (see --help)")
+	}
+	s, err := applySet(twin.DefaultSettings(), c.twinSet, flags)
+	if err != nil {
+		return nil, err
+	}
+	p := shots.Preparation{Frames: c.Frames}
+	if c.ROI != "" {
+		if p.Region, err = shots.ParseRegion(c.ROI); err != nil {
+			return nil, err
+		}
+	}
+	set, err := con.loadShots(ctx, c.Shots, p)
+	if err != nil {
+		return nil, err
+	}
+	bar := con.progress("training")
+	defer bar.close()
+	return twin.TrainInto(ctx, c.Out, set, s, bar.set)
+}

@@ -1,0 +1,45 @@
+package twin
+
+import "slices"
+
+// The detectors.
+const (
+	COM         = "com"          // the centre of mass, in resampled pixels
+	COMSmoothed = "com_smoothed" // the same after a Gaussian blur and a cut at the noise
+	Peaks       = "peaks"        // the Bragg peaks' displacement, in resampled pixels
+	GAN         = "gan"          // the anomaly score A_R + λ·A_D
+	PCA         = "pca"          // the length of the linear twin's residual
+	Matched     = "matched"      // the force in newtons; it needs a calibration
+	PCAFocused  = "pca_focused"  // PCA with the residual focused as that of GAN is
+)
+
+var allDetectors = []string{COM, COMSmoothed, Peaks, GAN, PCA, Matched, PCAFocused}
+
+// unsigned reports whether a detector is an anomaly score, which rises under a force of either sign.
+func unsigned(detector string) bool { return slices.Contains([]string{GAN, PCA, PCAFocused}, detector) }
+
+// Settings say how to train a model.
+type Settings struct {
+	Detectors []string `json:"detectors" help:"the detectors to train" choices:"com,com_smoothed,peaks,gan,pca,matched,pca_focused"`
+	Seed      int      `json:"seed" help:"the seed of the held-out tenth and of the networks" range:"[0,9e15]"`
+	Focus     float64  `json:"focus" help:"the blur of a focused residual, in widths of the cloud's features; 0 takes its plain length, as the paper does" range:"[0,4]"`
+
+	Steps       int     `json:"steps" help:"the most GAN steps" range:"[1,1e8]"`
+	Epochs      int     `json:"epochs" help:"if set, the most passes over the shots, in place of steps" range:"[0,1e5]"`
+	Seconds     float64 `json:"seconds" help:"if set, the most seconds of GAN training" range:"[0,1e7]"`
+	Width       int     `json:"width" help:"the widest hidden layer; the others halve it" range:"[16,2048]"`
+	Rate        float64 `json:"rate" help:"Adam's first step size, which falls to zero over the budget" range:"(0,0.1]"`
+	Adversarial float64 `json:"adversarial" help:"the weight of the adversarial loss beside the residual in the generator's updates" range:"[0,1e6]"`
+	Backend     string  `json:"backend" help:"what runs the networks" choices:"native,torch"`
+	Device      string  `json:"device" help:"the torch back end's device: cpu, cuda or cuda:N"`
+}
+
+// DefaultSettings trains the six detectors from COM to Matched.
+func DefaultSettings() Settings {
+	return Settings{
+		Detectors: slices.Clone(allDetectors[:6]), Focus: 0.75,
+		Steps: 3000, Width: 1024, Rate: 3e-4, Adversarial: 1, Backend: "native", Device: "cpu",
+	}
+}
+
+func (s Settings) has(detector string) bool { return slices.Contains(s.Detectors, detector) }

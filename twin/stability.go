@@ -1,0 +1,39 @@
+package twin
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gyrogym/gyrogym/metrology"
+)
+
+// Stability is the overlapping Allan deviation of a detector's force-free signal.
+type Stability struct {
+	Times []float64 `json:"allan_times"` // τ, in seconds
+	Allan []float64 `json:"allan"`       // in the detector's units
+	// AllanExponent is the power of τ that fits it: −0.5 for white noise.
+	AllanExponent float64 `json:"allan_exponent"`
+	// Turn is the first τ at which drift is as large as the white noise, beyond doubt, or nil.
+	Turn *float64 `json:"allan_turn"`
+}
+
+func stability(readings []float64, cycle float64) (s Stability) {
+	var logTimes, logAllan, freedoms []float64
+	for m := 1; m <= len(readings)/5; m = max(m+1, m*3/2) {
+		tau, allan := float64(m)*cycle, metrology.OverlappingAllan(readings, m)
+		if s.Times, s.Allan = append(s.Times, tau), append(s.Allan, allan); allan == 0 {
+			continue
+		}
+		// For white noise the estimate has about 1.5·n/m degrees of freedom.
+		freedom := 1.5 * float64(len(readings)) / float64(m)
+		logTimes, logAllan, freedoms = append(logTimes, math.Log(tau)), append(logAllan, math.Log(allan)), append(freedoms, freedom)
+		if white := s.Allan[0] / math.Sqrt(float64(m)); s.Turn == nil && allan > white*max(math.Sqrt2, 1+4/math.Sqrt(2*freedom)) {
+			s.Turn = &tau
+		}
+	}
+	if len(logTimes) > 1 {
+		_, s.AllanExponent = stat.LinearRegression(logTimes, logAllan, freedoms, false)
+	}
+	return s
+}

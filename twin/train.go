@@ -1,0 +1,106 @@
+package twin
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/twin/shots"
+)
+
+// The fewest shots for each purpose.
+const (
+	MinTraining = 30
+	MinTest     = 10 // also for a calibration
+)
+
+// Training says how a model was trained.
+type Training struct {
+	Shots      int  `json:"shots"`
+	HeldOut    int  `json:"held_out"`
+	Simulated  bool `json:"simulated"`
+	Components int  `json:"components"` // of the linear twin
+	Peaks      int  `json:"peaks"`      // that the detector Peaks follows
+
+	GAN *GANTraining `json:"gan,omitempty"`
+}
+
+// Progress receives the share of the work that is done, and a short note. It may be nil.
+type Progress func(done float64, note string)
+
+func (p Progress) tell(done float64, note string) {
+	if p != nil {
+		p(done, note)
+	}
+}
+
+// Each part of training has its own random stream.
+const (
+	splitStream = iota
+	linearStream
+	weightStream
+	sampleStream
+	bootstrapStream
+	stepStreams // and up: one for each step, so that a resumed run needs no saved generator
+)
+
+func (s Settings) stream(number int) *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(s.Seed), uint64(number)))
+}
+
+var errNoVariation = errors.New("the shots do not differ from one another, so there is no noise to learn")
+
+// Train learns a twin from force-free shots, of which it holds a tenth out. [TrainInto] also saves and resumes.
+func Train(ctx context.Context, set *shots.Set, s Settings, progress Progress) (*Model, error) {
+	return train(ctx, set, s, "", progress)
+}
+
+// checked returns the settings with their names in the usual spelling, if they and the shots allow training.
+func (s Settings) checked(set *shots.Set) (Settings, error) {
+	s, err := settings.Apply(s, "", settings.Of(s))
+	switch {
+	case err != nil:
+		return s, err
+	case len(s.Detectors) == 0:
+		return s, input.Errorf("detectors: name at least one")
+	}
+	if err := set.Need(MinTraining, "training"); err != nil {
+		return s, err
+	}
+	return s, nil
+}
+
+func train(ctx context.Context, set *shots.Set, s Settings, checkpoint string, progress Progress) (*Model, error) {
+	s, err := s.checked(set)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Clone(set.Shots)
+	s.stream(splitStream).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	heldOut, fitted := all[:len(all)/10], all[len(all)/10:]
+	mean, scatter := meanAndScatter(fitted)
+	if slices.Max(scatter) == 0 {
+		return nil, input.Errorf("%s: %w", set.Path, errNoVariation)
+	}
+
+	progress.tell(0, "linear twin")
+	m := &Model{state: state{
+		Format: formatVersion, Settings: s, Preparation: set.Preparation, TrainedOn: digests(set.Shots), Cloud: fitCloud(mean, scatter),
+	}}
+	if m.Linear, err = fitLinear(ctx, fitted, mean, scatter, s.stream(linearStream)); err != nil {
+		return nil, err
+	}
+	m.Focus = newFocus(&m.Cloud, m.Linear, s.Focus)
+	m.Training = Training{
+		Shots: len(all), HeldOut: len(heldOut), Simulated: set.Simulated, Components: len(m.Linear.Components), Peaks: len(m.Cloud.Peaks),
+	}
+	if s.has(GAN) {
+		if err := m.trainGAN(ctx, fitted, heldOut, checkpoint, progress); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
