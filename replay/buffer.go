@@ -42,6 +42,7 @@ type Batch struct {
 	Weight            []float32 // of each loss: (p/the batch's least p)^−Beta, and 1 if uniform
 
 	places []int
+	masses []float64 // where the draws fell in the total priority
 }
 
 // New returns an empty buffer for an environment.
@@ -113,7 +114,7 @@ func (b *Buffer) Sample(n int, rng *rand.Rand) *Batch {
 
 func (b *Buffer) newBatch(n int) Batch {
 	floats := func(width int) []float32 { return make([]float32, n*width) }
-	batch := Batch{floats(b.obs), floats(b.actions), floats(b.obs), floats(1), floats(1), floats(1), make([]int, n)}
+	batch := Batch{floats(b.obs), floats(b.actions), floats(b.obs), floats(1), floats(1), floats(1), make([]int, n), make([]float64, n)}
 	for i := range batch.Weight {
 		batch.Weight[i] = 1
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -51,7 +52,7 @@ func (b *Buffer) LoadState(r io.Reader) error {
 		return err
 	case h.Shape != b.shape():
 		return fmt.Errorf("the saved replay is %+v, not %+v", h.Shape, b.shape())
-	case h.Added < 0 || h.Open < 0 || h.Open >= h.Shape.Steps:
+	case h.Added < 0 || h.Added > math.MaxInt64/2 || h.Open < 0 || h.Open >= h.Shape.Steps:
 		return errors.New("the saved replay's counts are impossible")
 	}
 	b.added, b.open, b.highest = int(h.Added), make([]float32, int(h.Open)*b.width), h.Highest

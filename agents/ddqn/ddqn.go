@@ -128,7 +128,7 @@ func (a *Agent) update(batch *replay.Batch) error {
 	if !(squares <= math.MaxFloat32) {
 		return fmt.Errorf("%w: ddqn's loss is no longer finite; try a lower agent.learning_rate", agents.ErrDiverged)
 	}
-	a.online.Backward(a.gradient, nil)
+	a.online.Backward(a.gradient[:len(outputs)], nil)
 	if len(a.progress.Best.Actions) > 0 {
 		a.imitate()
 	}
