@@ -34,6 +34,7 @@ linters:
         - name: unused-parameter
         - name: var-naming
     staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # revive has the ST ones
       dot-import-whitelist: [github.com/mmcloughlin/avo/build, github.com/mmcloughlin/avo/operand, github.com/mmcloughlin/avo/reg]
   exclusions:
     presets: [std-error-handling]

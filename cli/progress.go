@@ -23,7 +23,7 @@ func (c *console) progress(label string) *bar {
 		return &bar{}
 	}
 	return &bar{label, progressbar.NewOptions(barTicks, progressbar.OptionSetWriter(file),
-		progressbar.OptionSetDescription(label), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetDescription(label), progressbar.OptionFullWidth(), progressbar.OptionClearOnFinish(),
 		progressbar.OptionSetRenderBlankState(true), progressbar.OptionThrottle(100*time.Millisecond))}
 }
 

@@ -2,9 +2,9 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,7 +52,7 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	folder.SaveEvery = c.CheckpointEvery
 
 	run := folder.Run()
-	bar := con.progress(run.Config().Agent + " on " + run.Config().Env)
+	bar := con.progress(run.Config().Agent)
 	result, stopped := folder.Train(ctx, func() { bar.set(run.Progress(), standing(run.Episodes())) })
 	bar.close()
 	if result == nil {
@@ -72,11 +72,8 @@ func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder,
 		return nil, err
 	}
 	if c.Out == "" {
-		base := defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"))
-		c.Out = base
-		if _, err := os.Lstat(base); err == nil {
-			c.Out = fmt.Sprintf("%s-%d", base, os.Getpid())
-		}
+		// A script may start many runs in one second.
+		c.Out = defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:4]))
 	}
 	return train.Create(c.Out, config)
 }
@@ -104,5 +101,5 @@ func standing(episodes []train.Episode) string {
 		return ""
 	}
 	last := episodes[len(episodes)-1]
-	return fmt.Sprintf("last %-7.4g best %-7.4g", last.Score, last.Best)
+	return fmt.Sprintf("last ~%-6.3g best ~%-6.3g", last.Score, last.Best)
 }

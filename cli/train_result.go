@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -27,6 +28,7 @@ type runResult struct {
 	Final      number  `json:"final_score"`
 
 	*analysis.SummaryJSON // of a gyroscope's best protocol
+	finalText             string
 }
 
 // showRun writes the run's report, and prints its result.
@@ -36,20 +38,17 @@ func showRun(con *console, folder *train.Folder, dir string, result *train.Resul
 		Env: config.Env, Agent: config.Agent, Seed: config.Seed, Out: dir, Episodes: result.Episodes,
 		Steps: result.Steps, Updates: result.Updates, Seconds: result.Seconds, MeanReturn: number(result.MeanReturn),
 	}
-	var err error
-	if r.Final, err = scoreOf(result.Final); err != nil {
-		return err
-	}
-	summary, err := summarize(result.Best)
+	best, err := r.score(result)
 	if err != nil {
 		return err
 	}
 	var first, last []report.Section
-	if summary != nil {
-		r.SummaryJSON, r.Best = new(summary.JSON()), number(summary.Fisher)
-		first, last = protocolSections(summary, r, result.Learns)
-	} else if r.Best, err = scoreOf(result.Best); err != nil {
-		return err
+	if best != nil {
+		first = []report.Section{{Title: "The best protocol", Blocks: best.Headline()}}
+		if result.Learns {
+			first[0].Blocks = append(first[0].Blocks, report.Text(r.finalText))
+		}
+		last = []report.Section{{Title: "What the best protocol does", Blocks: best.Plots()}}
 	}
 	if err := folder.WriteReport(result, first, last); err != nil {
 		return err
@@ -57,33 +56,43 @@ func showRun(con *console, folder *train.Folder, dir string, result *train.Resul
 	return con.result(r, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
 			r.Agent, r.Env, r.Seed, r.Episodes, r.Steps, r.Updates, r.Seconds)
-		if summary == nil {
-			fmt.Fprintf(w, "Best episode: %v\nFinal policy, without exploration: %v\n", r.Best, r.Final)
+		if best == nil {
+			fmt.Fprintf(w, "Best episode: %v\nFinal policy, without exploration: %v\n\n", r.Best, r.Final)
 		} else {
 			fmt.Fprintf(w, "The best protocol, %s:\n", filepath.Join(dir, train.BestFile))
-			printTable(w, summary.Rows())
-			fmt.Fprintln(w, summary.Caption())
+			printCaptioned(w, summaryTable(best))
 			if result.Learns {
-				fmt.Fprintf(w, "\n%s\n", r.finalPolicy())
+				fmt.Fprintf(w, "%s\n\n", r.finalText)
 			}
 		}
-		fmt.Fprintf(w, "\nReport: %s\n", filepath.Join(dir, train.ReportFile))
+		fmt.Fprintf(w, "Report: %s\n", filepath.Join(dir, train.ReportFile))
 	})
 }
 
-func (r runResult) finalPolicy() string {
-	if r.Final.missing() {
-		return "There is no final policy: it has diverged."
+// score fills in the converged scores. On a gyroscope it returns the summary of the best protocol.
+func (r *runResult) score(result *train.Result) (best *analysis.Summary, err error) {
+	if best, err = summarize(result.Best); err != nil {
+		return nil, err
 	}
-	return fmt.Sprintf("The final policy, without exploration, gives %v (%s; %s).", r.Final, r.Readout, train.FinalFile)
-}
-
-func protocolSections(summary *analysis.Summary, r runResult, learns bool) (first, last []report.Section) {
-	blocks := []report.Block{summaryTable(summary)}
-	if learns {
-		blocks = append(blocks, report.Text(r.finalPolicy()))
+	if best == nil {
+		var errBest error
+		r.Best, errBest = scoreOf(result.Best)
+		r.Final, err = scoreOf(result.Final)
+		return nil, errors.Join(errBest, err)
 	}
-	return []report.Section{{Title: "The best protocol", Blocks: blocks}}, []report.Section{{Title: "What the best protocol does", Blocks: summary.Plots()}}
+	r.SummaryJSON, r.Best = new(best.JSON()), number(best.Fisher)
+	final := best
+	if result.Final != result.Best {
+		if final, err = summarize(result.Final); final == nil {
+			r.Final, r.finalText = number(math.NaN()), "There is no final policy: it has diverged."
+			return best, err
+		}
+	}
+	r.Final, r.finalText = number(final.Fisher), "The final policy, without exploration, "+train.FinalFile+":"
+	for _, reading := range final.Readings {
+		r.finalText += fmt.Sprintf("\n  %v (%s)", number(reading.Fisher), reading.Readout)
+	}
+	return best, nil
 }
 
 func scoreOf(outcome *train.Outcome) (number, error) {

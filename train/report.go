@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
@@ -15,7 +16,7 @@ func (f *Folder) WriteReport(result *Result, first, last []report.Section) error
 	for _, key := range values.Keys() {
 		rows = append(rows, []string{key, settings.Text(values[key])})
 	}
-	sections := append(append(first[:len(first):len(first)], f.run.learningSection(result)), last...)
+	sections := slices.Concat(first, []report.Section{f.run.learningSection(result)}, last)
 	sections = append(sections, report.Section{Title: "Settings", Blocks: []report.Block{
 		report.Table{Header: []string{"setting", "value"}, Rows: rows},
 	}})
@@ -53,14 +54,20 @@ func (r *Run) learningSection(result *Result) report.Section {
 	}
 	if r.designs() {
 		curve.Y.Label = "estimated score"
-		curve.Caption += " These are the simulation's quick estimates; only the figures above are converged."
+		curve.Caption += " These and the mean return are the simulation's quick estimates, not converged figures."
 	}
-	return report.Section{Title: "Training", Blocks: []report.Block{
+	var blocks []report.Block
+	if result.Final == nil {
+		blocks = append(blocks, report.Warning("Training diverged, and was stopped."))
+	} else if progress := r.Progress(); progress < 1 {
+		blocks = append(blocks, report.Warning(fmt.Sprintf("Training was interrupted at %.0f%% of its budget.", 100*progress)))
+	}
+	return report.Section{Title: "Training", Blocks: append(blocks,
 		report.Facts{
 			{Label: "Mean return", Value: report.Number(result.MeanReturn), Note: "final policy, no exploration"},
 			{Label: "Episodes", Value: fmt.Sprint(result.Episodes), Note: fmt.Sprintf("%d steps", result.Steps)},
 			{Label: "Seconds", Value: fmt.Sprintf("%.1f", result.Seconds), Note: fmt.Sprintf("%d updates", result.Updates)},
 		},
 		curve,
-	}}
+	)}
 }
