@@ -13,7 +13,7 @@ import (
 func (s subject) bins() *Counts {
 	width := 2.0
 	if ph := s.Physics; ph.Resolution > 0 {
-		width = min(ph.Resolution/2, 1)
+		width = min(ph.Resolution/4, 1)
 	} else if ph.Readout == lattice.Momentum && ph.SigmaP > 0 {
 		width = 0.03125 / s.Protocol.Duration() // paths that are far apart make fine fringes
 	}

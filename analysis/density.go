@@ -26,12 +26,13 @@ func (s subject) film(frames int) (*film, error) {
 		if s, err = newSubject(s.name, s.Protocol, s.Physics); err != nil {
 			return nil, err
 		}
+		s = s.lean()
 	}
 	f := &film{times: evenly(frames, 0, s.Protocol.Duration())}
 	var fft *fourier.CmplxFFT
 	s.Visit(f.times, func(_ float64, w *lattice.Wave) {
 		points := len(w.Q)
-		n := max(2*points, 1024)
+		n := 4 * points
 		dx := 2 * math.Pi / (w.Q[1] - w.Q[0]) / float64(n)
 		if fft == nil {
 			fft, f.x = fourier.NewCmplxFFT(n), evenly(n, -dx*float64(n/2), dx*float64(n/2-1))
@@ -60,11 +61,11 @@ func (f *film) crop() {
 	for _, density := range f.density {
 		below := floats.CumSum(make([]float64, len(density)), density)
 		total := below[len(below)-1]
-		low, _ := slices.BinarySearch(below, 0.004*total)
-		high, _ := slices.BinarySearch(below, 0.996*total)
+		low, _ := slices.BinarySearch(below, 0.012*total)
+		high, _ := slices.BinarySearch(below, 0.988*total)
 		first, last = min(first, low), max(last, high)
 	}
-	margin := (last - first) / 16
+	margin := (last - first) / 10
 	first, last = max(first-margin, 0), min(last+margin, len(f.x)-1)
 	f.x = f.x[first : last+1]
 	for i := range f.density {

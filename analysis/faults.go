@@ -48,6 +48,16 @@ func lowPassed(p lattice.Protocol, cutoff float64) lattice.Protocol {
 	return out
 }
 
+// fisherAtWidth is the information with another packet.
+func (s subject) fisherAtWidth(sigma float64) (float64, error) {
+	ratio := sigma / s.Physics.SigmaP
+	if s.Physics.SigmaP = sigma; !(ratio > 0 && ratio <= 2) {
+		return s.converged()
+	}
+	s.Grid.Points = smooth(int(float64(s.Grid.Points) * ratio)) // as closely spaced as before
+	return s.fisher()
+}
+
 // noiseStep is the time between independent values of phase noise.
 const noiseStep = 1.0 / 16
 
@@ -72,7 +82,7 @@ func withNoise(p, noise lattice.Protocol) (sum lattice.Protocol) {
 func (s subject) fisherUnderNoise(ctx context.Context, deviation float64) (float64, error) {
 	pairs := 3
 	if s.Physics.SigmaP == 0 {
-		pairs = 48
+		pairs = 12
 	}
 	duration := s.Protocol.Duration()
 	s.Physics.RejectTilt = false
@@ -126,6 +136,7 @@ func (s subject) falseRotations(ctx context.Context, disturb disturbance, sizes 
 	if err != nil {
 		return nil, err
 	}
+	q := s.Final().Q
 	gains := make([]float64, len(p))
 	for bin := range p {
 		gains[bin] = dp[bin] / max(p[bin], impossible)
@@ -133,6 +144,9 @@ func (s subject) falseRotations(ctx context.Context, disturb disturbance, sizes 
 	return mapOver(ctx, sizes, func(size float64) (float64, error) {
 		disturbed := s
 		shift := disturb(&disturbed, size)
+		if len(q) > 1 { // so that the moved grid meets the bins just as the first did, and their errors cancel
+			disturbed.Grid.Shift = math.Remainder(-shift/(q[1]-q[0]), 1)
+		}
 		changed, _, err := disturbed.binned(bins, shift)
 		if err != nil {
 			return 0, err

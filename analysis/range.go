@@ -24,12 +24,12 @@ type scan struct {
 func (s subject) scan(ctx context.Context, over metrology.Interval) (*scan, error) {
 	points := 61
 	if s.Physics.SigmaP == 0 {
-		points = 601 // it is cheap, and has sharp dips
+		points = 301 // it is cheap, and has sharp dips
 	}
 	centre := s.Final()
 	strongest, perOrder := floats.MaxIdx(centre.Populations()), len(centre.Q)
-	// Two σ_p on either side show the pattern; the rest of the grid is nearly empty.
-	first, end := perOrder*5/16, perOrder*11/16
+	// The outer half of the grid is nearly empty.
+	first, end := perOrder/4, perOrder*3/4
 	result := &scan{omegas: evenly(points, over.Low, over.High), reach: centre.Reach}
 	for i := first; i < end; i++ {
 		result.momenta = append(result.momenta, centre.Momentum(strongest*perOrder+i))
@@ -56,35 +56,44 @@ func (s subject) scan(ctx context.Context, over metrology.Interval) (*scan, erro
 	return result, err
 }
 
-// halves returns the nearest Ω on either side of the working point where the Fisher information has fallen to half
-// of its value there. An end is NaN if it does not within the scan.
-func (s subject) halves(sweep *scan) (metrology.Interval, error) {
-	full, err := s.fisher()
-	start, _ := slices.BinarySearch(sweep.omegas, s.Physics.Omega)
-	search := func(i, direction int) float64 {
-		inside := s.Physics.Omega
-		for ; i >= 0 && i < len(sweep.omegas) && sweep.fisher[i] > full/2; i += direction {
+// halving returns the nearest Ω in a direction from the working point where the Fisher information has fallen to
+// half of its value there. Beyond the scan it looks in growing strides. It is NaN if it finds none.
+func (s subject) halving(sweep *scan, direction int) float64 {
+	fisher := func(omega float64) float64 {
+		value, err := s.at(omega).fisher()
+		if err != nil {
+			return math.NaN() // which counts as not halved
+		}
+		return value
+	}
+	centre := s.Physics.Omega
+	half, inside, outside := fisher(centre)/2, centre, math.NaN()
+	start, _ := slices.BinarySearch(sweep.omegas, centre)
+	for i := start + min(direction, 0); i >= 0 && i < len(sweep.omegas) && math.IsNaN(outside); i += direction {
+		if sweep.fisher[i] <= half {
+			outside = sweep.omegas[i]
+		} else {
 			inside = sweep.omegas[i]
 		}
-		if i < 0 || i >= len(sweep.omegas) {
-			return math.NaN()
-		}
-		outside := sweep.omegas[i]
-		for range 6 {
-			middle, fisher := (inside+outside)/2, 0.0
-			if err == nil {
-				fisher, err = s.at(middle).fisher()
-			}
-			if fisher > full/2 {
-				inside = middle
-			} else {
-				outside = middle
-			}
-		}
-		return (inside + outside) / 2
 	}
-	halves := metrology.Interval{Low: search(start-1, -1), High: search(start, 1)}
-	return halves, err
+	for fringes := 2.0; math.IsNaN(outside); fringes *= 2 {
+		switch omega := centre + float64(direction)*fringes*s.fringe(); {
+		case fringes > 64:
+			return math.NaN()
+		case fisher(omega) <= half:
+			outside = omega
+		default:
+			inside = omega
+		}
+	}
+	for math.Abs(outside-inside) > 0.004*max(math.Abs(outside-centre), s.fringe()/100) {
+		if middle := (inside + outside) / 2; fisher(middle) <= half {
+			outside = middle
+		} else {
+			inside = middle
+		}
+	}
+	return outside
 }
 
 // An alias is a false peak of the likelihood of counts that were taken at the working point.

@@ -72,13 +72,13 @@ func (s *Summary) Report(ctx context.Context, units *lattice.Units, progress fun
 	if err != nil {
 		return nil, err
 	}
-	st := &study{s, scalesFor(units), []subject{own}}
+	st := &study{s, scalesFor(units), []subject{own.lean()}}
 	if s.TwoPath != nil {
 		baseline, err := newSubject(baselineName, s.TwoPath.Protocol, own.at(s.TwoPath.Omega).Physics)
 		if err != nil {
 			return nil, err
 		}
-		st.subjects = append(st.subjects, baseline)
+		st.subjects = append(st.subjects, baseline.lean())
 	}
 	var sections []report.Section
 	parts := []func(context.Context) ([]report.Section, error){st.motion, st.rotation, st.robustness, st.impostors}
@@ -124,7 +124,8 @@ func (s *Summary) Headline() []report.Block {
 // Plots returns φ(t) and the final momentum distribution, which cost no simulation.
 func (s *Summary) Plots() []report.Block { return s.plots(scalesFor(nil)) }
 
-func (s *Summary) plots(units scales) []report.Block {
+// plots sets any other populations beside the protocol's.
+func (s *Summary) plots(units scales, beside ...report.Series) []report.Block {
 	phase := report.Plot{
 		Title: phaseTitle, X: units.time.axis("time t"), Y: report.Axis{Label: "lattice phase φ (rad)"},
 		Series: []report.Series{{Name: ownName, X: units.time.of(s.Protocol.Times), Y: s.Protocol.Phases}}, Caption: capital(s.Control()) + ".",
@@ -138,7 +139,7 @@ func (s *Summary) plots(units scales) []report.Block {
 	first, end := occupied(w.Populations())
 	final.X.Min, final.X.Max = float64(2*(first-w.Reach)-1), float64(2*(end-w.Reach)-1)
 	populations := report.Plot{Title: "Final populations", X: final.X, Y: final.Y, Caption: "The share of the atoms in each order, at the working point."}
-	populations.Series = []report.Series{{Style: report.Bars, X: evenly(2*w.Reach+1, float64(-2*w.Reach), float64(2*w.Reach)), Y: w.Populations()}}
+	populations.Series = append([]report.Series{populationBars(ownName, w)}, beside...)
 	if len(w.Q) == 1 {
 		final.Series, final.Caption = populations.Series, populations.Caption
 		return []report.Block{phase, final}
@@ -150,6 +151,12 @@ func (s *Summary) plots(units scales) []report.Block {
 	}
 	return []report.Block{phase, final, populations}
 }
+
+func populationBars(name string, w *lattice.Wave) report.Series {
+	return report.Series{Name: name, Style: report.Bars, X: orderMomenta(w.Reach), Y: w.Populations()}
+}
+
+func orderMomenta(reach int) []float64 { return evenly(2*reach+1, float64(-2*reach), float64(2*reach)) }
 
 // occupied returns the range of the orders that are worth showing.
 func occupied(populations []float64) (first, end int) {
@@ -192,7 +199,7 @@ func (st *study) perSubject(ctx context.Context, values []float64, unit scale, f
 // orBeyond shows a value of Ω that was searched for, which is NaN if the search found none.
 func (st *study) orBeyond(omega float64) string {
 	if math.IsNaN(omega) {
-		return "– (not in the range)"
+		return "– (none found)"
 	}
 	return st.omega.text(omega)
 }

@@ -3,7 +3,6 @@ package analysis
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/report"
@@ -21,7 +20,7 @@ func (st *study) robustness(ctx context.Context) ([]report.Section, error) {
 	}
 	depthErrors := 21
 	if st.Physics.SigmaP == 0 {
-		depthErrors = 161
+		depthErrors = 81
 	}
 	sweeps := []struct {
 		title, caption string
@@ -38,10 +37,7 @@ func (st *study) robustness(ctx context.Context) ([]report.Section, error) {
 	}, {
 		"momentum width", "The protocols stay as they are; only the packet changes.",
 		report.Axis{Label: "σ_p (ħk)"}, []float64{0, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2}, plain,
-		func(s subject, sigma float64) (float64, error) {
-			s.Physics.SigmaP = sigma
-			return s.converged()
-		},
+		subject.fisherAtWidth,
 	}, {
 		"depth error", "The read-out is calibrated at the true depth.",
 		report.Axis{Label: "error in the lattice depth (%)"}, evenly(depthErrors, -0.2, 0.2), scale{factor: 100},
@@ -100,17 +96,17 @@ func (st *study) impostors(ctx context.Context) ([]report.Section, error) {
 	for _, impostor := range []struct {
 		title, quantity string
 		unit            scale
-		largest         float64 // about a radian of phase between the arms
+		largest         float64 // about a radian of phase between the arms, or a good part of the packet's width
 		disturb         disturbance
 	}{
 		{"tilt", "acceleration along x", st.acceleration, 0.25 / (duration * duration), accelerated},
-		{"initial momentum", "initial motion along x", st.momentum, 0.125 / duration, launched},
+		{"initial momentum", "initial motion along x", st.momentum, max(0.125/duration, st.Physics.SigmaP/2), launched},
 	} {
 		plot := report.Plot{
 			Title: "False rotation from " + impostor.title, X: impostor.unit.axis(impostor.quantity), Y: st.omega.axis("false Ω"),
 			Caption: "What the best linear estimator reads when it takes this to be 0.",
 		}
-		sizes := scale{factor: impostor.largest}.of([]float64{-1, -0.7, -0.4, -0.2, -0.002, 0.002, 0.2, 0.4, 0.7, 1})
+		sizes := scale{factor: impostor.largest}.of([]float64{-1, -0.7, -0.4, -0.2, -0.02, 0.02, 0.2, 0.4, 0.7, 1})
 		slopes.Header = append(slopes.Header, fmt.Sprintf("false Ω (%s per %s)", st.omega.unit, impostor.unit.unit))
 		for i, s := range st.subjects {
 			omegas, err := s.falseRotations(ctx, impostor.disturb, sizes)
@@ -125,9 +121,9 @@ func (st *study) impostors(ctx context.Context) ([]report.Section, error) {
 	slopes.Header = append(slopes.Header, "left with tilt unknown (I_Sagnac)")
 	for i, s := range st.subjects {
 		s.Physics.RejectTilt = true
-		left, err := s.converged()
+		left, err := s.fisher()
 		if err != nil {
-			left = math.NaN() // the rest of the report holds without it
+			return nil, err
 		}
 		slopes.Rows[i] = append(slopes.Rows[i], report.Number(left))
 	}

@@ -14,7 +14,11 @@ func (st *study) motion(ctx context.Context) ([]report.Section, error) {
 	if err != nil {
 		return nil, err
 	}
-	plots := st.plots(st.scales)
+	var baseline []report.Series
+	for _, s := range st.subjects[1:] {
+		baseline = append(baseline, populationBars(s.name, s.Final()))
+	}
+	plots := st.plots(st.scales, baseline...)
 	blocks := plots[:1:1]
 	belt := st.Physics.Belt(st.Protocol.Duration())
 	times, y, momentum := films[0].times, make([]float64, frames), make([]float64, frames)

@@ -28,15 +28,11 @@ func (st *study) rotation(ctx context.Context) ([]report.Section, error) {
 		if err != nil {
 			return nil, err
 		}
-		halved, err := s.halves(sweep)
-		if err != nil {
-			return nil, err
-		}
-		halves = append(halves, halved)
+		halves = append(halves, metrology.Interval{Low: s.halving(sweep, -1), High: s.halving(sweep, 1)})
 		fisher.Series = append(fisher.Series, report.Series{Name: s.name, X: st.omega.of(sweep.omegas), Y: sweep.fisher})
 		fingerprints = append(fingerprints, st.fingerprints(s, sweep)...)
 	}
-	fisher.Series[0].Low, fisher.Series[0].High = make([]float64, len(fisher.Series[0].Y)), fisher.Series[0].Y
+	fisher.Y.Max = 1.05 * highest(fisher.Series)
 	if len(fingerprints) == 4 {
 		fingerprints[1], fingerprints[2] = fingerprints[2], fingerprints[1] // like beside like
 	}
@@ -47,7 +43,7 @@ func (st *study) rotation(ctx context.Context) ([]report.Section, error) {
 func (st *study) fingerprints(s subject, sweep *scan) []report.Block {
 	omegas, axis := st.omega.of(sweep.omegas), st.omega.axis("rotation rate Ω")
 	first, end := occupied(sweep.populations[len(omegas)/2])
-	orders := evenly(2*sweep.reach+1, float64(-2*sweep.reach), float64(2*sweep.reach))
+	orders := orderMomenta(sweep.reach)
 	plots := []report.Block{report.Plot{
 		Title: "Populations against rotation: " + s.name, X: axis, Y: report.Axis{Label: "momentum p (ħk)", Min: orders[first] - 1, Max: orders[end-1] + 1},
 		Heat: heat("population", omegas, orders, sweep.populations),
@@ -67,7 +63,7 @@ func (st *study) estimation(ctx context.Context, halves []metrology.Interval) (d
 	ranges := report.Table{
 		Header: []string{"", "working point" + unit, "figure halves below" + unit, "figure halves above" + unit, "first alias" + unit, "atoms to rule it out"},
 		Caption: "The first alias is the nearest false peak in the likelihood of counts that were taken at the working point. " +
-			"It is ruled out when the truth is expected to be a hundred times as likely. The search covers a two-path fringe on either side.",
+			"It is ruled out when the truth is expected to be a hundred times as likely. Aliases are sought within a two-path fringe on either side, and the halving within 64.",
 	}
 	aliases := report.Plot{
 		Title: "Aliases", X: st.omega.axis("Ω less the working point"), Y: report.Axis{Label: "log odds against Ω, per atom"},

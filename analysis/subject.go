@@ -28,6 +28,47 @@ func newSubject(name string, p lattice.Protocol, ph lattice.Physics) (subject, e
 	return subject{name, lattice.Simulation{Physics: ph.Nominal(), Protocol: p, Grid: grid}}, nil
 }
 
+// lean returns the subject on a smaller grid, for plots that take hundreds of simulations. It shrinks each side of the
+// grid for as long as the figures stay within 0.1%, and then leaves some room for the changes that a plot makes.
+func (s subject) lean() subject {
+	figures := func(s subject) []float64 {
+		w := s.Final()
+		return []float64{outcomes(w, s.Physics).Fisher(), outcomes(w, lattice.Physics{Readout: lattice.Momentum}).Fisher(), floats.Sum(w.Populations())}
+	}
+	full, want := s.Grid, figures(s)
+	shrink := func(change func(g *lattice.Grid) bool) {
+		for trial := s; change(&trial.Grid); s = trial {
+			if !floats.EqualFunc(figures(trial), want, func(a, b float64) bool { return math.Abs(a-b) <= 1e-3*b }) {
+				return
+			}
+		}
+	}
+	shrink(func(g *lattice.Grid) bool { g.Reach -= 1 + g.Reach/12; return g.Reach >= 5 })
+	s.Grid.Reach = min(s.Grid.Reach+1, full.Reach)
+	if s.Physics.SigmaP == 0 {
+		return s // it has one q, over which no error of the time step averages out
+	}
+	shrink(func(g *lattice.Grid) bool {
+		g.Span, g.Points = g.Span-1, smooth(g.Points*5/8)
+		return g.Span >= 4.5
+	})
+	shrink(func(g *lattice.Grid) bool { g.Step = min(2*g.Step, 0.0625); return g.Step > s.Grid.Step })
+	shrink(func(g *lattice.Grid) bool { g.Points = smooth(g.Points * 3 / 4); return g.Points > 64 })
+	s.Grid.Points = min(smooth(s.Grid.Points*9/8), full.Points)
+	return s
+}
+
+// smooth returns a count of points, from n on, that suits the kernels and the Fourier transform.
+func smooth(n int) int {
+	for power := 16; ; power *= 2 {
+		for _, factor := range []int{4, 5, 6} {
+			if factor*power >= n {
+				return factor * power
+			}
+		}
+	}
+}
+
 func (s subject) at(omega float64) subject {
 	s.Physics.Omega = omega
 	return s

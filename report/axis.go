@@ -103,7 +103,7 @@ func logTicks(low, high float64) (ticks plot.ConstantTicks) {
 	for power := stride * math.Floor(math.Log10(low)/stride); power <= math.Log10(high)+1e-9; power += stride {
 		for _, multiple := range multiples {
 			if v := multiple * math.Pow(10, power); v >= low*(1-1e-9) && v <= high*(1+1e-9) {
-				ticks = append(ticks, plot.Tick{Value: min(max(v, low), high), Label: tickLabel(v, high >= 1e5 || low < 2e-4)})
+				ticks = append(ticks, plot.Tick{Value: min(max(v, low), high), Label: tickLabel(v, v > 2e4 || v < 9e-4)})
 			}
 		}
 	}
@@ -116,7 +116,7 @@ func tickLabel(v float64, exponent bool) string {
 	switch {
 	case v == 0:
 		return "0"
-	case exponent && v != 1:
+	case exponent:
 		label = shortExponent.Replace(strconv.FormatFloat(v, 'e', -1, 64))
 	}
 	return strings.ReplaceAll(label, "-", "−")
