@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gyrogym/gyrogym/env"
+	_ "github.com/gyrogym/gyrogym/nn/torch" // empty without its build tag
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
@@ -20,6 +21,7 @@ func BenchmarkUpdate(b *testing.B) {
 		{"paper", 9, 3, func(*Settings) {}},
 		{"adam", 9, 3, func(s *Settings) { s.Optimizer = "adam" }},
 		{"prioritized", 9, 3, func(s *Settings) { s.Prioritized = true }},
+		{"torch", 9, 3, func(s *Settings) { s.Backend = "torch" }},
 		{"47-100-37-5", 47, 5, func(s *Settings) { s.Hidden, s.BatchSize = []int{100, 37}, 33 }},
 		{"width-640", 9, 3, func(s *Settings) { s.Hidden = []int{640, 640} }},
 		{"replay-1e6", 9, 3, func(s *Settings) { s.ReplaySize = 1e6 }},
@@ -31,7 +33,9 @@ func BenchmarkUpdate(b *testing.B) {
 			rng := rand.New(rand.NewPCG(1, 2))
 			spec := env.Spec{Observation: spaces.NewBox(c.obs, 0, 1), Action: spaces.Discrete{N: c.actions}}
 			a, err := New(spec, s, rng)
-			if err != nil {
+			if err != nil && s.Backend == "torch" {
+				b.Skip(err)
+			} else if err != nil {
 				b.Fatal(err)
 			}
 			t := env.Transition{Obs: make([]float32, c.obs), Next: make([]float32, c.obs), Action: []float32{0}}
