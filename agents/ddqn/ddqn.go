@@ -151,10 +151,12 @@ func (a *Agent) targets(batch *replay.Batch) []float32 {
 
 // best is the action with the highest Q in a row of outputs.
 func (a *Agent) best(row []float32) (action int) {
-	for i, x := range row[:a.actions] {
+	for i, x := range row[1:a.actions] {
+		var higher int // a mask, since a branch would often be mispredicted
 		if x > row[action] {
-			action = i
+			higher = 1
 		}
+		action += (i + 1 - action) & -higher
 	}
 	return action
 }
