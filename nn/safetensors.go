@@ -47,7 +47,11 @@ func Save(w io.Writer, parts Parts) error {
 // hold other parts too. It reads no further than the file's end, and changes nothing if it fails.
 func Load(r io.Reader, parts Parts) error {
 	views := parts.views()
-	file, err := read(r)
+	var expected uint64
+	for _, v := range views {
+		expected += v.DataLen()
+	}
+	file, err := read(r, expected)
 	if err != nil {
 		return input.Errorf("the weights are not a whole safetensors file: %w", err)
 	}
@@ -79,8 +83,9 @@ func (p Parts) claim(name string) bool {
 	return false
 }
 
-// read takes one file from a stream. Its memory follows the bytes that come, not those that the header promises.
-func read(r io.Reader) (file safetensors.SafeTensors, err error) {
+// read takes one file from a stream. Beyond the expected bytes, its memory follows those that come, not those
+// that the header promises.
+func read(r io.Reader, expected uint64) (file safetensors.SafeTensors, err error) {
 	var buffer bytes.Buffer
 	more := func(n uint64) error {
 		_, err := io.CopyN(&buffer, r, int64(min(n, math.MaxInt64)))
@@ -110,6 +115,7 @@ func read(r io.Reader) (file safetensors.SafeTensors, err error) {
 	for _, t := range header.Tensors() {
 		end = max(end, t.DataOffsets[1])
 	}
+	buffer.Grow(int(min(end, expected)) + bytes.MinRead)
 	if err := more(end); err != nil {
 		return file, err
 	}

@@ -45,11 +45,7 @@ func (t *Tensor) get() []float32 {
 		return t.Value[:t.size()]
 	}
 	values := make([]float32, t.size())
-	t.eachRun(func(run []float32, at, step int) {
-		for i, x := range run {
-			values[at+i*step] = x
-		}
-	})
+	t.eachRun(func(run []float32, at int) { copy(values[at:], run) })
 	return values
 }
 
@@ -59,23 +55,29 @@ func (t *Tensor) set(values []float32) {
 		copy(t.Value, values)
 		return
 	}
-	t.eachRun(func(run []float32, at, step int) {
-		for i := range run {
-			run[i] = values[at+i*step]
-		}
-	})
+	t.eachRun(func(run []float32, at int) { copy(run, values[at:]) })
 }
 
-// eachRun visits each row of each panel, with the place and the spacing of its numbers in PyTorch's order.
-func (t *Tensor) eachRun(visit func(run []float32, at, step int)) {
-	m := matrix{panels: t.layout.panels, data: t.Value}
-	rows, rowStep, step := t.Shape[0], t.Shape[1], 1
-	if t.layout.transposed {
-		rows, rowStep, step = t.Shape[1], 1, t.Shape[1]
+// eachRun lets visit read or change a matrix's values, in runs that start at a place in PyTorch's order.
+func (t *Tensor) eachRun(visit func(run []float32, at int)) {
+	m, outputs, inputs := matrix{panels: t.layout.panels, data: t.Value}, t.Shape[0], t.Shape[1]
+	if !t.layout.transposed {
+		for p := range m.count() {
+			for row := range outputs {
+				visit(m.from(p, row)[:m.width(p)], row*inputs+p*panel)
+			}
+		}
+		return
 	}
+	turned := kernel.Aligned[float32](block)
 	for p := range m.count() {
-		for row := range rows {
-			visit(m.from(p, row)[:m.width(p)], row*rowStep+p*panel*step, step)
+		for first := 0; first < inputs; first += panel {
+			rows := min(panel, m.rows-first)
+			kernel.Transpose(turned, m.from(p, first), rows, m.stride(p))
+			for j := range m.width(p) {
+				visit(turned[j*rows:][:min(panel, inputs-first)], (p*panel+j)*inputs+first)
+			}
+			kernel.Transpose(m.from(p, first), turned, m.stride(p), rows)
 		}
 	}
 }

@@ -24,7 +24,7 @@ type Agent struct {
 	rng            *rand.Rand
 	progress       progress
 
-	action, errors, gradient []float32
+	action, deltas, gradient []float32
 	shown                    episode // steps of the best episode, drawn for one update
 }
 
@@ -65,7 +65,7 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		a.optimizer = nn.NewAdam(s.LearningRate, 0.9, 0.999, 1e-8, a.online)
 	}
 	a.optimizer.MaxNorm = s.MaxGradNorm
-	a.action, a.errors, a.gradient = make([]float32, 1), make([]float32, s.BatchSize), make([]float32, max(s.BatchSize, s.Imitate)*a.outputs)
+	a.action, a.deltas, a.gradient = make([]float32, 1), make([]float32, s.BatchSize), make([]float32, max(s.BatchSize, s.Imitate)*a.outputs)
 	return a, nil
 }
 
@@ -108,18 +108,18 @@ func (a *Agent) Observe(t env.Transition) error {
 
 // update takes one step down the mean loss of δ = Q(s, a) − y.
 func (a *Agent) update(batch *replay.Batch) error {
-	errors := a.targets(batch)
+	deltas := a.targets(batch) // each y gives way to its δ
 	outputs := a.online.Forward(batch.Obs)
-	slope, limit := 2/float32(len(errors)), float32(math.Inf(1)) // of the mean of δ²
+	slope, limit := 2/float32(len(deltas)), float32(math.Inf(1)) // of the mean of δ²
 	if a.settings.Loss == "huber" {
 		slope, limit = slope/2, 1
 	}
 	clear(a.gradient)
 	var squares float32
-	for i, y := range errors {
+	for i, y := range deltas {
 		action := int(batch.Action[i])
 		delta := a.q(outputs[i*a.outputs:], action) - y
-		errors[i], squares = delta, squares+delta*delta
+		deltas[i], squares = delta, squares+delta*delta
 		if delta*delta > limit {
 			delta = float32(math.Copysign(1, float64(delta)))
 		}
@@ -134,7 +134,7 @@ func (a *Agent) update(batch *replay.Batch) error {
 	}
 	a.optimizer.Step()
 	a.target.Follow(a.online, a.settings.Tau)
-	a.replay.Prioritize(errors)
+	a.replay.Prioritize(deltas)
 	a.progress.Updates++
 	return nil
 }
@@ -142,7 +142,7 @@ func (a *Agent) update(batch *replay.Batch) error {
 // targets returns y = r + γⁿ·Q_target(s′, a′). It is the online network that chooses a′: letting one network
 // both choose and judge would overrate whichever action its noise favours.
 func (a *Agent) targets(batch *replay.Batch) []float32 {
-	online, target, y := a.online.Forward(batch.Next), a.target.Forward(batch.Next), a.errors
+	online, target, y := a.online.Forward(batch.Next), a.target.Forward(batch.Next), a.deltas
 	for i := range y {
 		y[i] = batch.Reward[i] + batch.Discount[i]*a.q(target[i*a.outputs:], a.best(online[i*a.outputs:]))
 	}

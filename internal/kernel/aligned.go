@@ -7,6 +7,6 @@ func Aligned[T float32 | float64](n int) []T {
 	const line = 64
 	size := int(unsafe.Sizeof(T(0)))
 	s := make([]T, n+line/size)
-	skip := int(-uintptr(unsafe.Pointer(&s[0]))%line) / size //nolint:gosec // only the address is read
+	skip := int(-uintptr(unsafe.Pointer(&s[0]))%line) / size
 	return s[skip : skip+n : skip+n]
 }

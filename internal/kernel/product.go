@@ -80,7 +80,7 @@ func (p *Product) ahead(i int) *float32 {
 	if p.Ahead[i] == nil {
 		i = 0
 	}
-	return unsafe.SliceData(p.Ahead[i]) //nolint:gosec // only prefetched
+	return unsafe.SliceData(p.Ahead[i])
 }
 
 // pace is the bytes to fetch at each step, so that the fetching ends with the product.

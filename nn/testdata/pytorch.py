@@ -18,7 +18,9 @@ start = nn.Sequential(
     nn.Tanh(),
 )
 x = torch.randn(6, 3)
-nets = nn.ModuleDict({"start": start, "sgd": copy.deepcopy(start), "adam": copy.deepcopy(start)})
+nets = nn.ModuleDict(
+    {"start": start, "sgd": copy.deepcopy(start), "adam": copy.deepcopy(start)}
+)
 optimizers = {
     "sgd": torch.optim.SGD(nets["sgd"].parameters(), 0.05, 0.5),
     # A large epsilon keeps Adam from magnifying the rounding noise in gradients that are truly zero.
@@ -31,4 +33,7 @@ for name, optimizer in optimizers.items():
         nn.utils.clip_grad_norm_(nets[name].parameters(), 1.5)
         optimizer.step()
 y = nets["adam"].eval()(x).detach()
-save_file(nets.state_dict() | {"x": x.flatten(), "y": y.flatten()}, Path(__file__).with_suffix(".safetensors"))
+save_file(
+    nets.state_dict() | {"x": x.flatten(), "y": y.flatten()},
+    Path(__file__).with_suffix(".safetensors"),
+)

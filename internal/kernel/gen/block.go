@@ -119,4 +119,3 @@ func dots(v isa) {
 		ADDQ(down, a)
 	})
 }
-
