@@ -2,6 +2,7 @@ package cli
 
 // The built-in agents and environments register themselves.
 import (
+	_ "github.com/gyrogym/gyrogym/agents/beam"
 	_ "github.com/gyrogym/gyrogym/agents/ddqn"
 	_ "github.com/gyrogym/gyrogym/agents/grape"
 	_ "github.com/gyrogym/gyrogym/agents/ppo"

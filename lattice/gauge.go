@@ -36,11 +36,18 @@ func (g *gauge) sum(row, strip, copyIndex int) float32 {
 	return x[0] + x[1] + x[2] + x[3] + (x[4] + x[5] + x[6] + x[7]) + (x[8] + x[9] + x[10] + x[11] + (x[12] + x[13] + x[14] + x[15]))
 }
 
-// Measure sets potentials[i] to the potential Φ of copy i: a blend of the classical information under the read-out,
-// with the given share, and the quantum information that the state would have at the Horizon if its momenta froze.
-// With a share of 1 at the last tick, Φ is the objective. Afterwards Population and Coherence describe st.
-func (s *Stepper) Measure(potentials []float64, st *State, classicalShare float64) {
-	rest, count := s.exposures[max(s.Horizon, st.Tick)].since(s.exposures[st.Tick]), len(s.members)
+// A Potential rates a state before the end. It blends the classical information under the read-out with the quantum
+// information that the state would reach if its momenta froze. Wholly classical and at the last tick, it is the objective.
+type Potential struct {
+	Classical float64 // the share of classical information
+	Horizon   int     // the tick that the momenta stay frozen until
+	Purity    float64 // the result is multiplied by 1 + Purity·ΣP_n², which favours atoms in few orders
+}
+
+// Measure sets potentials[i] to the potential of copy i, for as many copies as it has room for.
+// Afterwards Population and Coherence describe st.
+func (s *Stepper) Measure(potentials []float64, st *State, p Potential) {
+	rest, count := s.exposures[max(p.Horizon, st.Tick)].since(s.exposures[st.Tick]), len(s.members)
 	for k := range count {
 		member := (k + count/2 + 1) % count // the nominal case last, so that its sums stay
 		if len(potentials) == 0 && k < count-1 {
@@ -50,10 +57,13 @@ func (s *Stepper) Measure(potentials []float64, st *State, classicalShare float6
 		kernel.Moments(s.sums, sheets, s.basis.lanes, float32(rest.rotation))
 		for i := range potentials {
 			if s.wave == nil {
-				s.values[i*count+member] = s.potentialFromSums(i, classicalShare)
+				s.values[i*count+member] = s.potentialFromSums(i, p.Classical)
 			} else {
 				s.basis.unpack(s.wave, sheets, i)
-				s.values[i*count+member] = s.potentialFromWave(rest, classicalShare)
+				s.values[i*count+member] = s.potentialFromWave(rest, p.Classical)
+			}
+			if p.Purity > 0 {
+				s.values[i*count+member] *= 1 + p.Purity*s.purity(i)
 			}
 		}
 	}
@@ -90,6 +100,15 @@ func (s *Stepper) potentialFromWave(rest exposure, classicalShare float64) (pote
 		potential += (1 - classicalShare) * s.wave.quantumLeft()
 	}
 	return potential
+}
+
+func (g *gauge) purity(copyIndex int) float64 {
+	var sum float32
+	for order := range g.basis.orders() {
+		p := g.sum(order, population, copyIndex)
+		sum += p * p
+	}
+	return float64(sum)
 }
 
 // Population is that of order n, in the first copy of the state last measured.

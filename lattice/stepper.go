@@ -7,8 +7,6 @@ import (
 // A Stepper moves states along a clock, in float32, and allocates nothing as it does. It is not safe for
 // concurrent use, but steppers with the same arguments can work on each other's states.
 type Stepper struct {
-	Horizon int // the tick that Measure looks ahead to; at first the last
-
 	ph        Physics
 	clock     Clock
 	members   []member
@@ -29,7 +27,7 @@ type State struct {
 
 // NewStepper takes checked physics.
 func NewStepper(ph Physics, clock Clock, grid Grid) *Stepper {
-	s := &Stepper{Horizon: clock.Steps, ph: ph, clock: clock, members: ph.members(grid.Cases), tangents: ph.tangents()}
+	s := &Stepper{ph: ph, clock: clock, members: ph.members(grid.Cases), tangents: ph.tangents()}
 	s.hops = make([][3]*hop, len(s.members))
 	for i, m := range s.members {
 		s.engines = append(s.engines, newEngine[float32](m.Physics, newDrive(m.Physics, clock.Duration()), grid))
@@ -55,7 +53,9 @@ func NewStepper(ph Physics, clock Clock, grid Grid) *Stepper {
 func (s *Stepper) Copies() int { return s.basis.copies() }
 
 // StateBytes is the memory that a State takes.
-func (s *Stepper) StateBytes() int { return 4 * (len(s.members)*s.memberSize() + kernel.Row[float32]()) }
+func (s *Stepper) StateBytes() int {
+	return 4 * (len(s.members)*s.memberSize() + kernel.Row[float32]())
+}
 
 func (s *Stepper) memberSize() int { return len(s.tangents) * s.basis.size() }
 

@@ -46,7 +46,7 @@ func (e *Env) Spec() env.Spec {
 func (e *Env) Reset(uint64) []float32 {
 	e.stepper.Reset(e.state)
 	e.rates, e.playing, e.potential[0] = e.rates[:0], true, 0 // from 0, so that shaped rewards add up to the objective
-	e.stepper.Measure(nil, e.state, 0)
+	e.stepper.Measure(nil, e.state, lattice.Potential{})
 	return e.observe(e.stepper, 0)
 }
 
@@ -68,29 +68,11 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 
 	before := e.potential[0]
 	if e.shaped || !e.playing {
-		e.stepper.Measure(e.potential[:], e.state, Shaping.ClassicalShare(e.state.Tick, e.clock.Steps))
+		e.stepper.Measure(e.potential[:], e.state, Shaping.At(e.state.Tick, e.clock.Steps))
 	} else {
-		e.stepper.Measure(nil, e.state, 0)
+		e.stepper.Measure(nil, e.state, lattice.Potential{})
 	}
 	return env.Step{Obs: e.observe(e.stepper, e.state.Tick), Reward: e.potential[0] - before, Terminated: !e.playing}, nil
-}
-
-// A Blend says between which shares of an episode a potential turns from quantum to classical information.
-type Blend struct{ From, To float64 }
-
-// Shaping is the blend of the shaped reward.
-var Shaping = Blend{From: 0.4, To: 0.72}
-
-// ClassicalShare is 0 until From, and 1 from To on and at the last step.
-func (b Blend) ClassicalShare(tick, steps int) float64 {
-	switch done := float64(tick) / float64(steps); {
-	case done >= min(b.To, 1):
-		return 1
-	case done <= b.From:
-		return 0
-	default:
-		return (done - b.From) / (b.To - b.From)
-	}
 }
 
 // Score is the objective of the episode that has just ended, on the steering grid.

@@ -1,0 +1,159 @@
+package beam
+
+import (
+	"context"
+	"embed"
+	"math"
+	"math/rand/v2"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/agents/internal/script"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/lattice"
+)
+
+// Settings are the agent.* keys of "beam".
+type Settings struct {
+	Width       int `range:"[1,10000000]" search:"int:100,3000" help:"states that an opening search keeps"`
+	WindowWidth int `range:"[1,10000000]" search:"int:10,300" help:"states that a search of the longest window keeps; a shorter one keeps more"`
+	Patience    int `range:"[0,10000]" search:"int:1,12" help:"windows in a row that may fail before the next opening"`
+}
+
+//go:embed tables
+var tables embed.FS
+
+func init() {
+	entry := agents.Register("beam", Settings{Width: 600, WindowWidth: 40, Patience: 4}, newAgent)
+	entry.Summary, entry.Tables = "a planner: beam search, then searches of windows of the protocol", tables
+}
+
+const (
+	shortestWindow, longestWindow = 16, 128
+	shortlist                     = 16 // protocols from a search that the judge plays
+	maxBytes                      = 8 << 30
+)
+
+type agent struct {
+	script.Player // its rates are the best so far
+	Settings
+	model gyro.Settings
+	rng   *rand.Rand
+	steps int
+
+	// Openings take the fastest grid, and windows a finer one that moves every round. The judge has the
+	// environment's, which no search sees, so that none profits from its grid.
+	opener, windows, judge searcher
+
+	best     float64
+	current  []float64 // the protocol whose windows are being searched
+	value    float64   // its objective
+	openings int
+	failures int
+}
+
+func newAgent(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
+	model, err := script.Gyroscope(spec)
+	if err != nil {
+		return nil, err
+	}
+	a := &agent{Player: script.NewPlayer(model.Clock()), Settings: s, model: model, rng: rng, best: unfit}
+	clock := a.Clock
+	clock.Discrete = true
+	a.opener = searcher{clock: clock, steps: &a.steps}
+	a.windows, a.judge = a.opener, a.opener
+	a.opener.setGrid(model.Physics, a.grid(0))
+	a.windows.setGrid(model.Physics, a.grid(1./3))
+	a.judge.setGrid(model.Physics, model.Grid())
+
+	slotBytes := func(s *searcher) int { return 2*s.workers[0].StateBytes()/s.copies + 4*clock.Steps + 64 }
+	if bytes := s.Width*slotBytes(&a.opener) + s.WindowWidth*longestWindow/shortestWindow*slotBytes(&a.windows); bytes > maxBytes {
+		return nil, input.Errorf("agent.width and agent.window_width need %d MB, past the limit of %d", bytes>>20, maxBytes>>20)
+	}
+	return a, nil
+}
+
+// grid has a share of the environment's quasimomenta, though enough to steer by, at a random shift.
+func (a *agent) grid(share float64) lattice.Grid {
+	grid := a.model.Grid()
+	grid.Points = min(grid.Points, max(lattice.SteeringGrid(a.model.Physics, a.Clock).Points, int(share*float64(grid.Points))))
+	grid.Shift = a.rng.Float64() - 0.5
+	return grid
+}
+
+// Plan runs one search: an opening, or a window.
+func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, error) {
+	a.steps = 0
+	budget -= shortlist * a.Clock.Steps
+	opening := a.current == nil || a.failures >= a.Patience
+	var found [][]float64
+	switch {
+	case a.current == nil:
+		found = a.openPlainly(ctx, budget)
+	case opening:
+		found = a.openWithEcho(ctx, budget)
+	default:
+		found = a.searchWindow(ctx, budget)
+	}
+	best, value := a.judge.best(found, 1)
+	if a.failures++; len(best) > 0 && (opening || value > a.value) {
+		a.current, a.value, a.failures = best[0], value, 0
+	}
+	if a.value > a.best && a.current != nil {
+		a.Rates, a.best = a.current, a.value
+	}
+	if opening {
+		if a.openings++; a.openings == 1 {
+			a.failures = a.Patience - 1 // echoes start higher, so leave the time to them
+		}
+	}
+	return agents.Round{Steps: a.steps}, nil
+}
+
+// affordable cuts a width down to what the budget pays for, at that many steps for each unit of width.
+func affordable(width, budget, cost int) int { return max(1, min(width, budget/cost)) }
+
+func (a *agent) openPlainly(ctx context.Context, budget int) [][]float64 {
+	steps := a.Clock.Steps
+	shaped := func(tick int) lattice.Potential { return gyro.Shaping.At(tick, steps) }
+	// It is kept narrow, so that there is soon a result.
+	return a.opener.search(ctx, a.Rates, window{to: steps, width: affordable(a.Width/8, budget, 4*steps), potential: shaped}, shortlist)
+}
+
+// openWithEcho searches the first half for quantum information, held in few orders at half time. The second half
+// is the first played backwards, under which each arm retraces its climb.
+func (a *agent) openWithEcho(ctx context.Context, budget int) [][]float64 {
+	const mostEchoes = 20000
+	steps := a.Clock.Steps
+	half := (steps + 1) / 2
+	purity, lead, horizon := 0.4*math.Pow(8, a.rng.Float64()), float64(steps)*(0.05+0.2*a.rng.Float64()), half+a.rng.IntN(steps/4+1)
+	potential := func(tick int) lattice.Potential {
+		return lattice.Potential{Horizon: horizon, Purity: purity * max(0, 1-float64(half-tick)/lead)}
+	}
+	width := affordable(int(float64(a.Width)*(0.5+0.5*a.rng.Float64())), budget, 3*steps)
+	echoes := a.opener.search(ctx, a.Rates, window{to: half, width: width, potential: potential}, min(width/2+1, mostEchoes*125/steps))
+	for _, rates := range echoes {
+		for i := range steps / 2 {
+			rates[steps-1-i] = rates[i]
+		}
+	}
+	best, _ := a.opener.best(echoes, shortlist)
+	return best
+}
+
+func (a *agent) searchWindow(ctx context.Context, budget int) [][]float64 {
+	steps := a.Clock.Steps
+	length := int(shortestWindow * math.Pow(1.5*longestWindow/shortestWindow, a.rng.Float64()))
+	leapCost := steps * (2*a.model.Grid().Reach + 1)
+	length = affordable(min(length, longestWindow, steps), budget, 2*leapCost)
+	from := max(0, min(steps-length, a.rng.IntN(steps-length/2+1)-length/4))
+	width := affordable(a.WindowWidth*longestWindow/max(length, shortestWindow), budget-length*leapCost, 7*length)
+	// A little quantum information lets the search pass through protocols that would be good but for their ending.
+	classical := 1 - 0.5*max(0, 2*a.rng.Float64()-1)
+	potential := func(tick int) lattice.Potential {
+		return lattice.Potential{Classical: 1 - (1-classical)*float64(from+length-tick)/float64(length)}
+	}
+	a.windows.setGrid(a.model.Physics, a.grid(1./3))
+	return a.windows.search(ctx, a.current, window{from, from + length, width, potential, true}, shortlist)
+}

@@ -1,0 +1,120 @@
+package beam
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/lattice"
+)
+
+func TestHighest(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOf(rapid.SampledFrom([]float64{unfit, 0, 1, 2, 2.5, 3, 7})).Draw(t, "values")
+		k := rapid.IntRange(1, 20).Draw(t, "k")
+		var got []float64
+		for _, i := range new(ranking).highest(values, k) {
+			got = append(got, values[i])
+		}
+		want := slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(v float64) bool { return v == unfit })
+		if slices.Sort(got); !slices.Equal(got, want[max(0, len(want)-k):]) {
+			t.Fatalf("got %v", got)
+		}
+	})
+}
+
+func shortClock(sigma float64) gyro.Settings {
+	s := gyro.Defaults()
+	s.SigmaP, s.Duration, s.QPoints = sigma, 10, 16
+	return s
+}
+
+// A beam that is wide enough to drop nothing must find what trying every protocol finds.
+func TestAWideWindowIsExhaustive(t *testing.T) {
+	const from, to, all = 20, 24, 81
+	tilted := shortClock(0)
+	tilted.RejectTilt, tilted.OmegaRange, tilted.Cases = true, 1e-4, 3
+	for _, model := range []gyro.Settings{shortClock(0), shortClock(0.1), tilted} {
+		s, rng := searcher{clock: model.Clock(), steps: new(int)}, rand.New(rand.NewPCG(1, 0))
+		s.setGrid(model.Physics, model.Grid())
+		rates := make([]float64, 40)
+		for i := range rates {
+			rates[i] = s.rate(rng.N(node(3)))
+		}
+		var every [][]float64
+		for digits := range node(all) {
+			for i := from; i < to; i, digits = i+1, digits/3 {
+				rates[i] = s.rate(digits)
+			}
+			every = append(every, slices.Clone(rates))
+		}
+		want, value := s.best(every, 1)
+		objective := func(int) lattice.Potential { return lattice.Potential{Classical: 1} }
+		got := s.search(t.Context(), rates, window{from, to, all, objective, true}, 1)
+		if guided := slices.Max(s.potentials); !reflect.DeepEqual(got, want) || math.Abs(guided/value-1) > 1e-3 {
+			t.Errorf("found %v with %v, not %v with %v", got, guided, want, value)
+		}
+	}
+}
+
+func plan(ctx context.Context, t *testing.T, model gyro.Settings, s Settings, rounds int) *agent {
+	t.Helper()
+	e, err := gyro.New(model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	built, err := newAgent(e.Spec(), s, rand.New(rand.NewPCG(3, 0)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := built.(*agent)
+	for range rounds {
+		const budget = 1_000_000
+		if round, err := a.Plan(ctx, e, budget); err != nil || round.Steps > budget {
+			t.Fatal(round, err)
+		}
+	}
+	return a
+}
+
+func TestItPlansAlikeOnAnyCountOfCores(t *testing.T) {
+	model, s := gyro.Defaults(), Settings{Width: 100000, WindowWidth: 30, Patience: 1}
+	if model.SigmaP = 0; testing.Short() {
+		model.Duration, s.Width = 10, 200
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	several := plan(t.Context(), t, model, s, 5)
+	runtime.GOMAXPROCS(1)
+	if one := plan(t.Context(), t, model, s, 5); !slices.Equal(one.Rates, several.Rates) {
+		t.Error("the plans differ")
+	}
+	result, err := lattice.Score(lattice.FromRates(several.Rates, 0.25), model.Physics)
+	if err != nil || math.Abs(several.best/result.Fisher-1) > 0.01 || !testing.Short() && result.Fisher < 40 {
+		t.Errorf("steered by %v, converged %+v, %v", several.best, result.Figures, err)
+	}
+}
+
+func TestACancelledRoundLeavesAPlan(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if a := plan(ctx, t, shortClock(0), Settings{Width: 100, WindowWidth: 10}, 2); len(a.Rates) != 40 || a.steps > 0 {
+		t.Errorf("%d rates after %d steps", len(a.Rates), a.steps)
+	}
+}
+
+func TestAHugeBeamIsRefused(t *testing.T) {
+	e, _ := gyro.New(gyro.Defaults())
+	_, err := newAgent(e.Spec(), Settings{Width: 1e7, WindowWidth: 1}, rand.New(rand.NewPCG(3, 0)))
+	if !input.Is(err) || !strings.Contains(err.Error(), "agent.width") {
+		t.Errorf("got %v", err)
+	}
+}

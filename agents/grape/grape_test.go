@@ -1,0 +1,101 @@
+package grape
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+func build(t *testing.T, envValues, values settings.Values) (*agent, error) {
+	t.Helper()
+	e, err := env.Make("GyroPlaneWave-v0", settings.Values{"control": "continuous", "duration": 12}.With("", envValues))
+	if err != nil {
+		t.Fatal(err)
+	}
+	entry, _ := agents.Lookup("grape")
+	a, err := entry.New(e.Spec(), values, rand.New(rand.NewPCG(5, 0)))
+	built, _ := a.(*agent)
+	return built, err
+}
+
+// spend plans until the budget is gone, and returns the converged objective.
+func spend(t *testing.T, a *agent, budget int) float64 {
+	t.Helper()
+	for budget > 0 {
+		round, err := a.Plan(t.Context(), nil, budget)
+		if budget -= round.Steps; err != nil || budget < -12*a.Clock.Steps {
+			t.Fatal(budget, err)
+		}
+	}
+	result, err := lattice.Score(lattice.FromRates(a.Rates, a.Clock.Step), a.model.Physics)
+	if err != nil || math.Abs(a.best/result.Fisher-1) > 0.03 {
+		t.Fatalf("steered by %v, converged %+v, %v", a.best, result, err)
+	}
+	return result.Fisher
+}
+
+func TestItClimbsEveryObjective(t *testing.T) {
+	for name, values := range map[string]settings.Values{
+		"plain":     nil,
+		"tilt":      {"reject_tilt": true},
+		"worst":     {"depth_error": 0.02, "over": "worst", "cases": 5},
+		"range":     {"omega_range": 1e-4, "cases": 5},
+		"camera":    {"sigma_p": 0.05, "resolution": 0.05},
+		"one stage": {"omega": 1e-3},
+	} {
+		if testing.Short() && name != "plain" {
+			continue
+		}
+		a, err := build(t, values, settings.Values{"iterations": 40, "stages": map[bool]int{false: 3, true: 1}[name == "one stage"]})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := a.Plan(t.Context(), nil, 1); err != nil {
+			t.Fatal(err)
+		}
+		if before, after := a.best, spend(t, a, 100_000); after < 4*before {
+			t.Errorf("%s: from %v to %v", name, before, after)
+		}
+	}
+}
+
+func TestItNeverEndsBelowAGivenStart(t *testing.T) {
+	first, _ := build(t, nil, settings.Values{"iterations": 30})
+	reached := spend(t, first, 60_000)
+	var text bytes.Buffer
+	path := filepath.Join(t.TempDir(), "start.csv")
+	file := lattice.File{Protocol: lattice.FromRates(first.Rates, first.Clock.Step), Physics: first.model.Physics}
+	if err := errors.Join(file.Write(&text), os.WriteFile(path, text.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	second, err := build(t, nil, settings.Values{"start": path})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := spend(t, second, 1); got < 0.999*reached {
+		t.Errorf("from %v to %v", reached, got)
+	}
+	if _, err := build(t, settings.Values{"duration": 20}, settings.Values{"start": path}); !input.Is(err) || !strings.Contains(err.Error(), "env.duration") {
+		t.Errorf("a start of another length gave %v", err)
+	}
+}
+
+func TestWhatItRefuses(t *testing.T) {
+	if _, err := build(t, settings.Values{"control": "discrete"}, nil); !errors.Is(err, agents.ErrUnsupported) {
+		t.Errorf("three actions gave %v", err)
+	}
+	if _, err := build(t, nil, settings.Values{"start": "twopath"}); !input.Is(err) || !strings.Contains(err.Error(), `"two-path"`) {
+		t.Errorf("a mistyped start gave %v", err)
+	}
+}
