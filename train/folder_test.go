@@ -3,6 +3,7 @@ package train_test
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -192,5 +193,21 @@ func TestASavedPolicyRepeatsItsScoreBehindItsNormaliser(t *testing.T) {
 	}
 	if _, err := train.JudgeSaved(runIn(t, "run.agent=script"), nil); !errors.Is(err, train.ErrNoPolicy) {
 		t.Errorf("a run without a policy gave %v", err)
+	}
+}
+
+// The folder is from: gyrogym train --env Toy-v0 --agent toy --steps 13
+func TestARunOfFormat1Resumes(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	folder, _ := open(dir, train.Budget{Steps: 40})
+	if folder.Run().Steps() != 13 || len(folder.Run().Episodes()) != 2 {
+		t.Errorf("resumed at step %d", folder.Run().Steps())
+	}
+	_, want := trained(t, "run.steps=40")
+	if got := finish(t, folder); math.Abs(got.Best.Estimate-want.Best.Estimate) > 1e-6 || got.Updates != 40 {
+		t.Errorf("got %+v, want %+v", got.Best, want.Best)
 	}
 }

@@ -234,6 +234,20 @@ func TestOpenRefuses(t *testing.T) {
 	refused(toyPlan("run.steps=7"), trials(1), "run.episodes")
 }
 
+// The study is from: gyrogym tune --env Toy-v0 --agent toy --trials 4 --parallel 1 --fresh-seeds 2
+func TestAStudyOfFormat1Opens(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	r, err := searchWith(t.Context(), dir, toyPlan(), trials(4), func(context.Context, Job, Referee) (Outcome, error) {
+		return Outcome{}, errors.New("the study is finished, and should run nothing")
+	})
+	if err != nil || r.Complete+r.Pruned != 4 || len(r.Finalists[0].FreshScores) != 2 || r.Steps == 0 {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 // BenchmarkSearch gives the search's own cost, as its trials take no time: for a trial at the study's end.
 func BenchmarkSearch(b *testing.B) {
 	instant := func(_ context.Context, job Job, referee Referee) (Outcome, error) {
