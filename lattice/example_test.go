@@ -17,5 +17,5 @@ func ExampleScore() {
 		panic(err)
 	}
 	fmt.Printf("resolved %.2f, behind a camera %.2f, bound %.2f\n", result.Resolved, result.Camera, result.Quantum)
-	// Output: x
+	// Output: resolved 2.19, behind a camera 0.05, bound 7.98
 }

@@ -48,7 +48,7 @@ func TestAWideWindowIsExhaustive(t *testing.T) {
 		s.setGrid(model.Physics, model.Grid())
 		rates := make([]float64, 40)
 		for i := range rates {
-			rates[i] = s.rate(rng.N(node(3)))
+			rates[i] = s.rate(node(rng.Int32N(3)))
 		}
 		var every [][]float64
 		for digits := range node(all) {

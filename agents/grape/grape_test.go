@@ -57,14 +57,15 @@ func TestItClimbsEveryObjective(t *testing.T) {
 		if testing.Short() && name != "plain" {
 			continue
 		}
-		a, err := build(t, values, settings.Values{"iterations": 40, "stages": map[bool]int{false: 3, true: 1}[name == "one stage"]})
+		a, err := build(t, values, settings.Values{"iterations": 30, "stages": map[bool]int{false: 3, true: 1}[name == "one stage"]})
 		if err != nil {
 			t.Fatal(err)
 		}
 		if _, err := a.Plan(t.Context(), nil, 1); err != nil {
 			t.Fatal(err)
 		}
-		if before, after := a.best, spend(t, a, 100_000); after < 4*before {
+		before := a.best
+		if after := spend(t, a, 60_000); after < 4*before {
 			t.Errorf("%s: from %v to %v", name, before, after)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -30,14 +31,14 @@ func ExampleBaseline() {
 	// Output: 3.3 I_Sagnac
 }
 
-// element is ⟨to|U|from⟩ between Bloch states at q = 0, from exact exponentials that share nothing with the optimiser.
-func element(rates []float64, to, from int) complex128 {
-	const reach = 12
-	asComplex := func(x []float64) []complex128 {
-		return cmplxs.Complex(make([]complex128, len(x)), x, make([]float64, len(x)))
-	}
-	_, bloch := lattice.Bands(10, 0, reach)
-	state := asComplex(bloch[from])
+const reach = 12
+
+func asComplex(x []float64) []complex128 {
+	return cmplxs.Complex(make([]complex128, len(x)), x, make([]float64, len(x)))
+}
+
+// evolve steps a plane wave by exact exponentials, which share nothing with the optimiser.
+func evolve(state []complex128, rates ...float64) []complex128 {
 	for _, rate := range rates {
 		// In the moving frame, H is that of the quasimomentum φ̇/4, less a constant.
 		energies, modes := lattice.Bands(10, rate/4, reach)
@@ -47,7 +48,30 @@ func element(rates []float64, to, from int) complex128 {
 		}
 		state = next
 	}
-	return cmplxs.Dot(asComplex(bloch[to]), state)
+	return state
+}
+
+// element is ⟨to|U|from⟩ between Bloch states at q = 0.
+func element(rates []float64, to, from int) complex128 {
+	_, bloch := lattice.Bands(10, 0, reach)
+	return cmplxs.Dot(asComplex(bloch[to]), evolve(asComplex(bloch[from]), rates...))
+}
+
+// enclosed follows each arm from the splitter to the recombiner, and returns ∮ 2y·p dt round the loop.
+func enclosed(p lattice.Protocol) (area float64) {
+	rates, belt := p.Rates(500), planeWave().Belt(p.Duration())
+	_, bloch := lattice.Bands(10, 0, reach)
+	for _, side := range []float64{1, -1} {
+		arm := asComplex(floats.AddScaledTo(make([]float64, 2*reach+1), bloch[3], side, bloch[4]))
+		for tick := splitterSteps; tick < len(rates)-splitterSteps; tick++ {
+			arm = evolve(arm, rates[tick])
+			y, _ := belt.At(float64(tick+1) * step)
+			for order, c := range arm {
+				area += side * 2 * y * float64(2*(order-reach)) * real(c*cmplx.Conj(c)) / 2 * step
+			}
+		}
+	}
+	return math.Abs(area)
 }
 
 func TestStoredFidelities(t *testing.T) {
@@ -63,8 +87,11 @@ func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 	ph := planeWave()
 	p, _ := For(Purpose{Depth: 10, Rate: 16}).Sequence(31.25, 1)
 	steps, wait, _ := waitSteps(31.25, 1)
-	want := fringe(ph.Belt(31.25), steps, wait)
-	const perFringe = 100
+	want := 2 * math.Pi / enclosed(p)
+	if ideal := fringe(ph.Belt(31.25), steps, wait); math.Abs(ideal/want-1) > 0.1 {
+		t.Errorf("sudden mirrors would give the period %v, and the arms' paths give %v", ideal, want)
+	}
+	const perFringe = 60
 	var centre, minima []float64
 	for i := range 3 * perFringe {
 		ph.Omega = want * (float64(i)/perFringe - 1.5)
@@ -77,7 +104,7 @@ func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 		t.Fatalf("no dark fringes in %.2f", centre)
 	}
 	got := (minima[len(minima)-1] - minima[0]) / float64(len(minima)-1)
-	if t.Logf("period %.3g, from the area %.3g", got, want); math.Abs(got/want-1) > 0.05 {
+	if t.Logf("period %.3g, from the area %.3g", got, want); math.Abs(got/want-1) > 0.03 {
 		t.Fail()
 	}
 }
