@@ -30,7 +30,7 @@ type Agent struct {
 
 	// Scratch space, for acting and for a minibatch.
 	actions, row                []float32
-	order                       []int
+	order, picked               []int
 	inputs, dOutputs, dValues   []float32
 	values, advantages, weights []float64
 }
@@ -40,6 +40,8 @@ type progress struct {
 	Rollout          rollout
 	Seen, Returns    *env.Moments // of observations, and of Discounted
 	Discounted       []float32    // each environment's discounted sum of rewards
+	Playing          []episode    // each environment's, if agent.imitate_weight is set
+	Best             episode
 	Steps, Gradients int
 }
 
@@ -52,7 +54,10 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 	if limit := maxRollout / (obsDim + actionDim + rolloutOverhead); size > limit {
 		return nil, input.Errorf("agent.envs × agent.horizon is %d steps, above the limit of %d for this environment", size, limit)
 	}
-	s.Batch = min(s.Batch, size)
+	if limit := maxRollout / (obsDim + actionDim); s.ImitateWeight > 0 && spec.MaxSteps > limit/s.Envs {
+		return nil, input.Errorf("agent.imitate_weight keeps whole episodes: agent.envs × %d steps is above the limit of %d", spec.MaxSteps, limit)
+	}
+	s.BatchSize = min(s.BatchSize, size)
 	policy, err := newDistribution(spec.Action, s.Spread)
 	if err != nil {
 		return nil, err
@@ -70,11 +75,11 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		s: s, rng: rng, obsDim: obsDim, actionDim: actionDim, actor: actor, critic: critic, policy: policy,
 		progress: progress{
 			Rollout: newRollout(size, obsDim, actionDim), Discounted: make([]float32, s.Envs),
-			Seen: env.NewMoments(obsDim), Returns: env.NewMoments(1),
+			Seen: env.NewMoments(obsDim), Returns: env.NewMoments(1), Playing: make([]episode, s.Envs),
 		},
-		actions: make([]float32, s.Envs*actionDim), row: make([]float32, obsDim), order: make([]int, size),
-		inputs: make([]float32, s.Batch*obsDim), dOutputs: make([]float32, s.Batch*policy.outputs()), dValues: make([]float32, s.Batch),
-		values: make([]float64, size), advantages: make([]float64, size), weights: make([]float64, s.Batch),
+		actions: make([]float32, s.Envs*actionDim), row: make([]float32, obsDim), order: make([]int, size), picked: make([]int, (s.BatchSize+3)/4),
+		inputs: make([]float32, s.BatchSize*obsDim), dOutputs: make([]float32, s.BatchSize*policy.outputs()), dValues: make([]float32, s.BatchSize),
+		values: make([]float64, size), advantages: make([]float64, size), weights: make([]float64, s.BatchSize),
 	}
 	trained := []nn.Part{actor, critic}
 	if g, ok := policy.(*gaussian); ok {
@@ -144,6 +149,9 @@ func (a *Agent) ObserveBatch(ts []env.Transition) error {
 		if step.Cut && !t.Terminated {
 			step.Beyond = float64(a.critic.Forward(a.normalize(a.row, t.Next))[0])
 		}
+		if a.s.ImitateWeight > 0 {
+			a.remember(i, t, row(r.Draws, r.Len+i, a.actionDim))
+		}
 		a.Discounted[i] = float32(a.s.Gamma)*a.Discounted[i] + float32(t.Reward)
 		a.Returns.Add(a.Discounted[i : i+1])
 		if t.Terminated || t.Truncated {
@@ -160,8 +168,8 @@ func (a *Agent) ObserveBatch(ts []env.Transition) error {
 
 func (a *Agent) learn() error {
 	r := &a.Rollout
-	for t := 0; t < len(r.Steps); t += a.s.Batch {
-		for i, v := range a.critic.Forward(r.Obs[t*a.obsDim : min((t+a.s.Batch)*a.obsDim, len(r.Obs))]) {
+	for t := 0; t < len(r.Steps); t += a.s.BatchSize {
+		for i, v := range a.critic.Forward(r.Obs[t*a.obsDim : min((t+a.s.BatchSize)*a.obsDim, len(r.Obs))]) {
 			a.values[t+i] = float64(v)
 		}
 	}
@@ -173,18 +181,22 @@ func (a *Agent) learn() error {
 	}
 	estimateAdvantages(a.advantages, r.Steps, a.values, a.s.Envs, a.s.Gamma, a.s.Lambda)
 
-	left := 1.0
+	left, imitation := 1.0, a.s.ImitateWeight
 	if a.s.AnnealSteps > 0 {
 		left = max(1-float64(a.Steps)/float64(a.s.AnnealSteps), 0.05)
+		imitation *= 1 - left
 	}
 	a.optimizer.Rate = left * a.s.LearningRate
 	// Minibatches of nearly equal size, since a small remainder would take a full step on a noisy gradient.
 	size := len(a.order)
-	batches := (size + a.s.Batch - 1) / a.s.Batch
+	batches := (size + a.s.BatchSize - 1) / a.s.BatchSize
 	for range a.s.Epochs {
 		a.rng.Shuffle(size, func(i, j int) { a.order[i], a.order[j] = a.order[j], a.order[i] })
 		for b := range batches {
 			a.backward(a.order[b*size/batches:(b+1)*size/batches], left*a.s.Entropy)
+			if len(a.Best.Obs) > 0 {
+				a.imitate(imitation)
+			}
 			a.optimizer.Step()
 			a.Gradients++
 		}

@@ -37,7 +37,7 @@ func build(t *testing.T, values settings.Values) *Agent {
 // The registry's test covers the defaults.
 func TestSizesThatDoNotDivide(t *testing.T) {
 	agenttest.Check(t, "ppo", settings.Values{
-		"envs": 3, "horizon": 37, "batch": 33, "epochs": 2, "hidden": "19", "activation": "relu", "learning_rate": 0.01,
+		"envs": 3, "horizon": 37, "batch_size": 33, "epochs": 2, "hidden": "19", "activation": "relu", "learning_rate": 0.01,
 		"anneal_steps": 50000, "entropy": 0.01, "normalize_observation": false, "normalize_reward": false,
 	})
 }
@@ -167,7 +167,7 @@ func TestTrainingAllocatesNothing(t *testing.T) {
 
 // BenchmarkCartPole has the settings of the table sb3, and then ten times its width or its rollout.
 func BenchmarkCartPole(b *testing.B) {
-	sb3 := settings.Values{"envs": 1, "horizon": 2048, "batch": 64, "learning_rate": 3e-4, "normalize_observation": false, "normalize_reward": false}
+	sb3 := settings.Values{"envs": 1, "horizon": 2048, "batch_size": 64, "learning_rate": 3e-4, "normalize_observation": false, "normalize_reward": false}
 	b.Run("sb3", func(b *testing.B) { agenttest.Benchmark(b, "ppo", sb3, "CartPole-v1", 4096) })
 	b.Run("wide", func(b *testing.B) {
 		agenttest.Benchmark(b, "ppo", sb3.With("", settings.Values{"hidden": "640,640"}), "CartPole-v1", 2048)

@@ -48,16 +48,16 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		return nil, err
 	}
 	obsDim, actionDim := spec.Observation.Dim(), box.Dim()
-	perBatch := func(width int) []float32 { return make([]float32, s.Batch*width) }
+	perBatch := func(width int) []float32 { return make([]float32, s.BatchSize*width) }
 	a := &Agent{
 		s: s, rng: rng, box: box, obsDim: obsDim, actionDim: actionDim, logAlpha: nn.NewVector(1),
 		action: make([]float32, actionDim), unit: make([]float32, actionDim),
-		acting: newDraws(1, actionDim), learning: newDraws(s.Batch, actionDim),
+		acting: newDraws(1, actionDim), learning: newDraws(s.BatchSize, actionDim),
 		pairs: perBatch(obsDim + actionDim), dPairs: perBatch(obsDim + actionDim),
 		y: perBatch(1), dQ: perBatch(1), dActions: perBatch(actionDim), dOutputs: perBatch(2 * actionDim),
 	}
-	if a.replay, err = replay.New(spec, replay.Settings{Capacity: s.Capacity, Gamma: s.Gamma, Steps: s.NStep}); err != nil {
-		return nil, fmt.Errorf("agent.capacity: %w", err)
+	if a.replay, err = replay.New(spec, replay.Settings{Capacity: s.ReplaySize, Gamma: s.Gamma, Steps: s.NStep}); err != nil {
+		return nil, fmt.Errorf("agent.replay_size: %w", err)
 	}
 	if a.actor, err = nn.New(s.Settings, nn.MLP(obsDim, s.Hidden, 2*actionDim, nn.ReLU), rng); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (a *Agent) Observe(t env.Transition) error {
 	if a.Steps++; a.Steps < int64(a.s.Warmup) || a.Steps%int64(a.s.UpdateEvery) != 0 || a.replay.Len() == 0 {
 		return nil
 	}
-	batch, alpha := a.replay.Sample(a.s.Batch, a.rng), float32(math.Exp(float64(a.logAlpha.Value[0])))
+	batch, alpha := a.replay.Sample(a.s.BatchSize, a.rng), float32(math.Exp(float64(a.logAlpha.Value[0])))
 	a.setTargets(batch, alpha)
 	loss := a.updateCritics(batch)
 	a.updateActor(batch.Obs, alpha)
@@ -120,7 +120,7 @@ func (a *Agent) setTargets(batch *replay.Batch, alpha float32) {
 }
 
 func (a *Agent) updateCritics(batch *replay.Batch) (loss float32) {
-	share := 1 / float32(a.s.Batch)
+	share := 1 / float32(a.s.BatchSize)
 	for k, q := range a.judge(a.critics, batch.Obs, batch.Action) {
 		for i, y := range a.y {
 			a.dQ[i] = share * (q[i] - y)
@@ -137,7 +137,7 @@ func (a *Agent) updateCritics(batch *replay.Batch) (loss float32) {
 }
 
 func (a *Agent) updateActor(obs []float32, alpha float32) {
-	share := 1 / float32(a.s.Batch)
+	share := 1 / float32(a.s.BatchSize)
 	a.learning.sample(a.actor.Forward(obs), a.rng)
 	q := a.judge(a.critics, obs, a.learning.actions)
 	clear(a.dActions)
@@ -165,7 +165,7 @@ func (a *Agent) updateActor(obs []float32, alpha float32) {
 // judge returns each critic's values for a batch of observations and actions.
 func (a *Agent) judge(critics [2]*nn.Network, obs, actions []float32) [2][]float32 {
 	pairs := a.pairs[:0]
-	for i := range a.s.Batch {
+	for i := range a.s.BatchSize {
 		pairs = append(pairs, obs[i*a.obsDim:][:a.obsDim]...)
 		pairs = append(pairs, actions[i*a.actionDim:][:a.actionDim]...)
 	}

@@ -34,7 +34,7 @@ func build(t *testing.T, box spaces.Box, values settings.Values) *Agent {
 
 // The registry's test covers the defaults.
 func TestSizesThatDoNotDivide(t *testing.T) {
-	agenttest.Check(t, "sac", settings.Values{"hidden": "19", "batch": 33, "update_every": 3, "capacity": 301, "warmup": 0, "learning_rate": 0.01})
+	agenttest.Check(t, "sac", settings.Values{"hidden": "19", "batch_size": 33, "update_every": 3, "replay_size": 301, "warmup": 0, "learning_rate": 0.01})
 }
 
 func TestATimeLimitIsNotTheEnd(t *testing.T) {
@@ -42,7 +42,7 @@ func TestATimeLimitIsNotTheEnd(t *testing.T) {
 		terminated, truncated bool
 		want                  float64
 	}{{false, true, 10}, {true, false, 1}, {true, true, 1}} {
-		a := build(t, spaces.NewBox(1, -1, 1), settings.Values{"gamma": 0.9, "batch": 1, "hidden": ""})
+		a := build(t, spaces.NewBox(1, -1, 1), settings.Values{"gamma": 0.9, "batch_size": 1, "hidden": ""})
 		// The lower of the two targets counts.
 		for k, value := range []float32{12, 10} {
 			fit(a.targets[k], value)
@@ -101,7 +101,7 @@ func TestGradientByFiniteDifferences(t *testing.T) {
 }
 
 func TestFindsTheBestOfTwoCoordinatesAtTheTargetEntropy(t *testing.T) {
-	a := build(t, spaces.Box{Low: []float32{0, -4}, High: []float32{2, 0}}, settings.Values{"hidden": "32,32", "batch": 64, "warmup": 200, "learning_rate": 5e-3})
+	a := build(t, spaces.Box{Low: []float32{0, -4}, High: []float32{2, 0}}, settings.Values{"hidden": "32,32", "batch_size": 64, "warmup": 200, "learning_rate": 5e-3})
 	obs := []float32{1}
 	for range 2500 {
 		action := a.Act(obs, true)

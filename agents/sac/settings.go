@@ -13,9 +13,9 @@ import (
 type Settings struct {
 	Hidden []int `help:"sizes of the hidden layers, in the actor and in each critic" range:"[1,4096]"`
 
-	Capacity    int `help:"transitions that the replay keeps" range:"[1,inf)"`
+	ReplaySize  int `help:"transitions that the replay keeps" range:"[1,inf)"`
 	Warmup      int `help:"steps of uniformly random actions before learning starts" range:"[0,inf)"`
-	Batch       int `help:"transitions in an update" range:"[1,65536]" search:"choice:64,128,256"`
+	BatchSize   int `help:"transitions in an update" range:"[1,65536]" search:"choice:64,128,256"`
 	UpdateEvery int `help:"steps between updates" range:"[1,inf)"`
 	NStep       int `toml:"n_step" help:"rewards summed before the critics take over" range:"[1,1000]" search:"int:1,5"`
 
@@ -31,7 +31,7 @@ type Settings struct {
 // Defaults returns settings that suit most small tasks.
 func Defaults() Settings {
 	return Settings{
-		Hidden: []int{64, 64}, Capacity: 300_000, Warmup: 1000, Batch: 128, UpdateEvery: 1, NStep: 1,
+		Hidden: []int{64, 64}, ReplaySize: 300_000, Warmup: 1000, BatchSize: 128, UpdateEvery: 1, NStep: 1,
 		LearningRate: 1e-3, Gamma: 0.99, Tau: 0.995, Temperature: 0.2, Entropy: -1, Settings: nn.DefaultSettings,
 	}
 }
