@@ -100,11 +100,18 @@ const (
 	spreadTitle  = "Spread against atom number"
 )
 
-// MainPlots picks from a page with a [Summary.Report] the four plots that tell its story.
-func MainPlots(page report.Page) []report.Plot {
-	return slices.DeleteFunc(page.Plots(), func(p report.Plot) bool {
-		return !slices.Contains([]string{phaseTitle, densityTitle + ownName, fisherTitle, spreadTitle}, p.Title)
-	})
+// MainPlots picks from a page with a [Summary.Report] the four plots that tell its story. A picture has no captions,
+// so their titles name the control and the read-out.
+func (s *Summary) MainPlots(page report.Page) (plots []report.Plot) {
+	readout := " (" + s.Physics.ReadoutName() + ")"
+	suffixes := map[string]string{phaseTitle: " (" + s.Control() + ")", densityTitle + ownName: "", fisherTitle: readout, spreadTitle: readout}
+	for _, plot := range page.Plots() {
+		if suffix, main := suffixes[plot.Title]; main {
+			plot.Title += suffix
+			plots = append(plots, plot)
+		}
+	}
+	return plots
 }
 
 // Headline returns the main figures and the table of read-outs, for the top of a page.

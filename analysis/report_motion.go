@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gyrogym/gyrogym/analysis/full2d"
+	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/report"
 )
 
@@ -20,29 +22,40 @@ func (st *study) motion(ctx context.Context) ([]report.Section, error) {
 	}
 	plots := st.plots(st.scales, baseline...)
 	blocks := plots[:1:1]
-	belt := st.Physics.Belt(st.Protocol.Duration())
-	times, y, momentum := films[0].times, make([]float64, frames), make([]float64, frames)
-	for i, t := range times {
-		y[i], momentum[i] = belt.At(t)
-		momentum[i] /= 2
-	}
 	for i, f := range films {
 		blocks = append(blocks, st.densityPlot(st.subjects[i].name, f))
 	}
+	belt := st.Physics.Belt(st.Protocol.Duration())
 	if len(films) > 1 {
-		blocks = append(blocks, st.loopPlot(films[1], y))
+		blocks = append(blocks, st.loopPlot(films[1], idealRide(belt, films[1].times).Y))
 	}
-	blocks = append(blocks,
-		report.Plot{
-			Title: "Belt position", X: st.time.axis("time t"), Y: st.length.axis("y"), Caption: CheckBelt(st.Physics, st.Physics.Depth).String(),
-			Series: []report.Series{{X: st.time.of(times), Y: st.length.of(y)}},
-		},
-		report.Plot{
-			Title: "Belt momentum", X: st.time.axis("time t"), Y: report.Axis{Label: "p_y (ħk)"},
-			Series:  []report.Series{{X: st.time.of(times), Y: momentum}},
-			Caption: "The one-dimensional model takes every atom to follow the belt. Its sudden corners lose some: --full-2d counts them.",
-		})
-	return []report.Section{{Title: "Motion", Blocks: append(blocks, plots[1:]...)}}, nil
+	ride := beltPlots(belt, st.scales, nil)
+	ride[0].Caption = CheckBelt(st.Physics, st.Physics.Depth).String()
+	ride[1].Caption = "The one-dimensional model takes every atom to follow the belt. A real one loses some: --full-2d counts them."
+	return []report.Section{{Title: "Motion", Blocks: slices.Concat(blocks, []report.Block{ride[0], ride[1]}, plots[1:])}}, nil
+}
+
+func idealRide(belt lattice.Belt, times []float64) full2d.Ride {
+	ride := full2d.Ride{Times: times}
+	for _, t := range times {
+		y, velocity := belt.At(t)
+		ride.Y, ride.Momentum = append(ride.Y, y), append(ride.Momentum, velocity/2)
+	}
+	return ride
+}
+
+// beltPlots shows the belt's position and momentum, and the atoms' means if they are known.
+func beltPlots(belt lattice.Belt, units scales, atoms *full2d.Ride) [2]report.Plot {
+	position := report.Plot{Title: "Belt position", X: units.time.axis("time t"), Y: units.length.axis("y")}
+	momentum := report.Plot{Title: "Belt momentum", X: position.X, Y: report.Axis{Label: "p_y (ħk)"}}
+	add := func(name string, ride full2d.Ride) {
+		position.Series = append(position.Series, report.Series{Name: name, X: units.time.of(ride.Times), Y: units.length.of(ride.Y)})
+		momentum.Series = append(momentum.Series, report.Series{Name: name, X: units.time.of(ride.Times), Y: ride.Momentum})
+	}
+	if add("belt", idealRide(belt, evenly(250*belt.Cycles+1, 0, belt.Duration))); atoms != nil {
+		add("mean of all the atoms", *atoms)
+	}
+	return [2]report.Plot{position, momentum}
 }
 
 func (st *study) densityPlot(name string, f *film) report.Plot {

@@ -109,6 +109,10 @@ func (p *Plane) Section(units *lattice.Units) (report.Section, error) {
 			Series: three(report.Line, length.of(at), all, leading, length.of(f.x), f.density[1]),
 		})
 	}
+	for _, plot := range beltPlots(p.model.Physics.Belt(p.model.Protocol.Duration()), scalesFor(units), &p.solved.Ride) {
+		plot.Title += ", in 2D"
+		blocks = append(blocks, plot)
+	}
 	at, all := perSite(p.solved.Y.At, p.solved.Y.All)
 	return report.Section{Title: "Two dimensions", Blocks: append(blocks,
 		report.Plot{

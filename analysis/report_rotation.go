@@ -63,7 +63,7 @@ func (st *study) estimation(ctx context.Context, halves []metrology.Interval) (d
 	ranges := report.Table{
 		Header: []string{"", "working point" + unit, "figure halves below" + unit, "figure halves above" + unit, "first alias" + unit, "atoms to rule it out"},
 		Caption: "The first alias is the nearest false peak in the likelihood of counts that were taken at the working point. " +
-			"It is ruled out when the truth is expected to be a hundred times as likely. Aliases are sought within a two-path fringe on either side, and the halving within 64.",
+			"It is ruled out when the truth is expected to be a hundred times as likely. Aliases are sought within a two-path fringe on either side, and the halving within 64; a dip narrower than the steps of the plot can be missed.",
 	}
 	aliases := report.Plot{
 		Title: "Aliases", X: st.omega.axis("Ω less the working point"), Y: report.Axis{Label: "log odds against Ω, per atom"},

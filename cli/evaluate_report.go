@@ -41,7 +41,7 @@ func (c *evaluateCmd) writeReport(ctx context.Context, con *console, p *loadedPr
 		page.Sections = append(page.Sections, plane)
 	}
 	if c.Picture != "" {
-		if err := atomicfile.Write(c.Picture, func(w io.Writer) error { return report.WritePNG(w, analysis.MainPlots(page)...) }); err != nil {
+		if err := atomicfile.Write(c.Picture, func(w io.Writer) error { return report.WritePNG(w, summary.MainPlots(page)...) }); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,8 @@ func (b Box) Quasimomenta() []float64 {
 // A Mover advances any states of a box, in the frame that moves with the lattice.
 type Mover struct {
 	engine    *engine[float64]
-	scratches []scratch[float64]
+	scratches []scratch[float64] // for each worker
+	blocks    [][]float64        // likewise
 	protocol  Protocol
 	now       float64
 	segment   int
@@ -37,7 +38,11 @@ func NewMover(box Box, depth, step float64, p Protocol, s func(t float64) float6
 	e := newEngine[float64](Physics{Depth: depth}, drive{omega: 1, swept: s}, Grid{Reach: box.Reach, Step: step})
 	e.q, e.lanes = box.Quasimomenta(), kernel.Aligned[float64](max(box.Sites, kernel.Lanes[float64]()))
 	copy(e.lanes, e.q)
-	return &Mover{engine: e, scratches: e.newScratches(), protocol: p}
+	m := &Mover{engine: e, scratches: e.newScratches(), protocol: p}
+	for range m.scratches {
+		m.blocks = append(m.blocks, kernel.Aligned[float64](e.blockSize()))
+	}
+	return m
 }
 
 // Advance takes the states, in place, from where the last call left off to a later time.
@@ -53,15 +58,15 @@ func (m *Mover) Advance(states [][]complex128, until float64) {
 			}
 		}
 		shift := (p.At(m.now)-p.At(start))/2 + e.drive.swept(m.now) - e.drive.swept(start)
-		parallel.For(e.blocks(), func(worker, block int) { m.run(states, block, shift, m.scratches[worker]) })
+		parallel.For(e.blocks(), func(worker, block int) { m.run(states, block, shift, worker) })
 	}
 }
 
 // run applies the engine's program to one block of each state, and the shift in x that the engine leaves out.
 // With no tangent, c and d evolve alike, so they carry two states at once.
-func (m *Mover) run(states [][]complex128, index int, shift float64, s scratch[float64]) {
+func (m *Mover) run(states [][]complex128, index int, shift float64, worker int) {
 	e, lanes := m.engine, kernel.Lanes[float64]()
-	block, first := kernel.Aligned[float64](e.blockSize()), index*lanes
+	block, first := m.blocks[worker], index*lanes
 	turns := make([]complex128, min(lanes, len(e.q)))
 	for lane := range turns {
 		turns[lane] = cmplx.Rect(1, -shift*e.q[first+lane])
@@ -77,7 +82,7 @@ func (m *Mover) run(states [][]complex128, index int, shift float64, s scratch[f
 				}
 			}
 		}
-		e.run(block, block, index, tangent{}, s)
+		e.run(block, block, index, tangent{}, m.scratches[worker])
 		for slot, state := range pair {
 			for order := range e.orders() {
 				row := block[order*kernel.Row[float64]()+2*slot*lanes:]

@@ -96,7 +96,7 @@ func logTicks(low, high float64) (ticks plot.ConstantTicks) {
 		return linearTicks(low, high)
 	}
 	multiples := []float64{1}
-	if decades < 2.2 {
+	if decades < 2.6 {
 		multiples = []float64{1, 2, 5}
 	}
 	stride := math.Ceil(decades / 7)

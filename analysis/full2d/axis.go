@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -107,6 +108,11 @@ func (a *axis) distribution(weights []float64) []float64 {
 		}
 	}
 	return p
+}
+
+// mean is that of a coordinate in the first vector.
+func (a *axis) mean(coordinates []float64) float64 {
+	return floats.Dot(a.distribution([]float64{1}), coordinates)
 }
 
 // beyond is the probability of the entries whose coordinate is further from 0 than the limit.

@@ -22,7 +22,11 @@ type Result struct {
 	Fisher, Resolved, Camera, Orders float64
 
 	Momentum, X, Y Distribution // Momentum is along x; X is empty for a plane wave
+	Ride           Ride
 }
+
+// A Ride is ⟨y⟩ and ⟨p_y⟩ over time, of all the atoms, with x and y taken as separable.
+type Ride struct{ Times, Y, Momentum []float64 }
 
 // A Distribution gives the probability of each of some rising, evenly spaced values.
 type Distribution struct {
@@ -36,7 +40,7 @@ func (r *run) result() *Result {
 		r.join(0, make([]float64, 2*r.x.Size())) // so that the x vectors carry the weights
 	}
 	weights := r.schmidt()
-	result := &Result{Settings: r.Settings, Weights: weights, FellOff: r.fellOff(weights)}
+	result := &Result{Settings: r.Settings, Weights: weights, FellOff: r.fellOff(weights), Ride: r.ride}
 	describe := func(a *axis, at []float64, turn int) Distribution {
 		rising := func(list []float64) []float64 { return slices.Concat(list[turn:], list[:turn]) }
 		return Distribution{rising(at), rising(a.distribution(weights)), rising(a.distribution([]float64{1}))}

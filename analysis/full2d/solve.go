@@ -89,6 +89,7 @@ type run struct {
 	// y factor, so that cutting the sum short errs alike in both.
 	omegas []float64
 	rank   int // that the state is to grow to
+	ride   Ride
 }
 
 // fit runs the protocol, in ever larger boxes until the atoms stay inside.
@@ -128,9 +129,14 @@ func (r *run) evolve(ctx context.Context) error {
 	for step := range steps {
 		t := (float64(step) + 0.5) * dt
 		advance(t)
-		r.y.toPosition()
-		r.join(dt, coupling)
 		belt, _ := r.belt.At(t)
+		if r.rankLimit == 1 {
+			r.ride.Times, r.ride.Momentum = append(r.ride.Times[:step], t), append(r.ride.Momentum[:step], r.y.mean(r.y.momenta))
+		}
+		if r.y.toPosition(); r.rankLimit == 1 {
+			r.ride.Y = append(r.ride.Y[:step], belt+r.y.mean(r.y.positions))
+		}
+		r.join(dt, coupling)
 		r.y.kick(perCopy([]float64{omega}, r.y.positions, func(omega, y float64) float64 { return 0.75 * dt * omega * omega * (y + belt) * (y + belt) }))
 		if step%period != period/2 {
 			r.y.toMomentum()

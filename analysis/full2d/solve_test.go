@@ -85,6 +85,9 @@ func TestAtRestItIsTheModelDrivenByTheTrueBelt(t *testing.T) {
 				t.Errorf("σ_p = %v: %v in 2D, but %v in 1D", ph.SigmaP, pair[0], pair[1])
 			}
 		}
+		if end := got.Ride.Y[len(got.Ride.Y)-1]; math.Abs(end-last) > 0.1 {
+			t.Errorf("⟨y⟩ ends at %v, not %v", end, last)
+		}
 		if math.Abs(got.Fisher/ideal.Fisher-1) < 0.02 || len(got.Weights) != 1 {
 			t.Errorf("the real belt gives %v, the ideal one %v; weights %v", got.Fisher, ideal.Fisher, got.Weights)
 		}
