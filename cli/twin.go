@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
@@ -32,16 +31,22 @@ Example:
 	gyrogym twin score model today`
 }
 
-// newtons is a force as it is typed: a number, with or without the unit N.
+// newtons is a force as it is typed: a number, with or without the unit.
 type newtons float64
 
 func (n *newtons) UnmarshalText(text []byte) error {
-	force, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(string(text), "N")), 64)
-	if err != nil || math.IsNaN(force) || math.IsInf(force, 0) {
-		return input.Errorf("%q is not a force in newtons, such as 2e-26", text)
-	}
+	force, err := si.Parse("the force", string(text), "N", -1e9, 1e9)
 	*n = newtons(force)
-	return nil
+	return err
+}
+
+// twinSeconds is a time such as 38s or 1ms.
+type twinSeconds float64
+
+func (s *twinSeconds) UnmarshalText(text []byte) error {
+	time, err := si.Parse("the time", string(text), "s", 1e-9, 1e6)
+	*s = twinSeconds(time)
+	return err
 }
 
 // twinSet is --set for the twin's commands, whose help lists the keys.

@@ -31,7 +31,7 @@ func (c twinScoreCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	scores, err := m.Score(ctx, set.Shots)
+	scores, err := m.Score(ctx, set)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -18,11 +17,11 @@ type twinSensitivityCmd struct {
 	Free   string   `arg:"" help:"Force-free shots, in the order in which they were taken."`
 	Pushed []string `arg:"" name:"newtons=shots" sep:"none" help:"A force and shots under it. Several show where the response is linear."`
 
-	Cycle       time.Duration `required:"" placeholder:"38s" help:"The time from one shot to the next."`
-	Report      string        `placeholder:"FILE.html" help:"Write a report."`
-	PushTime    time.Duration `placeholder:"1ms" help:"How long the forces acted, to plot the response against the impulse."`
-	Curve       string        `placeholder:"SHOTS" help:"The model's training shots: train again on a third of them, a ninth, and so on, to show what more shots would bring."`
-	Calibration string        `placeholder:"SHOTS" help:"The model's calibration shots, to calibrate each model of --curve."`
+	Cycle       twinSeconds `required:"" placeholder:"38s" help:"The time from one shot to the next."`
+	Report      string      `placeholder:"FILE.html" help:"Write a report."`
+	PushTime    twinSeconds `placeholder:"1ms" help:"How long the forces acted, to plot the response against the impulse."`
+	Curve       string      `placeholder:"SHOTS" help:"The model's training shots: train again on a third of them, a ninth, and so on, to show what more shots would bring."`
+	Calibration string      `placeholder:"SHOTS" help:"The model's calibration shots, to calibrate each model of --curve."`
 }
 
 func (twinSensitivityCmd) Help() string {
@@ -56,7 +55,7 @@ func (c twinSensitivityCmd) Run(ctx context.Context, con *console) error {
 	if err := con.result(r, func(w io.Writer) { printSensitivity(w, r) }); err != nil || c.Report == "" {
 		return err
 	}
-	page, err := m.Report(ctx, r, c.PushTime)
+	page, err := m.Report(ctx, r, float64(c.PushTime))
 	if err != nil {
 		return err
 	}
@@ -67,7 +66,7 @@ func (c twinSensitivityCmd) trial(ctx context.Context, con *console, p shots.Pre
 	if len(c.Pushed) > twin.MaxPushes {
 		return trial, input.Errorf("%d forces are over the limit of %d", len(c.Pushed), twin.MaxPushes)
 	}
-	trial.Cycle = c.Cycle
+	trial.Cycle = float64(c.Cycle)
 	for _, argument := range c.Pushed {
 		var force newtons
 		text, path, ok := strings.Cut(argument, "=")
@@ -99,12 +98,10 @@ func (c twinSensitivityCmd) addCurve(ctx context.Context, con *console, m *twin.
 }
 
 func printSensitivity(w io.Writer, r *twin.Result) {
-	printTable(w, r.Table())
-	if r.Curve != nil {
-		fmt.Fprintln(w)
-		printTable(w, r.CurveTable())
+	for _, table := range r.Tables() {
+		printCaptioned(w, table)
 	}
 	if r.Simulated {
-		fmt.Fprintln(w, "\nThese figures are from simulated shots.")
+		fmt.Fprintln(w, "These figures are from simulated shots.")
 	}
 }

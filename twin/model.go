@@ -50,9 +50,9 @@ func (m *Model) Detectors() []string {
 // Scores maps a detector to its signal for each shot.
 type Scores map[string][]float64
 
-// Score runs every detector on each of the prepared shots.
-func (m *Model) Score(ctx context.Context, all [][]float32) (Scores, error) {
-	scores := Scores{}
+// Score runs every detector on each shot.
+func (m *Model) Score(ctx context.Context, set *shots.Set) (Scores, error) {
+	scores, all := Scores{}, set.Shots
 	for _, name := range m.Detectors() {
 		scores[name] = make([]float64, len(all))
 	}
@@ -60,6 +60,11 @@ func (m *Model) Score(ctx context.Context, all [][]float32) (Scores, error) {
 	if m.nets != nil {
 		for i, loss := range m.losses(ctx, all) {
 			scores[GAN][i] = m.GAN.score(loss, m.lambda())
+		}
+	}
+	for _, signal := range scores {
+		if i := slices.IndexFunc(signal, func(q float64) bool { return math.IsNaN(q) || math.IsInf(q, 0) }); i >= 0 {
+			return nil, input.Errorf("%s: the values of the shot %s are too large to score: are they in the training shots' units?", set.Path, set.Names[i])
 		}
 	}
 	return scores, ctx.Err()

@@ -50,15 +50,18 @@ func (m *Model) gallery(free [][]float32) []report.Block {
 
 func (m *Model) anomalyMaps(ctx context.Context, trial Trial) []report.Block {
 	const most = 1000 // shots in a mean
-	const caption = "The mean of each shot less its replica: red where a force adds to the image, blue where it takes away."
+	const caption = "The mean of each shot less its replica: red where a force adds to the image, blue where it takes away. " +
+		"Maps of stronger forces are scaled down to the weakest."
 	linear := report.Images{Title: "Residual of the linear twin", Caption: caption}
 	deep := report.Images{Title: "Residual of the GAN", Caption: caption}
 	places, labels := trial.shown()
 	for i, place := range places {
 		all := trial.sets()[place].Shots
 		all = all[:min(len(all), most)]
+		shrink := math.Abs(trial.Pushes[0].Force / trial.Pushes[max(place-1, 0)].Force)
 		image, _ := meanAndScatter(all)
 		m.Linear.residual(image, slices.Clone(image))
+		scale(image, shrink)
 		multiply(image, m.Linear.Noise)
 		linear.Grids = append(linear.Grids, grid(labels[i], image))
 		if m.nets == nil {
@@ -71,7 +74,7 @@ func (m *Model) anomalyMaps(ctx context.Context, trial Trial) []report.Block {
 				addScaled(image, -1, row(replicas, shot))
 			}
 		})
-		scale(image, m.GAN.Range/float64(len(all)))
+		scale(image, shrink*m.GAN.Range/float64(len(all)))
 		multiply(image, m.Linear.Noise)
 		deep.Grids = append(deep.Grids, grid(labels[i], image))
 	}

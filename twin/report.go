@@ -5,20 +5,19 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/report"
 )
 
-// Report lays out a result of this model. If the time for which the forces acted is known, and so not zero,
+// Report lays out a result of this model. If the seconds for which the forces acted are known, and so not zero,
 // responses are shown against the impulse.
-func (m *Model) Report(ctx context.Context, r *Result, pushTime time.Duration) (report.Page, error) {
+func (m *Model) Report(ctx context.Context, r *Result, pushTime float64) (report.Page, error) {
 	page := report.Page{
 		Title: "Force sensing",
 		Subtitle: fmt.Sprintf("A twin of %d force-free shots, judged on %d others and on shots under a force. One cycle takes %g s.",
-			m.Training.Shots, len(r.trial.Free.Shots), r.trial.Cycle.Seconds()),
+			m.Training.Shots, len(r.trial.Free.Shots), r.trial.Cycle),
 		Sections: []report.Section{
 			{Title: "Sensitivity", Blocks: m.summary(r)},
 			{Title: "Response and stability", Blocks: []report.Block{r.responsePlot(pushTime), r.allanPlot()}},
@@ -54,27 +53,29 @@ func (m *Model) summary(r *Result) (blocks []report.Block) {
 	for _, s := range r.Detectors {
 		facts = append(facts, report.Fact{Label: s.Detector, Value: s.valueText(), Note: "N/√Hz"})
 	}
-	rows := r.Table()
-	caption := "S = √T₀·σ₀/|∂q/∂F|; smaller is better. A shift is in force-free standard deviations of one shot. The intervals take the shots as independent."
-	if m.nets != nil {
-		caption += fmt.Sprintf(" The score of gan has λ = %.2f.", m.lambda())
+	blocks = append(blocks, facts)
+	for _, table := range r.Tables() {
+		blocks = append(blocks, table)
 	}
-	return append(blocks, facts, report.Table{Caption: caption, Header: rows[0], Rows: rows[1:]},
-		report.Text("An anomaly score (gan, pca, pca_focused) has no sign, and grows as the square of a weak force. "+
-			"Its S holds only at the forces that gave its slope, and is worse below them."))
+	note := "An anomaly score (gan, pca, pca_focused) has no sign, and grows as the square of a weak force. " +
+		"Its S holds at the force shown, and is worse below it. Where the Allan deviation turns, the intervals allow for drift between the sets."
+	if m.nets != nil {
+		note += fmt.Sprintf(" The score of gan has λ = %.2f.", m.lambda())
+	}
+	return append(blocks, report.Text(note))
 }
 
 func colour(detector string) int { return 1 + slices.Index(allDetectors, detector) }
 
-func (r *Result) responsePlot(pushTime time.Duration) report.Plot {
+func (r *Result) responsePlot(pushTime float64) report.Plot {
 	plot := report.Plot{
 		Title:   "Response against impulse",
-		Caption: "Points with standard errors. A line marks where the response is proportional to the force, within 10%; a quadratic one is twice as steep.",
+		Caption: "Points with standard errors. A line joins those over which ∂q/∂F is constant within 15%. A quadratic response is twice as steep here as a proportional one.",
 		X:       report.Axis{Label: "|force|, which is the impulse over the push time (N)", Log: true}, Y: report.Axis{Label: "|shift| (σ₀)", Log: true},
 	}
 	unit := 1.0
 	if pushTime > 0 {
-		plot.X.Label, unit = "|impulse| (N·s)", pushTime.Seconds()
+		plot.X.Label, unit = "|impulse| (N·s)", pushTime
 	}
 	for _, s := range r.Detectors {
 		points := report.Series{Name: s.Detector, Style: report.Points, Color: colour(s.Detector)}
@@ -84,9 +85,13 @@ func (r *Result) responsePlot(pushTime time.Duration) report.Plot {
 			points.Low, points.High = append(points.Low, max(shift-response.Error, shift/3)), append(points.High, shift+response.Error)
 		}
 		plot.Series = append(plot.Series, points)
-		if slope := math.Abs(s.Slope) / s.Noise; s.Linear {
-			plot.Series = append(plot.Series, report.Series{X: []float64{unit * s.From, unit * s.To}, Y: []float64{slope * s.From, slope * s.To}, Color: points.Color})
+		line := report.Series{Color: points.Color}
+		for i, response := range s.Responses {
+			if s.Linear != nil && s.Linear.Contains(felt(s.Detector, response.Force)) {
+				line.X, line.Y = append(line.X, points.X[i]), append(line.Y, points.Y[i])
+			}
 		}
+		plot.Series = append(plot.Series, line)
 	}
 	return plot
 }
@@ -128,14 +133,17 @@ func (r *Result) histograms() (blocks []report.Block) {
 		for _, place := range places {
 			low, high = min(low, slices.Min(r.scores[place][s.Detector])), max(high, slices.Max(r.scores[place][s.Detector]))
 		}
-		plot := report.Plot{Title: s.Detector, X: report.Axis{Label: "position (resampled pixels)"}, Y: report.Axis{Label: "shots"}}
+		plot := report.Plot{Title: s.Detector, X: report.Axis{Label: "position (resampled pixels)"}, Y: report.Axis{Label: "share of the shots"}}
 		if unsigned(s.Detector) {
 			plot.X.Label = "anomaly score"
 		} else if s.Detector == Matched {
 			plot.X.Label = "force (N)"
 		}
 		for i, place := range places {
-			plot.Series = append(plot.Series, report.Histogram(labels[i], r.scores[place][s.Detector], 60, low, high))
+			scores := r.scores[place][s.Detector]
+			histogram := report.Histogram(labels[i], scores, 60, low, high)
+			floats.Scale(1/float64(len(scores)), histogram.Y)
+			plot.Series = append(plot.Series, histogram)
 		}
 		blocks = append(blocks, plot)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -28,7 +27,7 @@ type Push struct {
 type Trial struct {
 	Free   *shots.Set
 	Pushes []Push
-	Cycle  time.Duration // T₀, from one shot to the next
+	Cycle  float64 // T₀, the seconds from one shot to the next
 }
 
 // A Result holds each detector's figures for a trial.
@@ -53,12 +52,12 @@ type Sensitivity struct {
 
 	Noise float64 `json:"noise"` // σ₀, in the detector's units
 	Slope float64 `json:"slope"` // ∂q/∂F through the force-free mean, in those units per newton
-	// From and To are the sizes of the forces that gave the slope. Linear says that the response was seen to be
-	// proportional to the force between them. For an anomaly score, S does not hold below From.
-	From      float64    `json:"from"`
-	To        float64    `json:"to"`
-	Linear    bool       `json:"linear"`
-	Responses []Response `json:"responses"`
+	// Forces are those that gave the slope. Unless Linear reaches zero, S holds only there.
+	Forces []float64 `json:"forces"`
+	// Linear is the range of force (for an anomaly score, of its size) over which the response was seen to be
+	// a straight line, or nil. That takes two forces or more.
+	Linear    *metrology.Interval `json:"linear"`
+	Responses []Response          `json:"responses"`
 
 	Stability
 }
@@ -67,7 +66,7 @@ type Sensitivity struct {
 type Response struct {
 	Force float64 `json:"force"`
 	Shift float64 `json:"shift"`
-	Error float64 `json:"error"` // its standard error
+	Error float64 `json:"error"` // its standard error, with the drift
 }
 
 // Sensitivity judges every detector on a trial.
@@ -79,7 +78,7 @@ func (m *Model) Sensitivity(ctx context.Context, trial Trial) (*Result, error) {
 	}
 	r := &Result{Simulated: m.Training.Simulated, trial: trial}
 	for _, set := range trial.sets() {
-		scores, err := m.Score(ctx, set.Shots)
+		scores, err := m.Score(ctx, set)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +103,7 @@ func (t Trial) sets() []*shots.Set {
 }
 
 func (t Trial) check(used uses) error {
-	if t.Cycle <= 0 {
+	if !(t.Cycle > 0) {
 		return input.Errorf("the cycle time must be positive, such as 38s")
 	}
 	if len(t.Pushes) == 0 || len(t.Pushes) > MaxPushes {
@@ -127,75 +126,44 @@ func (t Trial) check(used uses) error {
 func (r *Result) judge(detector string, settings Settings) Sensitivity {
 	free := r.scores[0][detector]
 	rest, noise := stat.MeanStdDev(free, nil)
-	s := Sensitivity{Detector: detector, Noise: noise, Stability: stability(free, r.trial.Cycle.Seconds())}
+	s := Sensitivity{Detector: detector, Noise: noise, Stability: stability(free, r.trial.Cycle)}
 	forces := make([]float64, len(r.trial.Pushes))
 	for i, push := range r.trial.Pushes {
 		response := Response{Force: push.Force}
 		if mean, variance := stat.MeanVariance(r.scores[1+i][detector], nil); noise > 0 {
 			response.Shift = (mean - rest) / noise
-			response.Error = math.Sqrt(1/float64(len(free)) + variance/(noise*noise*float64(len(push.Shots))))
+			response.Error = math.Sqrt(noise*noise/float64(len(free))+variance/float64(len(push.Shots))+2*s.Drift*s.Drift) / noise
 		}
-		if s.Responses, forces[i] = append(s.Responses, response), push.Force; unsigned(detector) {
-			forces[i] = math.Abs(push.Force)
-		}
+		s.Responses, forces[i] = append(s.Responses, response), felt(detector, push.Force)
 	}
-	first, last, linear := linearRange(forces, s.Responses)
-	s.From, s.To, s.Linear = math.Abs(forces[first]), math.Abs(forces[last]), linear
+	s.Linear = linearRange(forces, s.Responses)
+	samples := [][]float64{free}
+	var used []float64
+	for _, i := range slopeForces(forces, s.Responses, s.Linear) {
+		s.Forces, used, samples = append(s.Forces, s.Responses[i].Force), append(used, forces[i]), append(samples, r.scores[1+i][detector])
+	}
 	if noise == 0 {
 		return s
 	}
 
-	forces = forces[first : last+1]
-	samples, shifts := [][]float64{free}, make([]float64, len(forces))
-	for _, scores := range r.scores[1+first : 2+last] {
-		samples = append(samples, scores[detector])
-	}
+	shifts, rng := make([]float64, len(used)), settings.stream(bootstrapStream)
 	// The interval is of 1/S, which passes through zero where S would pass through infinity.
-	perNewton := func(samples [][]float64) float64 {
+	// Resampling shots cannot show the drift between sets, which would pass for a response, so it is drawn too.
+	perNewton := func(samples [][]float64, drift float64) float64 {
 		rest, noise := stat.MeanStdDev(samples[0], nil)
+		rest += drift * rng.NormFloat64()
 		for i, pushed := range samples[1:] {
-			shifts[i] = (stat.Mean(pushed, nil) - rest) / cmp.Or(noise, s.Noise)
+			shifts[i] = (stat.Mean(pushed, nil) + drift*rng.NormFloat64() - rest) / cmp.Or(noise, s.Noise)
 		}
-		_, slope := stat.LinearRegression(forces, shifts, nil, true)
+		_, slope := stat.LinearRegression(used, shifts, nil, true)
 		return slope
 	}
-	slope, span := perNewton(samples), metrology.Bootstrap(settings.stream(bootstrapStream), 0.95, perNewton, samples...)
-	root, low, high := math.Sqrt(r.trial.Cycle.Seconds()), math.Abs(span.Low), math.Abs(span.High)
+	slope := perNewton(samples, 0)
+	span := metrology.Bootstrap(rng, 0.95, func(samples [][]float64) float64 { return perNewton(samples, s.Drift) }, samples...)
+	root, low, high := math.Sqrt(r.trial.Cycle), math.Abs(span.Low), math.Abs(span.High)
 	s.Slope, s.Low = slope*noise, root/max(low, high)
 	if !span.Contains(0) {
 		s.Value, s.High = new(root/math.Abs(slope)), new(root/min(low, high))
 	}
 	return s
-}
-
-// linearRange returns the widest run of the forces, which rise in size, over which the response is clear of zero
-// and proportional to the force. Failing that it returns the weakest force with a clear response, or all.
-func linearRange(forces []float64, responses []Response) (first, last int, linear bool) {
-	const tolerance = 0.1
-	clear := func(r Response) bool { return math.Abs(r.Shift) > 3*r.Error }
-	shifts := make([]float64, len(forces))
-	for i, r := range responses {
-		shifts[i] = r.Shift
-	}
-	widest := 1.4 // a narrower run could not tell a line from a parabola
-	for a := range forces {
-		for b := a + 1; b < len(forces); b++ {
-			_, slope := stat.LinearRegression(forces[a:b+1], shifts[a:b+1], nil, true)
-			fits := math.Abs(forces[b]/forces[a]) >= widest
-			for i := a; i <= b && fits; i++ {
-				line := slope * forces[i]
-				fits = clear(responses[i]) && math.Abs(shifts[i]-line) <= math.Hypot(tolerance*line, 2*responses[i].Error)
-			}
-			if fits && (!linear || math.Abs(forces[b]/forces[a]) > widest || a == first) {
-				first, last, linear, widest = a, b, true, math.Abs(forces[b]/forces[a])
-			}
-		}
-	}
-	if linear {
-		return first, last, true
-	}
-	if weakest := slices.IndexFunc(responses, clear); weakest >= 0 {
-		return weakest, weakest, false
-	}
-	return 0, len(forces) - 1, false
 }

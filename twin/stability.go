@@ -16,11 +16,14 @@ type Stability struct {
 	AllanExponent float64 `json:"allan_exponent"`
 	// Turn is the first τ at which drift is as large as the white noise, beyond doubt, or nil.
 	Turn *float64 `json:"allan_turn"`
+	// Drift is how far the mean of one run may lie from that of the next, in the detector's units: the Allan
+	// deviation beyond the turn, carried on to the run's length as a random walk. Without a turn it is zero.
+	Drift float64 `json:"drift"`
 }
 
 func stability(readings []float64, cycle float64) (s Stability) {
 	var logTimes, logAllan, freedoms []float64
-	for m := 1; m <= len(readings)/5; m = max(m+1, m*3/2) {
+	for m := 1; m <= len(readings)/4; m = max(m+1, m*3/2) {
 		tau, allan := float64(m)*cycle, metrology.OverlappingAllan(readings, m)
 		if s.Times, s.Allan = append(s.Times, tau), append(s.Allan, allan); allan == 0 {
 			continue
@@ -31,7 +34,11 @@ func stability(readings []float64, cycle float64) (s Stability) {
 		if white := s.Allan[0] / math.Sqrt(float64(m)); s.Turn == nil && allan > white*max(math.Sqrt2, 1+4/math.Sqrt(2*freedom)) {
 			s.Turn = &tau
 		}
+		if s.Turn != nil {
+			s.Drift = max(allan, s.Drift)
+		}
 	}
+	s.Drift *= math.Sqrt(float64(len(readings)) * cycle / s.Times[len(s.Times)-1])
 	if len(logTimes) > 1 {
 		_, s.AllanExponent = stat.LinearRegression(logTimes, logAllan, freedoms, false)
 	}

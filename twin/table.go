@@ -3,45 +3,53 @@ package twin
 import (
 	"fmt"
 	"slices"
+
+	"github.com/gyrogym/gyrogym/report"
 )
 
-// Table returns the main figures as text: a header, then a row for each detector.
-func (r *Result) Table() [][]string {
-	header := []string{"detector", "S (N/√Hz)", "95% interval", "slope from"}
+// Tables returns the figures as text, with a row for each detector: S, the shifts, and the curve if there is one.
+func (r *Result) Tables() []report.Table {
+	main := report.Table{
+		Caption: "S = √T₀·σ₀/|∂q/∂F|; smaller is better. Where the response is zero within its error, S has only a bound.",
+		Header:  []string{"detector", "S (N/√Hz)", "95% interval", "at force (N)", "linear over (N)", "Allan deviation"},
+	}
+	shifts := report.Table{Caption: "The shift of the mean under each force, in units of σ₀, the scatter of one force-free shot.", Header: []string{"force (N)"}}
+	curve := report.Table{Caption: "S (N/√Hz) against the number of training shots.", Header: []string{"shots"}}
 	for _, push := range r.trial.Pushes {
-		header = append(header, fmt.Sprintf("shift at %.3g N", push.Force))
-	}
-	rows := [][]string{append(header, "Allan deviation")}
-	for _, s := range r.Detectors {
-		row := []string{s.Detector, s.valueText(), "no response beyond its error", s.rangeText()}
-		if s.Value != nil {
-			row[2] = fmt.Sprintf("%.2e to %.2e", s.Low, *s.High)
-		}
-		for _, response := range s.Responses {
-			row = append(row, fmt.Sprintf("%.2fσ", response.Shift))
-		}
-		allan := fmt.Sprintf("τ^%.2f", s.AllanExponent)
-		if s.Turn != nil {
-			allan = fmt.Sprintf("turns at %.0f s", *s.Turn)
-		}
-		rows = append(rows, append(row, allan))
-	}
-	return rows
-}
-
-// CurveTable returns the curve as text: a header, then a row of S for each detector.
-func (r *Result) CurveTable() [][]string {
-	rows := [][]string{{"training shots"}}
-	for _, s := range r.Detectors {
-		rows = append(rows, []string{s.Detector})
+		shifts.Header = append(shifts.Header, fmt.Sprintf("%.3g", push.Force))
 	}
 	for _, point := range r.Curve {
-		rows[0] = append(rows[0], fmt.Sprint(point.Shots))
-		for i, s := range r.Detectors {
-			rows[1+i] = append(rows[1+i], point.of(s.Detector).valueText())
-		}
+		curve.Header = append(curve.Header, fmt.Sprint(point.Shots))
 	}
-	return rows
+	for _, s := range r.Detectors {
+		main.Rows = append(main.Rows, s.row())
+		shiftRow, curveRow := []string{s.Detector}, []string{s.Detector}
+		for _, response := range s.Responses {
+			shiftRow = append(shiftRow, fmt.Sprintf("%.2f", response.Shift))
+		}
+		for _, point := range r.Curve {
+			curveRow = append(curveRow, point.of(s.Detector).valueText())
+		}
+		shifts.Rows, curve.Rows = append(shifts.Rows, shiftRow), append(curve.Rows, curveRow)
+	}
+	if r.Curve == nil {
+		return []report.Table{main, shifts}
+	}
+	return []report.Table{main, shifts, curve}
+}
+
+func (s Sensitivity) row() []string {
+	interval, linear, allan := "-", "not seen", fmt.Sprintf("τ^%.2f", s.AllanExponent)
+	if s.Value != nil {
+		interval = fmt.Sprintf("%.2e to %.2e", s.Low, *s.High)
+	}
+	if s.Linear != nil {
+		linear = fmt.Sprintf("%.3g to %.3g", s.Linear.Low, s.Linear.High)
+	}
+	if s.Turn != nil {
+		allan = fmt.Sprintf("turns at %.0f s", *s.Turn)
+	}
+	return []string{s.Detector, s.valueText(), interval, s.forcesText(), linear, allan}
 }
 
 // of returns a detector's figures, which are zero if it has none.
@@ -62,12 +70,9 @@ func (s Sensitivity) valueText() string {
 	return "-"
 }
 
-func (s Sensitivity) rangeText() string {
-	switch {
-	case s.Linear:
-		return fmt.Sprintf("%.3g to %.3g N, linear", s.From, s.To)
-	case s.From == s.To:
-		return fmt.Sprintf("%.3g N only", s.From)
+func (s Sensitivity) forcesText() string {
+	if low, high := slices.Min(s.Forces), slices.Max(s.Forces); low < high {
+		return fmt.Sprintf("%.3g to %.3g", low, high)
 	}
-	return fmt.Sprintf("%.3g to %.3g N", s.From, s.To)
+	return fmt.Sprintf("%.3g", s.Forces[0])
 }
