@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -64,8 +65,8 @@ func enclosed(p lattice.Protocol) (area float64) {
 	for _, side := range []float64{1, -1} {
 		arm := asComplex(floats.AddScaledTo(make([]float64, 2*reach+1), bloch[3], side, bloch[4]))
 		for tick := splitterSteps; tick < len(rates)-splitterSteps; tick++ {
+			y, _ := belt.At((float64(tick) + 0.5) * step)
 			arm = evolve(arm, rates[tick])
-			y, _ := belt.At(float64(tick+1) * step)
 			for order, c := range arm {
 				area += side * 2 * y * float64(2*(order-reach)) * real(c*cmplx.Conj(c)) / 2 * step
 			}
@@ -87,24 +88,28 @@ func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 	ph := planeWave()
 	p, _ := For(Purpose{Depth: 10, Rate: 16}).Sequence(31.25, 1)
 	steps, wait, _ := waitSteps(31.25, 1)
-	want := 2 * math.Pi / enclosed(p)
-	if ideal := fringe(ph.Belt(31.25), steps, wait); math.Abs(ideal/want-1) > 0.1 {
-		t.Errorf("sudden mirrors would give the period %v, and the arms' paths give %v", ideal, want)
-	}
-	const perFringe = 60
-	var centre, minima []float64
-	for i := range 3 * perFringe {
-		ph.Omega = want * (float64(i)/perFringe - 1.5)
+	want, travelled := fringe(ph.Belt(31.25), steps, wait), 2*math.Pi/enclosed(p)
+	// Further out, Ω·y detunes the mirrors.
+	omegas := floats.Span(make([]float64, 41), -want, want)
+	var centre []float64
+	for _, ph.Omega = range omegas {
 		w := lattice.Simulation{Physics: ph, Protocol: p, Grid: lattice.Grid{Reach: 8, Step: step}}.Final()
-		if centre = append(centre, w.Populations()[w.Reach]); i >= 2 && centre[i-1] < min(centre[i], centre[i-2], 0.1) {
-			minima = append(minima, ph.Omega)
+		centre = append(centre, w.Populations()[w.Reach])
+	}
+	var got, fit float64
+	for _, period := range floats.Span(make([]float64, 300), want/2, 2*want) {
+		for _, offset := range floats.Span(make([]float64, 100), 0, 2*math.Pi) {
+			wave := make([]float64, len(omegas))
+			for i, omega := range omegas {
+				wave[i] = math.Cos(2*math.Pi*omega/period + offset)
+			}
+			if r := stat.Correlation(wave, centre, nil); r > fit {
+				got, fit = period, r
+			}
 		}
 	}
-	if len(minima) < 2 {
-		t.Fatalf("no dark fringes in %.2f", centre)
-	}
-	got := (minima[len(minima)-1] - minima[0]) / float64(len(minima)-1)
-	if t.Logf("period %.3g, from the area %.3g", got, want); math.Abs(got/want-1) > 0.03 {
+	t.Logf("period %.3g, from the area %.3g, from the arms' paths %.3g; correlation %.3f, P₀ from %.2f to %.2f", got, want, travelled, fit, floats.Min(centre), floats.Max(centre))
+	if math.Abs(got/want-1) > 0.05 || math.Abs(got/travelled-1) > 0.07 || fit < 0.95 || floats.Max(centre)-floats.Min(centre) < 0.6 {
 		t.Fail()
 	}
 }
