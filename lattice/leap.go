@@ -10,9 +10,9 @@ type Leap struct {
 	steps    int
 }
 
-// Aim sets l to take a state from a tick to the end, with one rate for each remaining step.
+// Aim sets l to take a state from a tick through a step for each rate, and then through another leap, if not nil.
 // It simulates those steps once for each order.
-func (s *Stepper) Aim(l *Leap, tick int, rates []float64) (simulated int) {
+func (s *Stepper) Aim(l *Leap, tick int, rates []float64, then *Leap) (simulated int) {
 	b, row := s.basis, kernel.Row[float32]()
 	orders, blocks := b.orders(), len(s.members)*len(s.tangents)*b.blocks()
 	if l.matrices == nil {
@@ -22,7 +22,6 @@ func (s *Stepper) Aim(l *Leap, tick int, rates []float64) (simulated int) {
 		}
 		l.matrices, l.sparsity = kernel.Aligned[float32](blocks*orders*b.blockSize()), kernel.NewSparsity(index)
 	}
-	l.steps = len(rates)
 	pair := s.NewStates(2)
 	for column := range orders {
 		state, spare := pair[0], pair[1]
@@ -37,11 +36,16 @@ func (s *Stepper) Aim(l *Leap, tick int, rates []float64) (simulated int) {
 			s.Step(spare, state, rate)
 			state, spare = spare, state
 		}
+		if then != nil {
+			s.Leap(spare, state, then)
+			state = spare
+		}
+		l.steps = state.Tick - tick
 		for block := range blocks {
 			copy(b.block(l.matrices, block*orders+column), b.block(state.sheets, block))
 		}
 	}
-	return orders * len(rates)
+	return orders * (len(rates) + 1)
 }
 
 // Leap sets dst to src, which is another state at the tick that l was aimed from, after all of l's steps.

@@ -145,7 +145,9 @@ func (a *agent) openWithEcho(ctx context.Context, budget int) [][]float64 {
 func (a *agent) searchWindow(ctx context.Context, budget int) [][]float64 {
 	steps := a.Clock.Steps
 	length := int(shortestWindow * math.Pow(1.5*longestWindow/shortestWindow, a.rng.Float64()))
-	leapCost := steps * (2*a.model.Grid().Reach + 1)
+	orders := 2*a.model.Grid().Reach + 1
+	budget -= steps * (orders + 1)
+	leapCost := orders * stride
 	length = affordable(min(length, longestWindow, steps), budget, 2*leapCost)
 	from := max(0, min(steps-length, a.rng.IntN(steps-length/2+1)-length/4))
 	width := affordable(a.WindowWidth*longestWindow/max(length, shortestWindow), budget-length*leapCost, 7*length)

@@ -118,3 +118,26 @@ func TestAHugeBeamIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestATailReachesTheSameEndFromEveryTick(t *testing.T) {
+	model := shortClock(0)
+	s, rates := lattice.NewStepper(model.Physics, model.Clock(), model.Grid()), slices.Repeat([]float64{16, 0, -16, 16, 0}, 8)
+	var (
+		rest   tail
+		values []float64
+	)
+	rest.prepare(s, rates, 0, 37)
+	states := s.NewStates(2)
+	s.Reset(states[0])
+	for tick := 1; tick <= 37; tick++ {
+		s.Step(states[1], states[0], rates[tick-1])
+		slices.Reverse(states)
+		rest.aim(s, rates, tick)
+		s.Leap(states[1], states[0], &rest.leap)
+		values = append(values, 0)
+		s.Measure(values[tick-1:], states[1], lattice.Potential{Classical: 1})
+	}
+	if slices.Min(values) <= 0 || slices.Max(values)/slices.Min(values) > 1.001 {
+		t.Errorf("the objectives are %v", values)
+	}
+}

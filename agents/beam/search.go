@@ -14,7 +14,7 @@ type searcher struct {
 	copies     int
 	workers    []worker
 	beam, next []*lattice.State
-	leap       lattice.Leap
+	tail       tail
 	potentials []float64 // of each slot's child under each action
 	ranking    ranking
 	steps      *int // counts what is simulated
@@ -62,13 +62,16 @@ func (s *searcher) search(ctx context.Context, rates []float64, w window, keep i
 	}
 	*s.steps += w.from
 
+	if w.guided {
+		*s.steps += s.tail.prepare(first.Stepper, rates, w.from, w.to)
+	}
 	history := [][]node{{0}}
 	for tick := w.from + 1; ; tick++ {
 		if ctx.Err() != nil {
 			return nil
 		}
 		if w.guided {
-			*s.steps += first.Aim(&s.leap, tick, rates[tick:])
+			*s.steps += s.tail.aim(first.Stepper, rates, tick)
 		}
 		if s.expand(history[len(history)-1], w.potential(tick), w.guided); tick == w.to {
 			break
@@ -97,7 +100,7 @@ func (s *searcher) expand(slots []node, potential lattice.Potential, guided bool
 			child := w.spare[0]
 			if w.Step(child, s.beam[state], s.rate(action)); guided {
 				child = w.spare[1]
-				w.Leap(child, w.spare[0], &s.leap)
+				w.Leap(child, w.spare[0], &s.tail.leap)
 			}
 			w.Measure(potentials[:to-from], child, potential)
 			for slot := from; slot < to; slot++ {
