@@ -82,11 +82,6 @@ func (r *response) estimate(counts *Counts, prior metrology.Interval) (*Estimate
 
 	e.Fisher, e.expected = inSagnac(r.fisher(e.Omega)), r.at(posterior.At[highest], nil)
 	e.FitChance = metrology.FitChance(atoms, e.expected, 1)
-	for bin, n := range atoms {
-		if n > 0 && e.expected[bin]*e.Atoms < 1e-9 {
-			e.FitChance = 0
-		}
-	}
 	floats.Scale(e.Atoms, e.expected)
 	if e.FitChance < 1e-3 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("the counts do not fit the model at any Ω in the range (a chance of %.2g), so do not trust the estimate: "+

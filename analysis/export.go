@@ -36,7 +36,7 @@ func (s *Summary) Export(w *lattice.Waveform) (*Export, error) {
 	}
 	if baseline := e.Readings[len(e.Readings)-1].TwoPath; baseline != nil && result.Orders < 0.99*baseline.Orders {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("from the order populations alone, this waveform gives %s I_Sagnac, less than the two-path baseline's %s: "+
-			"if populations are what you measure, design for them (GyroLab-v0)", report.Number(result.Orders), report.Number(baseline.Orders)))
+			"if populations are what you measure, use a protocol that is good on GyroLab-v0", report.Number(result.Orders), report.Number(baseline.Orders)))
 	}
 	return e, nil
 }

@@ -10,22 +10,6 @@ import (
 	"github.com/gyrogym/gyrogym/lattice"
 )
 
-// straightened drops the points that lie on a line between their neighbours, as most of an exported waveform's do.
-func straightened(p lattice.Protocol) lattice.Protocol {
-	kept := lattice.Protocol{Times: []float64{0}, Phases: []float64{p.Phases[0]}}
-	for i := 1; i < len(p.Times); i++ {
-		last := len(kept.Times) - 1
-		if i+1 < len(p.Times) {
-			share := (p.Times[i] - kept.Times[last]) / (p.Times[i+1] - kept.Times[last])
-			if math.Abs(kept.Phases[last]+share*(p.Phases[i+1]-kept.Phases[last])-p.Phases[i]) < 1e-10 {
-				continue
-			}
-		}
-		kept.Times, kept.Phases = append(kept.Times, p.Times[i]), append(kept.Phases, p.Phases[i])
-	}
-	return kept
-}
-
 // lowPassed returns what a first-order actuator with that angular cut-off frequency makes of a protocol.
 func lowPassed(p lattice.Protocol, cutoff float64) lattice.Protocol {
 	out := lattice.Protocol{Times: []float64{0}, Phases: []float64{p.Phases[0]}}

@@ -68,7 +68,7 @@ type study struct {
 // stands up to errors, each beside the baseline. Axes are in SI units if units is not nil. Progress gets the share
 // of the work that is done.
 func (s *Summary) Report(ctx context.Context, units *lattice.Units, progress func(done float64)) ([]report.Section, error) {
-	own, err := newSubject(ownName, straightened(s.Protocol), s.Physics)
+	own, err := newSubject(ownName, s.Protocol, s.Physics)
 	if err != nil {
 		return nil, err
 	}

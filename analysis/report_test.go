@@ -75,10 +75,10 @@ func TestNoiseOnlyCosts(t *testing.T) {
 func TestStraighteningKeepsTheShape(t *testing.T) {
 	f := searched(t, 0)
 	f.Units = rubidium(t)
-	sampled := must(f.Sample(10e6, 0))(t).Protocol
-	short := straightened(sampled)
+	sampled := must(f.Sample(10e6, 14))(t).Protocol
+	short := straightened(sampled, 1e-3)
 	for i, at := range sampled.Times {
-		if math.Abs(short.At(at)-sampled.Phases[i]) > 1e-8 || len(short.Times) > 2*len(f.Protocol.Times) {
+		if math.Abs(short.At(at)-sampled.Phases[i]) > 1e-3 || len(short.Times) > 2*len(f.Protocol.Times) {
 			t.Fatalf("%v at %v, with %d points", short.At(at), at, len(short.Times))
 		}
 	}

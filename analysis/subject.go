@@ -28,19 +28,26 @@ func newSubject(name string, p lattice.Protocol, ph lattice.Physics) (subject, e
 	return subject{name, lattice.Simulation{Physics: ph.Nominal(), Protocol: p, Grid: grid}}, nil
 }
 
-// lean returns the subject on a smaller grid, for plots that take hundreds of simulations. It shrinks each side of the
-// grid for as long as the figures stay within 0.1%, and then leaves some room for the changes that a plot makes.
+// lean returns the subject on a smaller grid, for plots that take hundreds of simulations. It shrinks a long protocol and
+// each side of the grid for as long as the figures stay within 0.1%, and then leaves room for a plot's changes.
 func (s subject) lean() subject {
 	figures := func(s subject) []float64 {
 		w := s.Final()
 		return []float64{outcomes(w, s.Physics).Fisher(), outcomes(w, lattice.Physics{Readout: lattice.Momentum}).Fisher(), floats.Sum(w.Populations())}
 	}
 	full, want := s.Grid, figures(s)
+	agrees := func(trial subject) bool {
+		return floats.EqualFunc(figures(trial), want, func(a, b float64) bool { return math.Abs(a-b) <= 1e-3*b })
+	}
+	for _, tolerance := range []float64{1e-9, 1e-3, 4e-3, 3e-2} {
+		trial := s
+		if trial.Protocol = straightened(s.Protocol, tolerance); 2*len(trial.Protocol.Times) < len(s.Protocol.Times) && len(s.Protocol.Times) > 2000 && agrees(trial) {
+			s = trial
+		}
+	}
 	shrink := func(change func(g *lattice.Grid) bool) {
-		for trial := s; change(&trial.Grid); s = trial {
-			if !floats.EqualFunc(figures(trial), want, func(a, b float64) bool { return math.Abs(a-b) <= 1e-3*b }) {
-				return
-			}
+		for trial := s; change(&trial.Grid) && agrees(trial); {
+			s = trial
 		}
 	}
 	shrink(func(g *lattice.Grid) bool { g.Reach -= 1 + g.Reach/12; return g.Reach >= 5 })
@@ -56,6 +63,21 @@ func (s subject) lean() subject {
 	shrink(func(g *lattice.Grid) bool { g.Points = smooth(g.Points * 3 / 4); return g.Points > 64 })
 	s.Grid.Points = min(smooth(s.Grid.Points*9/8), full.Points)
 	return s
+}
+
+// straightened drops the points that lie within a tolerance of a line between others, as most of a waveform's do.
+func straightened(p lattice.Protocol, tolerance float64) lattice.Protocol {
+	kept := lattice.Protocol{Times: []float64{0}, Phases: []float64{p.Phases[0]}}
+	anchor, low, high := 0, math.Inf(-1), math.Inf(1) // the slopes from the anchor that pass all the points since
+	for i := 1; i < len(p.Times); i++ {
+		if slope := (p.Phases[i] - p.Phases[anchor]) / (p.Times[i] - p.Times[anchor]); slope < low || slope > high {
+			anchor, low, high = i-1, math.Inf(-1), math.Inf(1)
+			kept.Times, kept.Phases = append(kept.Times, p.Times[anchor]), append(kept.Phases, p.Phases[anchor])
+		}
+		rise, run := p.Phases[i]-p.Phases[anchor], p.Times[i]-p.Times[anchor]
+		low, high = max(low, (rise-tolerance)/run), min(high, (rise+tolerance)/run)
+	}
+	return lattice.Protocol{Times: append(kept.Times, p.Duration()), Phases: append(kept.Phases, p.Phases[len(p.Phases)-1])}
 }
 
 // smooth returns a count of points, from n on, that suits the kernels and the Fourier transform.

@@ -113,6 +113,7 @@ func TestLaboratoryCommandsRefuseBadInput(t *testing.T) {
 		"evaluate .":                                           "best.csv",
 		"evaluate p.csv --set env.depht=3":                     `did you mean "env.depth"`,
 		"evaluate p.csv --set depth=3":                         `did you mean "env.depth"`,
+		"evaluate p.csv --set env.duration=20":                 "finished one",
 		"evaluate p.csv --omega NaN":                           "env.omega",
 		"evaluate p.csv --omega 1rad/s":                        "--atom",
 		"evaluate p.csv --set env.belt_speed=50":               "too short for the belt",

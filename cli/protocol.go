@@ -79,9 +79,14 @@ func (f protocolFlags) overrides() (settings.Values, error) {
 	if err != nil {
 		return nil, err
 	}
+	physics, all := settings.Values{}.With("env.", settings.Of(lattice.Paper())), settings.Values{}.With("env.", settings.Of(gyro.Defaults()))
 	for _, key := range values.Keys() {
-		if !strings.HasPrefix(key, "env.") {
-			return nil, input.Unknown("setting", key, settings.Values{}.With("env.", settings.Of(lattice.Paper())).Keys())
+		switch {
+		case physics[key] != nil:
+		case all[key] != nil:
+			return nil, input.Errorf("%s shapes the search for a protocol, and cannot change a finished one", key)
+		case !strings.HasPrefix(key, "env."):
+			return nil, input.Unknown("setting", key, physics.Keys())
 		}
 	}
 	overrides := given(settings.Values{"atom": f.Atom, "wavelength": f.Wavelength})
@@ -127,7 +132,10 @@ func parseOmega(flag, text string, units *lattice.Units) (float64, error) {
 		return 0, input.Errorf("%s: a rate in rad/s needs --atom and --wavelength", flag)
 	}
 	rate, err := si.Parse(flag, text, "rad/s", -units.Recoil(), units.Recoil())
-	return rate / units.Recoil(), err
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseFloat(strconv.FormatFloat(rate/units.Recoil(), 'g', 7, 64), 64) // as precise as the masses, and fit to print
 }
 
 // readInput reads a table that the user has named. It may be a pipe.

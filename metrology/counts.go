@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -41,10 +42,28 @@ func Multinomial(rng *rand.Rand, n int, p []float64) []float64 {
 
 // FitChance returns the chance that counts drawn from p would fit it this badly or worse, by Pearson's χ², after
 // fitting the given number of parameters. Neighbouring outcomes are pooled until five counts are expected.
-// It is 1 if too few pools are left to tell.
+// Pooling would hide counts in outcomes that should all but never occur, so those are tested as well.
 func FitChance(counts, p []float64, fitted int) float64 {
-	const enough = 5
+	const doubt = 100 // the tests of rare outcomes speak only when they are sure
 	total := floats.Sum(counts)
+	chance := pooledChance(counts, p, total, fitted)
+	for _, rare := range []float64{1e-6, 1e-3, 1} {
+		var seen, expected float64
+		for i, n := range counts {
+			if total*p[i] < rare {
+				seen, expected = seen+n, expected+total*max(p[i], 0)
+			}
+		}
+		if seen > expected {
+			chance = min(chance, doubt*mathext.GammaIncReg(seen, expected)) // Poisson's tail, from seen up
+		}
+	}
+	return chance
+}
+
+// pooledChance is 1 if too few pools are left to tell.
+func pooledChance(counts, p []float64, total float64, fitted int) float64 {
+	const enough = 5
 	var chiSquare, pools, seen, expected float64
 	left := total * floats.Sum(p)
 	for i, n := range counts {

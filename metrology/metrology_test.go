@@ -116,6 +116,13 @@ func TestSimulatedCountsFitTheirOwnModelOnly(t *testing.T) {
 	}
 }
 
+func TestCountsInADarkOutcomeDoNotFit(t *testing.T) {
+	p := []float64{1e-12, 1 - 1e-5, 1e-5}
+	if fit, stray, many := FitChance([]float64{0, 9999, 1}, p, 0), FitChance([]float64{1, 9999, 0}, p, 0), FitChance([]float64{0, 9000, 1000}, p, 0); fit < 0.05 || stray > 1e-3 || many > 1e-3 {
+		t.Errorf("chances of %v, %v and %v", fit, stray, many)
+	}
+}
+
 func BenchmarkPosterior(b *testing.B) {
 	for _, cells := range []int{256, 2560} {
 		b.Run(fmt.Sprint(cells), func(b *testing.B) {

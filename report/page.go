@@ -52,12 +52,13 @@ func (w Warning) view() (string, any, error) { return "warning", w, nil }
 func (f Facts) view() (string, any, error)   { return "facts", f, nil }
 
 func (t Table) view() (string, any, error) {
-	numbers := make([]int, len(t.Header))
+	columns := len(t.Header)
+	for _, row := range t.Rows {
+		columns = max(columns, len(row))
+	}
+	numbers := make([]int, columns)
 	for _, row := range t.Rows {
 		for i, cell := range row {
-			if i == len(numbers) {
-				numbers = append(numbers, 0)
-			}
 			if strings.IndexAny(strings.TrimLeft(cell, "+-−±[<>≥ "), "0123456789–") == 0 {
 				numbers[i]++
 			}

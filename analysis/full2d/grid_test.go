@@ -68,7 +68,7 @@ func TestItMatchesAPlainGrid(t *testing.T) {
 	const sites, pointsPerSite = 32, 16
 	p, ph := shaking(8), lattice.Paper()
 	ph.SigmaP, ph.Omega, ph.BeltSpeed, ph.BeltAcceleration = 0.15, 0.02, 3, 7
-	got := solve(t, p, ph, Settings{})
+	got := solve(t, p, ph)
 	l := newLine(sites, pointsPerSite)
 	psi := plainGrid(l, p, ph, 1000)
 	weight := leadingWeight(psi)

@@ -26,8 +26,8 @@ func shaking(steps int) lattice.Protocol {
 	return lattice.FromRates(rates, 0.25)
 }
 
-func solve(t testing.TB, p lattice.Protocol, ph lattice.Physics, s Settings) *Result {
-	result, err := Solve(context.Background(), p, ph, s, nil)
+func solve(t testing.TB, p lattice.Protocol, ph lattice.Physics) *Result {
+	result, err := Solve(context.Background(), p, ph, Settings{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func TestAtRestItIsTheModelDrivenByTheTrueBelt(t *testing.T) {
 		for i := 1; ph.SigmaP > 0 && i < len(w.C)-1; i++ {
 			w.D[i] -= (w.C[i+1] - w.C[i-1]) * complex(last/4/(w.Q[1]-w.Q[0])/lattice.Sagnac, 0)
 		}
-		want, got := w.Figures(ph), solve(t, p, ph, Settings{})
+		want, got := w.Figures(ph), solve(t, p, ph)
 		t.Logf("σ_p = %v: 2D %v, %v, %v; driven 1D %+v; ideal belt %v", ph.SigmaP, got.Resolved, got.Camera, got.Orders, want, ideal.Resolved)
 		for _, pair := range [][2]float64{{got.Fisher, want.Fisher}, {got.Camera, want.Camera}, {got.Orders, want.Orders}} {
 			if math.Abs(pair[0]/pair[1]-1) > 2e-3 {
@@ -103,7 +103,7 @@ func TestThePapersBeltLeaks(t *testing.T) {
 	for depth, about := range map[float64]float64{10: 0.75, 15: 0.99} {
 		ph.Depth = depth
 		_, _, want := ride(ph, 31.25, 64)
-		if got := 1 - solve(t, shaking(125), ph, Settings{}).FellOff; math.Abs(got-want) > 2e-3 || math.Abs(got-about) > 0.01 {
+		if got := 1 - solve(t, shaking(125), ph).FellOff; math.Abs(got-want) > 2e-3 || math.Abs(got-about) > 0.01 {
 			t.Errorf("depth %v keeps %v, but %v on a plain grid", depth, got, want)
 		}
 	}
@@ -165,7 +165,7 @@ func BenchmarkSolve(b *testing.B) {
 		ph.Omega = omega
 		b.Run(fmt.Sprint(omega), func(b *testing.B) {
 			for b.Loop() {
-				solve(b, shaking(125), ph, Settings{})
+				solve(b, shaking(125), ph)
 			}
 		})
 	}
