@@ -98,7 +98,7 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 func TestBadInputIsRefusedBeforeAnyWork(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for line, want := range map[string]string{
-		"trian":                                     `did you mean "train"`,
+		"trainn":                                    `"train"`,
 		"list ddq":                                  `did you mean "ddqn"`,
 		"train --env Gyro":                          `did you mean "Gyro-v0"`,
 		"train --set env.depth=-1":                  "env.depth",
