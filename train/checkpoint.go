@@ -26,6 +26,7 @@ type checkpointHead struct {
 	Settings     map[string]string
 	Run          runState
 	Source, Envs []byte
+	BestOnly     bool // the agent saves no state, so only the best episode is of use
 }
 
 var errDamaged = errors.New("it is cut short, or its checksum is wrong")
@@ -41,7 +42,8 @@ func (c Config) identity() map[string]string {
 	return texts
 }
 
-func (r *Run) writeCheckpoint(w io.Writer, agent agents.Resumer) error {
+func (r *Run) writeCheckpoint(w io.Writer) error {
+	agent, resumes := r.agent.(agents.Resumer)
 	source, err := r.source.MarshalBinary()
 	if err != nil {
 		return err
@@ -55,17 +57,19 @@ func (r *Run) writeCheckpoint(w io.Writer, agent agents.Resumer) error {
 	if _, err := io.WriteString(summed, checkpointMagic); err != nil {
 		return err
 	}
-	if err := gob.NewEncoder(summed).Encode(checkpointHead{r.config.identity(), r.state, source, envs.Bytes()}); err != nil {
+	if err := gob.NewEncoder(summed).Encode(checkpointHead{r.config.identity(), r.state, source, envs.Bytes(), !resumes}); err != nil {
 		return err
 	}
-	if err := agent.SaveState(summed); err != nil {
-		return err
+	if resumes {
+		if err := agent.SaveState(summed); err != nil {
+			return err
+		}
 	}
 	return binary.Write(w, binary.LittleEndian, sum.Sum32())
 }
 
 // readCheckpoint restores a new run. If the error is errDamaged, the run is as it was.
-func (r *Run) readCheckpoint(path string, agent agents.Resumer) error {
+func (r *Run) readCheckpoint(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -87,6 +91,11 @@ func (r *Run) readCheckpoint(path string, agent agents.Resumer) error {
 			return input.Errorf("it was made with %s = %s, and %s now has %s", key, then, configFile, now)
 		}
 	}
+	agent, resumes := r.agent.(agents.Resumer)
+	if head.BestOnly || !resumes {
+		r.state.BestSeed, r.state.BestActions = head.Run.BestSeed, head.Run.BestActions
+		return r.restoreDesign()
+	}
 	if err := agent.LoadState(content); err != nil {
 		return err
 	}
@@ -94,7 +103,10 @@ func (r *Run) readCheckpoint(path string, agent agents.Resumer) error {
 	if err := errors.Join(r.source.UnmarshalBinary(head.Source), r.envs.LoadState(bytes.NewReader(head.Envs))); err != nil {
 		return err
 	}
-	return r.restoreBest()
+	if n := len(r.state.Episodes); n > 0 {
+		r.best = &Outcome{Estimate: r.state.Episodes[n-1].Best}
+	}
+	return r.restoreDesign()
 }
 
 // verified returns the file's content without its checksum, so that no agent ever loads damaged data.
@@ -115,9 +127,9 @@ func verified(file *os.File) (*bufio.Reader, error) {
 	return bufio.NewReader(io.NewSectionReader(file, 0, size)), nil
 }
 
-// restoreBest plays the best episode again, for its design.
-func (r *Run) restoreBest() error {
-	if len(r.state.Episodes) == 0 {
+// restoreDesign plays the best episode again.
+func (r *Run) restoreDesign() error {
+	if len(r.state.BestActions) == 0 || !r.designs() {
 		return nil
 	}
 	e, err := r.spareEnv()
@@ -131,6 +143,5 @@ func (r *Run) restoreBest() error {
 		}
 	}
 	r.best = newOutcome(env.Episode{Env: e})
-	r.best.Estimate = r.state.Episodes[len(r.state.Episodes)-1].Best
 	return nil
 }

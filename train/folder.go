@@ -154,16 +154,12 @@ func (f *Folder) save() error {
 	if err := errors.Join(f.saveRecord(), f.savePolicy()); err != nil {
 		return err
 	}
-	agent, ok := f.run.agent.(agents.Resumer)
-	if !ok {
-		return nil
-	}
 	if f.sound {
 		if err := os.Rename(f.path(checkpointFile), f.path(previousFile)); err != nil && !os.IsNotExist(err) {
 			return err
 		}
 	}
-	err := f.write(checkpointFile, func(w io.Writer) error { return f.run.writeCheckpoint(w, agent) })
+	err := f.write(checkpointFile, f.run.writeCheckpoint)
 	f.sound = err == nil
 	return err
 }

@@ -146,6 +146,19 @@ func TestARunThatStartsAgainLosesNothingMeanwhile(t *testing.T) {
 	sameFiles(t, dir, runIn(t, "run.agent="+toy.Planner))
 }
 
+func TestARunThatStartsAgainNeverEndsWithAWorseDesign(t *testing.T) {
+	dir := runIn(t, "run.agent="+toy.Planner, "run.seconds=1000")
+	want := read(dir, train.BestFile)
+	// As if the machine were slower now, the time allows one round of the three.
+	writeFile(t, filepath.Join(dir, "config.toml"), strings.Replace(read(dir, "config.toml"), "1000.0", "1e-9", 1))
+	folder, _ := open(dir, train.Budget{})
+	result := finish(t, folder)
+	_, design, _ := strings.Cut(want, "\n")
+	if result.Episodes != 1 || !strings.HasSuffix(read(dir, train.BestFile), design) {
+		t.Errorf("after %d rounds the best is\n%swant\n%s", result.Episodes, read(dir, train.BestFile), want)
+	}
+}
+
 func TestDivergenceKeepsTheBest(t *testing.T) {
 	dir := t.TempDir()
 	folder := must(train.Create(dir, must(resolve("", "agent.diverge_at=12"))))

@@ -50,9 +50,7 @@ func JudgeSaved(dir string, warn func(message string)) (_ Result, err error) {
 	defer func() { err = errors.Join(err, run.Close()) }()
 	if agent, ok := run.agent.(agents.PolicySaver); ok {
 		err = run.loadPolicy(dir, agent)
-	} else if used, failed := run.restore(dir, warn); failed != nil || used != "" {
-		err = failed
-	} else {
+	} else if _, err = run.restore(dir, warn); err == nil && run.Steps() == 0 {
 		err = input.Errorf("%s: %w", dir, ErrNoPolicy)
 	}
 	if err != nil {

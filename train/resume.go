@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 )
@@ -67,8 +66,8 @@ func Open(dir string, budget Budget, warn func(message string)) (*Folder, error)
 	f.ahead = bytes.Count(metrics, []byte("\n")) - 1
 	used, err := run.restore(dir, warn)
 	f.sound = used == checkpointFile
-	if err == nil && used == "" && f.ahead > 0 {
-		warn(fmt.Sprintf("%s has no checkpoint to go on from: the run starts again, and repeats itself", dir))
+	if err == nil && run.Steps() == 0 && f.ahead > 0 {
+		warn(fmt.Sprintf("%s holds no state of the agent to go on from: the run starts again, and repeats itself", dir))
 	}
 	if err == nil && extended {
 		err = f.write(configFile, config.Write)
@@ -81,14 +80,10 @@ func Open(dir string, budget Budget, warn func(message string)) (*Folder, error)
 
 // restore returns the name of the checkpoint that it has used, if any.
 func (r *Run) restore(dir string, warn func(string)) (string, error) {
-	agent, ok := r.agent.(agents.Resumer)
-	if !ok {
-		return "", nil
-	}
 	damaged := false
 	for _, name := range []string{checkpointFile, previousFile} {
 		path := filepath.Join(dir, name)
-		switch err := r.readCheckpoint(path, agent); {
+		switch err := r.readCheckpoint(path); {
 		case err == nil:
 			if damaged {
 				warn("going on from " + path)

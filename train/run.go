@@ -247,9 +247,13 @@ func (r *Run) record(episode env.Episode) {
 		r.best = newOutcome(episode)
 		r.state.BestSeed, r.state.BestActions = episode.Seed, append(r.state.BestActions[:0], episode.Actions...)
 	}
+	best := score // r.best may be from before the run started again
+	if n := len(r.state.Episodes); n > 0 && (r.state.Episodes[n-1].Best > score || math.IsNaN(score)) {
+		best = r.state.Episodes[n-1].Best
+	}
 	r.state.Episodes = append(r.state.Episodes, Episode{
 		Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
-		Length: episode.Steps, Return: episode.Return, Score: score, Best: r.best.Estimate,
+		Length: episode.Steps, Return: episode.Return, Score: score, Best: best,
 	})
 }
 
