@@ -100,15 +100,16 @@ func converge(p Protocol, ph Physics) (*Result, error) {
 
 // Figures returns the figures of a wave on a grid from Score, with no check that they have converged.
 func (w *Wave) Figures(ph Physics) Figures {
+	inner := w.trimmed()
 	under := func(readout string, resolution float64) float64 {
 		factor := 1
 		if resolution == 0 && readout == Momentum {
-			factor = 8 // (∂P)²/P has spikes where P nearly vanishes
+			factor = 32 // (∂P)²/P has spikes where P nearly vanishes
 		}
 		for len(w.Q) > 1 && resolution > 0 && w.Q[1]-w.Q[0] > float64(factor)*resolution/2 {
 			factor *= 2
 		}
-		return w.Refine(factor).Measure(Physics{Readout: readout, Resolution: resolution}).Fisher()
+		return inner.Refine(factor).Measure(Physics{Readout: readout, Resolution: resolution}).Fisher()
 	}
 	f := Figures{Resolved: under(Momentum, 0), Camera: under(Momentum, CameraResolution), Orders: under(Orders, 0), Quantum: w.Quantum()}
 	switch {

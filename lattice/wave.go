@@ -1,6 +1,7 @@
 package lattice
 
 import (
+	"math"
 	"math/cmplx"
 
 	"gonum.org/v1/gonum/cmplxs"
@@ -82,6 +83,22 @@ func (w *Wave) quantumLeft() float64 {
 		}
 	}
 	return left
+}
+
+// trimmed is w without the outer orders that hold under a millionth of its atoms and of its information.
+func (w *Wave) trimmed() *Wave {
+	negligible := func(amplitudes []complex128, cut int) bool {
+		outer := math.Hypot(cmplxs.Norm(amplitudes[:cut], 2), cmplxs.Norm(amplitudes[len(amplitudes)-cut:], 2))
+		return outer <= 1e-3*cmplxs.Norm(amplitudes, 2)
+	}
+	inner, cut := *w, 0
+	for next := len(w.Q); inner.Reach > 0 && negligible(w.C, next) && negligible(w.D, next); next += len(w.Q) {
+		inner.Reach, cut = inner.Reach-1, next
+	}
+	if inner.C, inner.D = w.C[cut:len(w.C)-cut], w.D[cut:len(w.C)-cut]; w.Tilt != nil {
+		inner.Tilt = w.Tilt[cut : len(w.C)-cut]
+	}
+	return &inner
 }
 
 // Refine returns w on factor times as many quasimomenta. The amplitudes are band-limited in q, by how far the

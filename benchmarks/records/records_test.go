@@ -19,7 +19,7 @@ import (
 )
 
 var records = map[string]float64{
-	"Gyro-v0-continuous.csv":                   68.98,
+	"Gyro-v0-continuous.csv":                   68.93,
 	"Gyro-v0-discrete.csv":                     21.77,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
 	"GyroLab-v0-continuous.csv":                6.007,
