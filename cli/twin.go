@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,13 @@ Example:
 	gyrogym twin train free --out model
 	gyrogym twin calibrate model pushed --force 2e-26
 	gyrogym twin score model today`
+}
+
+// collectEagerly keeps the garbage of a checkpoint from doubling a training's memory, until restore is called.
+// The heap is large arrays without pointers, so collecting it costs little.
+func collectEagerly() (restore func()) {
+	before := debug.SetGCPercent(10)
+	return func() { debug.SetGCPercent(before) }
 }
 
 // newtons is a force as it is typed: a number, with or without the unit.

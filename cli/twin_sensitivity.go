@@ -84,6 +84,7 @@ func (c twinSensitivityCmd) trial(ctx context.Context, con *console, p shots.Pre
 }
 
 func (c twinSensitivityCmd) addCurve(ctx context.Context, con *console, m *twin.Model, r *twin.Result) error {
+	defer collectEagerly()()
 	var calibration *shots.Set
 	training, err := con.loadShots(ctx, c.Curve, m.Preparation)
 	if err == nil && c.Calibration != "" {

@@ -33,6 +33,7 @@ func (twinTrainCmd) Help() string {
 }
 
 func (c twinTrainCmd) Run(ctx context.Context, con *console) error {
+	defer collectEagerly()()
 	m, err := c.train(ctx, con)
 	dir := cmp.Or(c.Resume, c.Out)
 	if err != nil {

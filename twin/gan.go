@@ -23,17 +23,20 @@ type networks struct{ generator, discriminator, encoder *nn.Network }
 func newNetworks(s Settings, rng *rand.Rand) (*networks, error) {
 	// Shots vary almost linearly, and must be reproduced to a percent of that variation. So each ReLU starts
 	// four deviations into its linear side, and training bends it only where that pays.
-	block := func(size int, scale float64) nn.Layer {
-		return nn.Layer{Size: size, BatchNorm: true, NormScale: scale, NormShift: 4 * scale, Activation: nn.ReLU}
+	block := func(size int) nn.Layer {
+		return nn.Layer{Size: size, BatchNorm: true, NormShift: 4, Activation: nn.ReLU}
 	}
+	// The generator's last block starts small, or each of Adam's steps would move the image by more than its
+	// noise. Its scale then grows severalfold, and the shift leaves room for that.
+	last := block(s.Width)
+	last.NormScale, last.NormShift = 0.01, 0.2
 	leaky := func(size int) nn.Layer { return nn.Layer{Size: size, Activation: nn.LeakyReLU} }
 	w := s.Width
 	var nets [3]*nn.Network
 	for i, shape := range []nn.Architecture{
-		// The last hidden block starts small, or each of Adam's steps would move the image by more than its noise.
-		{Inputs: latentSize, Layers: []nn.Layer{block(w/8, 1), block(w/4, 1), block(w/2, 1), block(w, 0.01), {Size: pixels, Activation: nn.Tanh}}},
+		{Inputs: latentSize, Layers: []nn.Layer{block(w / 8), block(w / 4), block(w / 2), last, {Size: pixels, Activation: nn.Tanh}}},
 		{Inputs: pixels, Layers: []nn.Layer{leaky(w), leaky(w / 2), leaky(w / 4), leaky(w / 8), leaky(w / 16), {Size: 1}}},
-		{Inputs: pixels, Layers: []nn.Layer{block(w, 1), block(w/2, 1), block(w/4, 1), block(w/8, 1), {Size: latentSize}}},
+		{Inputs: pixels, Layers: []nn.Layer{block(w), block(w / 2), block(w / 4), block(w / 8), {Size: latentSize}}},
 	} {
 		var err error
 		if nets[i], err = nn.New(nn.Settings{Backend: s.Backend, Device: s.Device}, shape, rng); err != nil {

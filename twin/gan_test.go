@@ -45,10 +45,10 @@ func TestTrainingWindsDownWhenTheResidualStopsFalling(t *testing.T) {
 	set := simulate(40, 0, 1)
 	m := must(Train(t.Context(), set, tinySettings(1), nil))
 	m.Settings.Steps = 10000
-	stuck := course{GANTraining{Steps: 999, Kept: Check{Step: 1000 - patience*checkSteps}}, 0, 1}
+	stuck := course{GANTraining{Steps: 1999, Kept: Check{Step: 2000 - patience*checkSteps}}, 0, 1}
 	trainer := &trainer{newLearner(m), stuck, m.nets.clone(), set.Shots, set.Shots}
 	must(0, trainer.advance())
-	wantWithin(t, "the last step", trainer.End*10000, 1299, 1301)
+	wantWithin(t, "the last step", trainer.End*10000, 2599, 2601)
 }
 
 func TestACollapsedGeneratorIsReported(t *testing.T) {

@@ -52,7 +52,7 @@ func (t Training) Faults() (faults []string) {
 const (
 	checkSteps      = 50
 	checkedShots    = 512 // of the held-out ones, at most
-	patience        = 12  // checks without a better one, before training winds down
+	patience        = 20  // checks without a better one, before training winds down
 	warmUpSteps     = 30
 	settlingShare   = 0.15 // of the training, at its end
 	collapsedSpread = 0.1

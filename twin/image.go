@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/blas/gonum"
 
+	"github.com/gyrogym/gyrogym/internal/kernel"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
 
@@ -51,9 +52,7 @@ func blur(image []float32, width float64, spare []float32) {
 			addScaled(spare, weight, image[shift*side:])
 			addScaled(spare[shift*side:], weight, image[:pixels-shift*side])
 		}
-		for i, x := range spare {
-			image[i%side*side+i/side] = x
-		}
+		kernel.Transpose(image, spare, side, side)
 	}
 }
 

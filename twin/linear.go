@@ -6,8 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	gonumblas "gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gyrogym/gyrogym/internal/kernel"
 )
 
 // A linearTwin models a shot as the mean image, plus a few components that vary from shot to shot, plus noise
@@ -20,7 +21,7 @@ type linearTwin struct {
 	Variances  []float64   `json:"variances"`
 }
 
-const maxComponents = 64
+const maxComponents = kernel.Panel
 
 // fitLinear fits twice: the first twin, in units of each pixel's whole scatter, leaves the noise for the second.
 func fitLinear(ctx context.Context, all [][]float32, mean, scatter []float32, rng *rand.Rand) (*linearTwin, error) {
@@ -60,24 +61,15 @@ func withFloor(noise []float32) []float32 {
 // findComponents refines the rows of basis by subspace iteration, and keeps the principal components that stand
 // clear of the noise, whose level is that of the weakest.
 func (t *linearTwin) findComponents(ctx context.Context, all [][]float32, basis []float32) error {
-	const passes, block = 3, 256
-	size := len(basis) / pixels
-	batch, weights, next := make([]float32, block*pixels), make([]float32, block*size), make([]float32, len(basis))
+	const passes = 3
+	size, next := len(basis)/pixels, make([]float32, len(basis))
 	for pass := range passes {
 		if pass > 0 {
 			copy(basis, next)
 		}
 		orthonormalize(basis)
-		clear(next)
-		for part := range slices.Chunk(all, block) {
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			for i, shot := range part {
-				t.standardize(row(batch, i), shot)
-			}
-			blas.Sgemm(gonumblas.NoTrans, gonumblas.Trans, len(part), size, pixels, 1, batch, pixels, basis, pixels, 0, weights, size)
-			blas.Sgemm(gonumblas.Trans, gonumblas.NoTrans, size, pixels, len(part), 1/float32(len(all)), weights, size, batch, pixels, 1, next, pixels)
+		if t.timesCovariance(ctx, next, basis, all); ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
 	covariance := mat.NewSymDense(size, nil)
@@ -102,6 +94,39 @@ func (t *linearTwin) findComponents(ctx context.Context, all [][]float32, basis 
 		t.Components, t.Variances = append(t.Components, component), append(t.Variances, values[k])
 	}
 	return nil
+}
+
+// timesCovariance multiplies the rows of basis by the shots' covariance in noise units, which is never formed.
+func (t *linearTwin) timesCovariance(ctx context.Context, dst, basis []float32, all [][]float32) {
+	// The kernel multiplies blocks of 64×64, so each matrix is held as one block for each line of the image.
+	const n, block = kernel.Panel, kernel.Panel * kernel.Panel
+	blocks := func() []float32 { return kernel.Aligned[float32](pixels * n) }
+	columns, batch, sum := blocks(), blocks(), blocks()
+	amounts, image, size := kernel.Aligned[float32](block), make([]float32, pixels), len(basis)/pixels
+	for i, x := range basis {
+		columns[i%pixels*n+i/pixels] = x
+	}
+	for part := range slices.Chunk(all, n) {
+		if ctx.Err() != nil {
+			return
+		}
+		for i, shot := range part {
+			t.standardize(image, shot)
+			for line := range pixels / n {
+				copy(batch[line*block+i*n:], image[line*n:][:n])
+			}
+		}
+		clear(amounts)
+		for at := 0; at < len(batch); at += block {
+			(&kernel.Product{C: amounts, A: batch[at:], B: columns[at:], Rows: len(part), Cols: n, Depth: n, AStride: n}).Run()
+		}
+		for at := 0; at < len(batch); at += block {
+			(&kernel.Product{C: sum[at:], A: amounts, B: batch[at:], Rows: size, Cols: n, Depth: len(part), AStride: n, Transposed: true}).Run()
+		}
+	}
+	for i := range dst {
+		dst[i] = sum[i%pixels/n*block+i/pixels*n+i%n] / float32(len(all))
+	}
 }
 
 // orthonormalize is Gram-Schmidt, done twice for float32's sake. A row that depends on the others becomes zero.

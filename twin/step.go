@@ -11,7 +11,10 @@ import (
 // The weights in the loss of the encoder and the generator, beside ½·A_R².
 const (
 	plainWeight = 0.03 // of half the residual's plain square, so that fine structure such as fringes is learnt too
-	codeWeight  = 0.3  // of ½·‖E(x)‖², which keeps the codes where the latent prior is
+	// Of half the residual's square along each of the linear twin's components, scaled up as that component is
+	// weaker than the first. Without it the weak ones are learnt last, and rare shots that hold much of one pass for anomalies.
+	componentWeight = 0.01
+	codeWeight      = 0.3 // of ½·‖E(x)‖², which keeps the codes where the latent prior is
 )
 
 const (
@@ -69,6 +72,9 @@ func (l *learner) step(all [][]float32, rate float64, settling bool, rng *rand.R
 		copy(w.image, miss)
 		l.Focus.apply(w.image, w.spare)
 		l.Focus.applyTransposed(w.image, w.spare)
+		for k, component := range l.Linear.Components {
+			addScaled(w.image, componentWeight*l.Linear.Variances[0]/l.Linear.Variances[k]*dot(miss, component), component)
+		}
 		unit := l.GAN.Range * l.GAN.Range / batchSize
 		scale(miss, plainWeight*unit)
 		addScaled(miss, unit, w.image)

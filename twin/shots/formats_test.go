@@ -145,6 +145,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"real floats": npyFile("<c8", "False", "2, 2", make([]byte, 32)),
 		"16-bit":      npyFile("<f2", "False", "2, 2", make([]byte, 8)),
 		"funpack":     fitsUnit("SIMPLE=T ZIMAGE=T", nil),
+		"its header":  tiffOf(little, tags{tagWidth: 2, tagHeight: 2, tagBits: 8, tagStripOffsets: 0}, make([]byte, 4)),
 		"loop":        loop,
 	} {
 		if _, _, _, err := decodeAll(file); !input.Is(err) || !strings.Contains(err.Error(), want) {

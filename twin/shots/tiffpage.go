@@ -68,6 +68,8 @@ func newTIFFPage(d *tiffDirectory) (*tiffPage, error) {
 		return nil, fmt.Errorf("TIFF predictor %d cannot be read", p.predictor)
 	case len(p.offsets) < p.across()*((p.rows-1)/p.tileRows+1):
 		return nil, errors.New("the TIFF lists too few strips for its size")
+	case slices.Min(p.offsets) < 8:
+		return nil, errors.New("the TIFF is damaged: a strip lies in its header")
 	}
 	// No compression here does better than 4096 to 1, so a small file cannot claim much memory.
 	room := p.file.Size()
