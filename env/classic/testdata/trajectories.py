@@ -27,10 +27,19 @@ def record(name, policy, seed, state=None):
             action = np.round(action * 64) / 64
         obs, reward, terminated, truncated, _ = env.step(action)
         done = terminated or truncated
-        steps.append([float(f"{x:.9g}") for x in (np.ravel(action)[0], reward, terminated, truncated, *obs)])
+        steps.append(
+            [
+                float(f"{x:.9g}")
+                for x in (np.ravel(action)[0], reward, terminated, truncated, *obs)
+            ]
+        )
     return {"env": name, "start": start, "steps": steps}
 
 
-runs = [record(name, chosen, 1) for name, policy in POLICIES.items() for chosen in (policy, None)]
+runs = [
+    record(name, chosen, 1)
+    for name, policy in POLICIES.items()
+    for chosen in (policy, None)
+]
 runs.append(record("Acrobot-v1", None, 2, [0.2, -0.5, 12.5, 28.0]))
 print("[" + ",\n".join(json.dumps(run, separators=(",", ":")) for run in runs) + "]")

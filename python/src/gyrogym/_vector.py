@@ -25,9 +25,11 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
+        self.closed = True  # until there is a server: Gymnasium also closes an object whose __init__ failed
         self._mode = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self._mode}
         self._batch = Batch(env_id, num_envs, binary, render_mode, settings)
+        self.closed = False
         self.num_envs = num_envs
         self.single_observation_space = self._batch.observation_space
         self.single_action_space = self._batch.action_space
