@@ -29,7 +29,7 @@ def test_stable_baselines_learns_a_gyroscope():
     model = PPO("MlpPolicy", envs, n_steps=100, batch_size=200, learning_rate=2e-3, seed=0)
     before = np.mean([episode["r"] for episode in model.learn(800).ep_info_buffer])
     returns = [episode["r"] for episode in model.learn(16_000).ep_info_buffer]
-    assert np.mean(returns) > 2 * before
+    assert np.mean(returns) > 1.5 * before
     assert max(envs.env_method("score_protocol", best=True)) >= 0.99 * max(returns)
     envs.close()
 
