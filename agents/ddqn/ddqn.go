@@ -129,7 +129,7 @@ func (a *Agent) update(batch *replay.Batch) error {
 		return fmt.Errorf("%w: ddqn's loss is no longer finite; try a lower agent.learning_rate", agents.ErrDiverged)
 	}
 	a.online.Backward(a.gradient[:len(outputs)], nil)
-	if len(a.progress.Best.Actions) > 0 {
+	if len(a.progress.Best.Actions) > 0 && a.progress.Steps >= a.settings.ImitateAfter {
 		a.imitate()
 	}
 	a.optimizer.Step()

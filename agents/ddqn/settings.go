@@ -40,6 +40,7 @@ type Settings struct {
 	EpsilonDecay float64 `help:"how far that share falls with each episode" range:"[0,1]" search:"log:0.002,0.05"`
 
 	Imitate       int     `help:"steps of the best episode so far that each update also learns to repeat; for tasks without chance" range:"[0,4096]"`
+	ImitateAfter  int     `help:"steps before that begins" range:"[0,1e12]"`
 	ImitateMargin float64 `help:"how far the Q of its action should exceed the others'" range:"(0,)"`
 	ImitateWeight float64 `help:"the weight of that loss" range:"(0,)"`
 
