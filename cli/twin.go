@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
@@ -44,8 +45,11 @@ type newtons float64
 
 func (n *newtons) UnmarshalText(text []byte) error {
 	force, err := si.Parse("the force", string(text), "N", -1e9, 1e9)
+	if err != nil {
+		return input.Errorf("%q is not a force in newtons, such as 2e-26", text)
+	}
 	*n = newtons(force)
-	return err
+	return nil
 }
 
 // twinSeconds is a time such as 38s or 1ms.

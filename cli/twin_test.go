@@ -41,17 +41,18 @@ func TestTwinFromRawFramesToNewtons(t *testing.T) {
 	}
 
 	for line, want := range map[string]string{
-		"twin sensitivity model free 4e-26=down --cycle 38s": "used for training",
-		"twin sensitivity model test 4e-26=cal --cycle 38s":  "used for calibration",
-		"twin sensitivity model test down --cycle 38s":       "NEWTONS=SHOTS",
-		"twin sensitivity model test 1=down --cycle 0s":      "--cycle",
-		"twin calibrate nothing cal --force 1":               "not the folder",
-		"twin score model p.csv":                             "p.csv",
-		"twin train free --out model":                        "never overwritten",
-		"twin train free --out other --detectors gna":        `"gan"`,
-		"twin train --resume model --steps 5":                "takes no others",
-		"twin simulate --out free":                           "not empty",
-		"twin simulate --out other --shots 100001":           "limits",
+		"twin sensitivity model free 4e-26=down --cycle 38s":    "used for training",
+		"twin sensitivity model test 4e-26=cal --cycle 38s":     "used for calibration",
+		"twin sensitivity model test down --cycle 38s":          "NEWTONS=SHOTS",
+		"twin sensitivity model test 1=down --cycle 0s":         "--cycle",
+		"twin calibrate nothing cal --force 1":                  "not the folder",
+		"twin score model p.csv":                                "p.csv",
+		"twin train free --out other":                           "--frames",
+		"twin train free --frames atoms,light,dark --out model": "never overwritten",
+		"twin train free --out other --detectors gna":           `"gan"`,
+		"twin train --resume model --steps 5":                   "takes no others",
+		"twin simulate --out free":                              "not empty",
+		"twin simulate --out other --shots 100001":              "limits",
 	} {
 		if _, message := run(2, line); !strings.Contains(message, want) {
 			t.Errorf("%s: %s", line, message)

@@ -20,7 +20,7 @@ type twinTrainCmd struct {
 
 	Detectors string   `placeholder:"A,B" help:"Any of com, com_smoothed, peaks, gan, pca, matched (the default is these six) and pca_focused."`
 	ROI       string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region; X and Y are its first column and row, from 0."`
-	Frames    []string `placeholder:"atoms,light,dark" help:"Make optical density from each shot's frames, which come in this order unless their names tell."`
+	Frames    []string `placeholder:"NAME" help:"The order of each shot's raw frames, such as atoms,light,dark, from which to make optical density. Names of files or arrays that tell the roles come first."`
 	Seed      string   `placeholder:"N" help:"The seed (default: 0)."`
 	Steps     string   `placeholder:"N" xor:"budget" help:"The GAN's budget in steps."`
 	Epochs    string   `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`

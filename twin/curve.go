@@ -50,6 +50,7 @@ func (m *Model) AddCurve(ctx context.Context, r *Result, training, calibration *
 		}
 		curve = append(curve, CurvePoint{n, result.Detectors})
 	}
-	r.Curve = append(curve, CurvePoint{len(training.Shots), r.Detectors})
+	curve = append(curve, CurvePoint{len(training.Shots), r.Detectors})
+	r.Curve = curve
 	return nil
 }

@@ -148,7 +148,7 @@ func TestDegenerateShotsGiveFiniteScores(t *testing.T) {
 	set := &shots.Set{}
 	for i := range MinTraining { // dark, but for one pixel that blinks
 		shot := make([]float32, pixels)
-		shot[0] = float32(i % 2)
+		shot[0] = float32(i % 7 % 2)
 		set.Shots = append(set.Shots, shot)
 	}
 	m := must(Train(t.Context(), set, tinySettings(2), nil))

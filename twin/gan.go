@@ -114,49 +114,49 @@ func (m *Model) toNetwork(dst, shot []float32) {
 
 // toEncoder writes a shot, as the networks see it, with each of the linear twin's components brought to one
 // size. Otherwise the encoder learns the strong ones, and is slow to find the weak.
-func (m *Model) toEncoder(dst, real []float32) {
+func (m *Model) toEncoder(dst, actual []float32) {
 	const size = 100 // in noise units; the pixels' noise has a length of 64
-	copy(dst, real)
+	copy(dst, actual)
 	for k, component := range m.Linear.Components {
-		addScaled(dst, dot(real, component)*(size/math.Sqrt(m.Linear.Variances[k])-1), component)
+		addScaled(dst, dot(actual, component)*(size/math.Sqrt(m.Linear.Variances[k])-1), component)
 	}
 }
 
 // replicate calls visit with batches of the shots x, as the networks see them, and their replicas G(E(x)).
-func (m *Model) replicate(ctx context.Context, all [][]float32, visit func(first int, real, replicas []float32)) {
+func (m *Model) replicate(ctx context.Context, all [][]float32, visit func(first int, actual, replicas []float32)) {
 	const batch = 2 * batchSize
 	m.batches = slices.Grow(m.batches[:0], 2*batch*pixels)
 	for first := 0; first < len(all) && ctx.Err() == nil; first += batch {
 		part := all[first:min(first+batch, len(all))]
-		real, encoded := halves(m.batches[:2*len(part)*pixels])
+		actual, encoded := halves(m.batches[:2*len(part)*pixels])
 		m.each(ctx, len(part), func(_ workspace, i int) {
-			m.toNetwork(row(real, i), part[i])
-			m.toEncoder(row(encoded, i), row(real, i))
+			m.toNetwork(row(actual, i), part[i])
+			m.toEncoder(row(encoded, i), row(actual, i))
 		})
-		visit(first, real, m.nets.generator.Forward(m.nets.encoder.Forward(encoded)))
+		visit(first, actual, m.nets.generator.Forward(m.nets.encoder.Forward(encoded)))
 	}
 }
 
 func halves(x []float32) (first, second []float32) { return x[:len(x)/2], x[len(x)/2:] }
 
 // residualLoss is A_R, in noise units.
-func (m *Model) residualLoss(real, replica []float32, w workspace) float64 {
-	copy(w.image, real)
+func (m *Model) residualLoss(actual, replica []float32, w workspace) float64 {
+	copy(w.image, actual)
 	addScaled(w.image, -1, replica)
 	return m.GAN.Range * m.Focus.length(w.image, w.spare)
 }
 
 func (m *Model) losses(ctx context.Context, all [][]float32) []loss {
 	losses, d := make([]loss, len(all)), m.nets.discriminator
-	m.replicate(ctx, all, func(first int, real, replicas []float32) {
-		d.Forward(real)
+	m.replicate(ctx, all, func(first int, actual, replicas []float32) {
+		d.Forward(actual)
 		features := slices.Clone(d.Hidden())
 		d.Forward(replicas)
 		addScaled(features, -1, d.Hidden())
-		n := len(real) / pixels
+		n := len(actual) / pixels
 		size := len(features) / n
 		m.each(ctx, n, func(w workspace, i int) {
-			losses[first+i] = loss{m.residualLoss(row(real, i), row(replicas, i), w), norm(features[i*size:][:size])}
+			losses[first+i] = loss{m.residualLoss(row(actual, i), row(replicas, i), w), norm(features[i*size:][:size])}
 		})
 	})
 	return losses

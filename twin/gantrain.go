@@ -139,9 +139,9 @@ func (t *trainer) advance() error {
 	}
 
 	residuals := make([]float64, len(t.checked))
-	t.replicate(context.Background(), t.checked, func(first int, real, replicas []float32) {
-		t.each(context.Background(), len(real)/pixels, func(w workspace, i int) {
-			residuals[first+i] = t.residualLoss(row(real, i), row(replicas, i), w)
+	t.replicate(context.Background(), t.checked, func(first int, actual, replicas []float32) {
+		t.each(context.Background(), len(actual)/pixels, func(w workspace, i int) {
+			residuals[first+i] = t.residualLoss(row(actual, i), row(replicas, i), w)
 		})
 	})
 	check := Check{t.Steps, stat.Mean(residuals, nil)}
@@ -189,14 +189,14 @@ func (m *Model) spread() float64 {
 	}
 	amounts := make([]float64, 2*batchSize)
 	made := m.generate(len(amounts), m.Settings.stream(sampleStream))
-	var generated, real float64
+	var generated, actual float64
 	for k, component := range m.Linear.Components {
 		for i := range amounts {
 			amounts[i] = dot(row(made, i), component)
 		}
-		generated, real = generated+stat.Variance(amounts, nil), real+m.Linear.Variances[k]
+		generated, actual = generated+stat.Variance(amounts, nil), actual+m.Linear.Variances[k]
 	}
-	return math.Sqrt(generated / real)
+	return math.Sqrt(generated / actual)
 }
 
 func (t *trainer) parts() nn.Parts {

@@ -68,9 +68,9 @@ func (m *Model) anomalyMaps(ctx context.Context, trial Trial) []report.Block {
 			continue
 		}
 		clear(image)
-		m.replicate(ctx, all, func(_ int, real, replicas []float32) {
-			for shot := range len(real) / pixels {
-				addScaled(image, 1, row(real, shot))
+		m.replicate(ctx, all, func(_ int, actual, replicas []float32) {
+			for shot := range len(actual) / pixels {
+				addScaled(image, 1, row(actual, shot))
 				addScaled(image, -1, row(replicas, shot))
 			}
 		})

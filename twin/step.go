@@ -51,8 +51,8 @@ func (l *learner) step(all [][]float32, rate float64, settling bool, rng *rand.R
 	g, e := l.nets.generator, l.nets.encoder
 	g.Training, e.Training = !settling, !settling
 	l.twinSteps.Rate, l.judgeSteps.Rate = rate, rate*judgeRate
-	fake, real := halves(l.judged)
-	l.draw(real, all, !settling, rng)
+	fake, actual := halves(l.judged)
+	l.draw(actual, all, !settling, rng)
 
 	prior, codes := halves(l.latents)
 	fillNormal(prior, rng)
@@ -63,7 +63,7 @@ func (l *learner) step(all [][]float32, rate float64, settling bool, rng *rand.R
 	l.each(context.Background(), batchSize, func(w workspace, i int) {
 		miss := row(dReplicas, i)
 		copy(miss, row(replicas, i))
-		addScaled(miss, -1, row(real, i))
+		addScaled(miss, -1, row(actual, i))
 		// A hundred latent numbers cannot make the noise of 4,096 pixels, and the discriminator would win
 		// by that alone. So a fake shot borrows the noise of a real one.
 		copy(row(fake, i), row(generated, i))
@@ -91,20 +91,20 @@ func (l *learner) step(all [][]float32, rate float64, settling bool, rng *rand.R
 
 // draw fills a batch, and l.encoded. Batch normalisation hides a batch's mean from the generator, so the
 // residual could only hold it as noise; centring removes it.
-func (l *learner) draw(real []float32, all [][]float32, centre bool, rng *rand.Rand) {
+func (l *learner) draw(actual []float32, all [][]float32, centre bool, rng *rand.Rand) {
 	var picks [batchSize]int
 	for i := range picks {
 		picks[i] = rng.IntN(len(all))
 	}
-	l.each(context.Background(), batchSize, func(_ workspace, i int) { l.toNetwork(row(real, i), all[picks[i]]) })
+	l.each(context.Background(), batchSize, func(_ workspace, i int) { l.toNetwork(row(actual, i), all[picks[i]]) })
 	mean := l.spaces[0].second
 	clear(mean)
 	for i := 0; centre && i < batchSize; i++ {
-		addScaled(mean, 1.0/batchSize, row(real, i))
+		addScaled(mean, 1.0/batchSize, row(actual, i))
 	}
 	l.each(context.Background(), batchSize, func(_ workspace, i int) {
-		addScaled(row(real, i), -1, mean)
-		l.toEncoder(row(l.encoded, i), row(real, i))
+		addScaled(row(actual, i), -1, mean)
+		l.toEncoder(row(l.encoded, i), row(actual, i))
 	})
 }
 

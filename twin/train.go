@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
@@ -70,7 +72,24 @@ func (s Settings) checked(set *shots.Set) (Settings, error) {
 	if err := set.Need(MinTraining, "training"); err != nil {
 		return s, err
 	}
+	if takeTurns(set.Shots, 3) || takeTurns(set.Shots, 2) {
+		return s, input.Errorf("%s: bright and dark pictures take turns, as raw frames do: train with --frames atoms,light,dark", set.Path)
+	}
 	return s, nil
+}
+
+// takeTurns reports whether the shots' brightness repeats with a period, far beyond its scatter.
+func takeTurns(all [][]float32, period int) bool {
+	means, scatter := make([]float64, period), 0.0
+	for phase := range means {
+		var brightness []float64
+		for i := phase; i < min(len(all), 300); i += period {
+			brightness = append(brightness, norm(all[i]))
+		}
+		mean, deviation := stat.MeanStdDev(brightness, nil)
+		means[phase], scatter = mean, max(scatter, deviation)
+	}
+	return slices.Max(means)-slices.Min(means) > 3*scatter+1e-6*slices.Max(means)
 }
 
 func train(ctx context.Context, set *shots.Set, s Settings, checkpoint string, progress Progress) (*Model, error) {

@@ -71,7 +71,7 @@ func openFITS(name string, file *io.SectionReader) ([]stack, error) {
 	var stacks []stack
 	for unit, offset := 0, int64(0); offset < file.Size(); unit++ {
 		var start [8]byte
-		if n, _ := file.ReadAt(start[:], offset); unit > 0 && !strings.HasPrefix("XTENSION", string(start[:n])) {
+		if n, _ := file.ReadAt(start[:], offset); unit > 0 && string(start[:n]) != "XTENSION"[:n] {
 			break // the standard allows other records after the last unit
 		}
 		h, data, err := readFITSHeader(file, offset)

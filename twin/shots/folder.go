@@ -75,7 +75,7 @@ func compareNatural(a, b string) int {
 	x, y := strings.ToLower(a), strings.ToLower(b)
 	for x != "" && y != "" {
 		restX, restY := strings.TrimLeft(x, "0123456789"), strings.TrimLeft(y, "0123456789")
-		order := 0
+		var order int
 		if len(restX) < len(x) && len(restY) < len(y) {
 			m, n := strings.TrimLeft(x[:len(x)-len(restX)], "0"), strings.TrimLeft(y[:len(y)-len(restY)], "0")
 			order = cmp.Or(len(m)-len(n), strings.Compare(m, n))
