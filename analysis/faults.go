@@ -78,7 +78,11 @@ func (s subject) fisherUnderNoise(ctx context.Context, deviation float64) (float
 		}
 		noisy := s
 		noisy.Protocol = withNoise(s.Protocol, noise)
-		return outcomes(noisy.Final(), s.Physics), nil // an atom that noise drives out of the basis is lost, and tells nothing
+		w := noisy.Final() // an atom that noise drives out of the basis is lost, and tells nothing
+		if s.Physics.Readout == lattice.Momentum && s.Physics.Resolution == 0 {
+			return w.Refine(8).Measure(s.Physics), nil // the mean has few dark fringes to resolve
+		}
+		return outcomes(w, s.Physics), nil
 	})
 	if err != nil {
 		return 0, err

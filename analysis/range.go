@@ -22,9 +22,12 @@ type scan struct {
 }
 
 func (s subject) scan(ctx context.Context, over metrology.Interval) (*scan, error) {
-	points := 61
-	if s.Physics.SigmaP == 0 {
-		points = 301 // it is cheap, and has sharp dips
+	// Where few outcomes hold the information, it has sharp dips.
+	points := 161
+	if ph := s.Physics; ph.SigmaP == 0 {
+		points = 301
+	} else if ph.Readout == lattice.Momentum && ph.Resolution == 0 {
+		points = 49
 	}
 	centre := s.Final()
 	strongest, perOrder := floats.MaxIdx(centre.Populations()), len(centre.Q)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/report"
@@ -66,31 +67,30 @@ type study struct {
 
 // Report returns the sections of the full report: what the protocol does, its range, estimation from atoms, and how it
 // stands up to errors, each beside the baseline. Axes are in SI units if units is not nil. Progress gets the share
-// of the work that is done.
+// of the work that is done, from any goroutine.
 func (s *Summary) Report(ctx context.Context, units *lattice.Units, progress func(done float64)) ([]report.Section, error) {
-	own, err := newSubject(ownName, s.Protocol, s.Physics)
+	drafts := []subject{{ownName, lattice.Simulation{Protocol: s.Protocol, Physics: s.Physics}}}
+	if s.TwoPath != nil {
+		drafts = append(drafts, subject{baselineName, lattice.Simulation{Protocol: s.TwoPath.Protocol, Physics: s.Physics}}.at(s.TwoPath.Omega))
+	}
+	subjects, err := mapOver(ctx, drafts, func(draft subject) (subject, error) {
+		full, err := newSubject(draft.name, draft.Protocol, draft.Physics)
+		if err != nil {
+			return subject{}, err
+		}
+		return full.lean(), nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	st := &study{s, scalesFor(units), []subject{own.lean()}}
-	if s.TwoPath != nil {
-		baseline, err := newSubject(baselineName, s.TwoPath.Protocol, own.at(s.TwoPath.Omega).Physics)
-		if err != nil {
-			return nil, err
-		}
-		st.subjects = append(st.subjects, baseline.lean())
-	}
-	var sections []report.Section
-	parts := []func(context.Context) ([]report.Section, error){st.motion, st.rotation, st.robustness, st.impostors}
-	for i, part := range parts {
-		made, err := part(ctx)
-		if err != nil {
-			return nil, err
-		}
-		sections = append(sections, made...)
-		progress(float64(i+1) / float64(len(parts)))
-	}
-	return sections, nil
+	type part func(context.Context) ([]report.Section, error)
+	st, done := &study{s, scalesFor(units), subjects}, atomic.Int32{}
+	parts := []part{st.motion, st.rotation, st.robustness, st.impostors}
+	sections, err := mapOver(ctx, parts, func(build part) ([]report.Section, error) {
+		defer func() { progress(float64(done.Add(1)) / float64(len(parts))) }()
+		return build(ctx)
+	})
+	return slices.Concat(sections...), err
 }
 
 const (

@@ -12,7 +12,7 @@ import (
 
 func (st *study) motion(ctx context.Context) ([]report.Section, error) {
 	const frames = 201
-	films, err := mapOver(ctx, []float64{0, 1}[:len(st.subjects)], func(i float64) (*film, error) { return st.subjects[int(i)].film(frames) })
+	films, err := mapOver(ctx, st.subjects, func(s subject) (*film, error) { return s.film(frames) })
 	if err != nil {
 		return nil, err
 	}

@@ -138,9 +138,9 @@ func (st *study) reconstruct(ctx context.Context, s subject, r *response, color 
 	if width := s.bins().Width; width != 2 {
 		plot.Caption += fmt.Sprintf(" Its pixels of %.3g ħk keep %s I_Sagnac.", width, report.Number(inSagnac(fisher)))
 	}
-	width := report.Series{Name: s.name, X: atoms, Color: color}
-	misses := report.Series{X: atoms, Style: report.Points, Color: color}
-	bound := report.Series{Name: "its Cramér-Rao bound", X: atoms, Style: report.Dashed, Color: color}
+	width := report.Series{Name: s.name + ": width", X: atoms, Color: color}
+	misses := report.Series{Name: s.name + ": error", X: atoms, Style: report.Points, Color: color}
+	bound := report.Series{Name: s.name + ": Cramér-Rao", X: atoms, Style: report.Dashed, Color: color}
 	for i, n := range atoms {
 		var variances, squaredErrors []float64
 		for _, run := range runs {

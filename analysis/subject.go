@@ -114,10 +114,13 @@ func (s subject) final() (*lattice.Wave, error) {
 // refinement is the factor by which a wave's grid must be refined to show detail of the given size in momentum.
 // Detail of size 0 is what ideal resolution sees.
 func refinement(w *lattice.Wave, detail float64) int {
-	if detail == 0 {
-		return 8
-	}
 	factor := 1
+	if detail == 0 { // (∂P)²/P has spikes where P nearly vanishes
+		for factor < 8 || len(w.Q)*factor < 4096 {
+			factor *= 2
+		}
+		return factor
+	}
 	for len(w.Q) > 1 && w.Q[1]-w.Q[0] > float64(factor)*detail/2 {
 		factor *= 2
 	}
@@ -149,7 +152,7 @@ func (s subject) converged() (float64, error) {
 }
 
 // mapOver returns f of each value, computed on all cores.
-func mapOver[T any](ctx context.Context, values []float64, f func(value float64) (T, error)) ([]T, error) {
+func mapOver[V, T any](ctx context.Context, values []V, f func(value V) (T, error)) ([]T, error) {
 	results, errs := make([]T, len(values)), make([]error, len(values))
 	parallel.For(len(values), func(_, i int) {
 		if errs[i] = ctx.Err(); errs[i] == nil {

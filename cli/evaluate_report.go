@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/analysis"
@@ -17,6 +18,7 @@ func (c *evaluateCmd) writeReport(ctx context.Context, con *console, p *loadedPr
 	if c.Report == "" && c.Picture == "" {
 		return nil
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(300)) // hundreds of short simulations leave much garbage and little else
 	bar := con.progress("report")
 	sections, err := summary.Report(ctx, p.Units, func(done float64) { bar.set(done, "") })
 	if bar.close(); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/metrology"
 )
 
 func shaking(steps int) lattice.Protocol {
@@ -106,6 +107,24 @@ func TestThePapersBeltLeaks(t *testing.T) {
 		if got := 1 - solve(t, shaking(125), ph).FellOff; math.Abs(got-want) > 2e-3 || math.Abs(got-about) > 0.01 {
 			t.Errorf("depth %v keeps %v, but %v on a plain grid", depth, got, want)
 		}
+	}
+}
+
+func TestUnderRotationTheSlopeIsThatOfTwoRuns(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes a second")
+	}
+	const omega, step = 2e-3, 2e-5
+	at := func(omega float64) *Result {
+		ph := lattice.Paper()
+		ph.SigmaP, ph.Omega = 0, omega
+		return solve(t, shaking(44), ph)
+	}
+	got, slopes := at(omega), at(omega+step).Momentum.All
+	floats.Sub(slopes, at(omega-step).Momentum.All)
+	floats.Scale(1/(2*step*lattice.Sagnac), slopes)
+	if want := metrology.Fisher(got.Momentum.All, slopes); math.Abs(got.Fisher/want-1) > 0.005 || got.Weights[0] > 0.99 {
+		t.Errorf("%v, not %v, with a leading weight of %v", got.Fisher, want, got.Weights[0])
 	}
 }
 
