@@ -75,7 +75,7 @@ func calibrated(set *shots.Set, s Settings) *Model {
 }
 
 func (r *Result) of(detector string) Sensitivity {
-	return CurvePoint{Detectors: r.Detectors}.of(detector)
+	return find(r.Detectors, detector)
 }
 
 func wantRefusal(t *testing.T, err error, mention string) {

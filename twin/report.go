@@ -142,7 +142,8 @@ func (r *Result) histograms() (blocks []report.Block) {
 		for i, place := range places {
 			scores := r.scores[place][s.Detector]
 			histogram := report.Histogram(labels[i], scores, 60, low, high)
-			floats.Scale(1/float64(len(scores)), histogram.Y)
+			share := floats.ScaleTo(make([]float64, len(histogram.Y)), 1/float64(len(scores)), histogram.Y)
+			histogram.Y, histogram.High = share, share
 			plot.Series = append(plot.Series, histogram)
 		}
 		blocks = append(blocks, plot)
@@ -158,7 +159,7 @@ func (r *Result) curvePlot() report.Plot {
 	for _, detector := range r.Detectors {
 		line := report.Series{Name: detector.Detector, Color: colour(detector.Detector)}
 		for _, point := range r.Curve {
-			if s := point.of(line.Name); s.Value != nil {
+			if s := find(point.Detectors, line.Name); s.Value != nil {
 				line.X, line.Y = append(line.X, float64(point.Shots)), append(line.Y, *s.Value)
 				line.Low, line.High = append(line.Low, s.Low), append(line.High, *s.High)
 			}

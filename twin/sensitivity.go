@@ -60,6 +60,16 @@ type Sensitivity struct {
 	Responses []Response          `json:"responses"`
 
 	Stability
+
+	chosen []int // the places of Forces among the responses
+}
+
+// find returns a detector's figures, which are zero if it has none.
+func find(list []Sensitivity, detector string) Sensitivity {
+	if i := slices.IndexFunc(list, func(s Sensitivity) bool { return s.Detector == detector }); i >= 0 {
+		return list[i]
+	}
+	return Sensitivity{}
 }
 
 // A Response is how far a force moves the mean signal, in units of σ₀.
@@ -71,6 +81,11 @@ type Response struct {
 
 // Sensitivity judges every detector on a trial.
 func (m *Model) Sensitivity(ctx context.Context, trial Trial) (*Result, error) {
+	return m.sensitivity(ctx, trial, nil)
+}
+
+// sensitivity takes each detector's slope at the same forces as in like, if it is there.
+func (m *Model) sensitivity(ctx context.Context, trial Trial, like []Sensitivity) (*Result, error) {
 	trial.Pushes = slices.Clone(trial.Pushes)
 	slices.SortStableFunc(trial.Pushes, func(a, b Push) int { return cmp.Compare(math.Abs(a.Force), math.Abs(b.Force)) })
 	if err := trial.check(m.uses()); err != nil {
@@ -88,7 +103,7 @@ func (m *Model) Sensitivity(ctx context.Context, trial Trial) (*Result, error) {
 	r.Detectors = make([]Sensitivity, len(names))
 	parallel.For(len(names), func(_, i int) {
 		if ctx.Err() == nil {
-			r.Detectors[i] = r.judge(names[i], m.Settings)
+			r.Detectors[i] = r.judge(names[i], find(like, names[i]).chosen, m.Settings)
 		}
 	})
 	return r, ctx.Err()
@@ -123,7 +138,7 @@ func (t Trial) check(used uses) error {
 	return nil
 }
 
-func (r *Result) judge(detector string, settings Settings) Sensitivity {
+func (r *Result) judge(detector string, chosen []int, settings Settings) Sensitivity {
 	free := r.scores[0][detector]
 	rest, noise := stat.MeanStdDev(free, nil)
 	s := Sensitivity{Detector: detector, Noise: noise, Stability: stability(free, r.trial.Cycle)}
@@ -139,7 +154,10 @@ func (r *Result) judge(detector string, settings Settings) Sensitivity {
 	s.Linear = linearRange(forces, s.Responses)
 	samples := [][]float64{free}
 	var used []float64
-	for _, i := range slopeForces(forces, s.Responses, s.Linear) {
+	if s.chosen = chosen; chosen == nil {
+		s.chosen = slopeForces(forces, s.Responses, s.Linear)
+	}
+	for _, i := range s.chosen {
 		s.Forces, used, samples = append(s.Forces, s.Responses[i].Force), append(used, forces[i]), append(samples, r.scores[1+i][detector])
 	}
 	if noise == 0 {

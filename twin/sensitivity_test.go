@@ -25,7 +25,7 @@ func judged(detector string, seed uint64, n int, response func(force float64) fl
 			r.trial.Pushes = append(r.trial.Pushes, Push{force, &shots.Set{Shots: make([][]float32, n)}})
 		}
 	}
-	return r.judge(detector, Settings{})
+	return r.judge(detector, nil, Settings{})
 }
 
 func TestIntervalsCoverTheTrueSensitivity(t *testing.T) {
@@ -127,7 +127,7 @@ func TestCurveAndReport(t *testing.T) {
 	r := must(m.Sensitivity(t.Context(), usualTrial()))
 	wantRefusal(t, m.AddCurve(t.Context(), r, calibrationShots(), nil, nil), "not the shots")
 	must(0, m.AddCurve(t.Context(), r, trainingShots(), calibrationShots(), nil))
-	if len(r.Curve) != 3 || r.Curve[0].Shots != 44 || *r.Curve[0].of(PCAFocused).Value <= *r.of(PCAFocused).Value {
+	if len(r.Curve) != 3 || r.Curve[0].Shots != 44 || *find(r.Curve[0].Detectors, PCAFocused).Value <= *r.of(PCAFocused).Value {
 		t.Errorf("the curve is %v", r.Tables()[2])
 	}
 	must(json.Marshal(r))

@@ -28,7 +28,7 @@ func (r *Result) Tables() []report.Table {
 			shiftRow = append(shiftRow, fmt.Sprintf("%.2f", response.Shift))
 		}
 		for _, point := range r.Curve {
-			curveRow = append(curveRow, point.of(s.Detector).valueText())
+			curveRow = append(curveRow, find(point.Detectors, s.Detector).valueText())
 		}
 		shifts.Rows, curve.Rows = append(shifts.Rows, shiftRow), append(curve.Rows, curveRow)
 	}
@@ -50,14 +50,6 @@ func (s Sensitivity) row() []string {
 		allan = fmt.Sprintf("turns at %.0f s", *s.Turn)
 	}
 	return []string{s.Detector, s.valueText(), interval, s.forcesText(), linear, allan}
-}
-
-// of returns a detector's figures, which are zero if it has none.
-func (p CurvePoint) of(detector string) Sensitivity {
-	if i := slices.IndexFunc(p.Detectors, func(s Sensitivity) bool { return s.Detector == detector }); i >= 0 {
-		return p.Detectors[i]
-	}
-	return Sensitivity{}
 }
 
 func (s Sensitivity) valueText() string {

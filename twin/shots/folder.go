@@ -47,7 +47,7 @@ func list(path string) (files, others []string, err error) {
 	for _, entry := range entries {
 		name, file := strings.ToLower(entry.Name()), filepath.Join(path, entry.Name())
 		switch {
-		case name[0] == '.' || name == "thumbs.db" || name == "desktop.ini":
+		case name[0] == '.' || name == "thumbs.db" || name == "desktop.ini" || name == SimulatedMarker:
 		case entry.Type()&^os.ModeSymlink != 0:
 			others = append(others, file)
 		default:

@@ -61,12 +61,8 @@ func Load(ctx context.Context, path string, p Preparation) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	marker := filepath.Join(filepath.Dir(files[0]), SimulatedMarker)
-	_, err = os.Stat(marker)
-	set := &Set{
-		Path: path, Preparation: l.Preparation, Simulated: err == nil,
-		Ignored: slices.DeleteFunc(others, func(other string) bool { return other == marker }),
-	}
+	_, err = os.Stat(filepath.Join(filepath.Dir(files[0]), SimulatedMarker))
+	set := &Set{Path: path, Preparation: l.Preparation, Ignored: others, Simulated: err == nil}
 	for _, part := range parts {
 		set.Names, set.Shots = append(set.Names, part.Names...), append(set.Shots, part.Shots...)
 	}
