@@ -13,7 +13,10 @@ func TestTunedTablesSolveTheClassicTasks(t *testing.T) {
 	for _, c := range []struct {
 		agent, env string
 		least      float64
-	}{{"ppo", "CartPole-v1", 475}, {"ppo", "Acrobot-v1", -100}, {"sac", "Pendulum-v1", -200}} {
+	}{
+		{"ddqn", "CartPole-v1", 475}, {"ddqn", "Acrobot-v1", -100},
+		{"ppo", "CartPole-v1", 475}, {"ppo", "Acrobot-v1", -100}, {"sac", "Pendulum-v1", -200},
+	} {
 		t.Run(c.agent+"/"+c.env, func(t *testing.T) {
 			t.Parallel()
 			var returns []float64
