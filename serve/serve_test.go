@@ -148,7 +148,7 @@ func FuzzServe(f *testing.F) {
 		for out.Len() > 0 {
 			header := out.Next(5)
 			size := int(binary.LittleEndian.Uint32(header[1:]))
-			if !strings.Contains("KIRF", string(header[0])) || len(out.Next(size)) != size {
+			if !bytes.ContainsAny(header[:1], "KIRF") || len(out.Next(size)) != size {
 				t.Fatalf("a malformed reply, with the header %q", header)
 			}
 		}

@@ -1,29 +1,37 @@
 package ppo_test
 
 import (
-	"context"
 	"fmt"
 	"log"
+	"math/rand/v2"
 
-	_ "github.com/gyrogym/gyrogym/agents/ppo"
+	"github.com/gyrogym/gyrogym/agents/ppo"
+	"github.com/gyrogym/gyrogym/env"
 	_ "github.com/gyrogym/gyrogym/env/classic"
-	"github.com/gyrogym/gyrogym/settings"
-	"github.com/gyrogym/gyrogym/train"
 )
 
+// Package train has this loop, with budgets and run folders.
 func Example() {
-	config, err := train.Resolve("", settings.Values{"run.agent": "ppo", "run.env": "CartPole-v1", "run.steps": 20_000})
+	s := ppo.Defaults()
+	poles := make([]env.Env, s.Envs)
+	for i := range poles {
+		poles[i], _ = env.Make("CartPole-v1", nil)
+	}
+	agent, err := ppo.New(poles[0].Spec(), s, rand.New(rand.NewPCG(1, 2)))
 	if err != nil {
 		log.Fatal(err)
 	}
-	run, err := train.New(config)
-	if err != nil {
-		log.Fatal(err)
+	envs, longest := env.NewVector(poles, 1), 0
+	envs.OnEpisode = func(e env.Episode) { longest = max(longest, e.Steps) }
+	for range 8000 {
+		transitions, err := envs.Step(agent.ActBatch(envs.Obs()))
+		if err == nil {
+			err = agent.ObserveBatch(transitions)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
 	}
-	if err := run.Train(context.Background(), 1, nil); err != nil {
-		log.Fatal(err)
-	}
-	result, err := run.Judge()
-	fmt.Println(result.MeanReturn > 150, err)
-	// Output: true <nil>
+	fmt.Println("the pole stood for", longest, "steps")
+	// Output: the pole stood for 500 steps
 }

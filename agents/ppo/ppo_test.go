@@ -38,7 +38,7 @@ func build(t *testing.T, values settings.Values) *Agent {
 func TestSizesThatDoNotDivide(t *testing.T) {
 	agenttest.Check(t, "ppo", settings.Values{
 		"envs": 3, "horizon": 37, "batch_size": 33, "epochs": 2, "hidden": "19", "activation": "relu", "learning_rate": 0.01,
-		"anneal_steps": 50000, "entropy": 0.01, "normalize_observation": false, "normalize_reward": false,
+		"anneal_steps": 50000, "entropy": 0.01, "imitate_weight": 0.1, "normalize_observation": false, "normalize_reward": false,
 	})
 }
 
@@ -131,6 +131,24 @@ func TestSamplesFollowTheSoftmax(t *testing.T) {
 	}
 	if !slices.EqualFunc(shares, []float64{1. / 7, 2. / 7, 4. / 7}, func(a, b float64) bool { return math.Abs(a-b) < 0.01 }) {
 		t.Errorf("shares %v", shares)
+	}
+}
+
+func TestImitatesTheBestEpisodeAlone(t *testing.T) {
+	// With γ = 0, neither episode's first action has an advantage: only imitation can prefer one.
+	a := build(t, settings.Values{"envs": 1, "horizon": 64, "gamma": 0, "imitate_weight": 1})
+	first, second := []float32{-1}, []float32{1}
+	for range 200 {
+		choice := a.Act(first, true)[0]
+		err := a.Observe(env.Transition{Obs: first, Action: []float32{choice}, Next: second})
+		last := env.Transition{Obs: second, Action: a.Act(second, true), Reward: float64(choice), Terminated: true}
+		if err = errors.Join(err, a.Observe(last)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	chance := math.Exp(a.policy.logProb([]float32{1}, a.actor.Forward(a.normalize(a.row, first))))
+	if a.Best.Return != 1 || !slices.Equal(a.Best.Obs, []float32{-1, 1}) || chance < 0.9 {
+		t.Errorf("the best episode is %+v, and the chance of its first action %v", a.Best, chance)
 	}
 }
 

@@ -17,7 +17,7 @@ type Settings struct {
 	Envs      int `help:"environments played at once" range:"[1,4096]"`
 	Horizon   int `help:"steps in each environment between updates" range:"[1,1000000]"`
 	Epochs    int `help:"passes over each rollout" range:"[1,1000]" search:"int:2,10"`
-	BatchSize int `help:"steps in a minibatch" range:"[2,65536]" search:"choice:64,128,256,512"`
+	BatchSize int `help:"steps in a minibatch" range:"[2,4096]" search:"choice:64,128,256,512"`
 
 	LearningRate  float64 `help:"Adam's step size" range:"(0,1]" search:"log:1e-4,5e-3"`
 	AnnealSteps   int     `help:"steps over which the learning rate and the entropy bonus fall to a twentieth, and imitation sets in; 0 for never" range:"[0,inf)"`

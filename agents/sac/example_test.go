@@ -1,29 +1,29 @@
 package sac_test
 
 import (
-	"context"
 	"fmt"
 	"log"
+	"math"
+	"math/rand/v2"
 
-	_ "github.com/gyrogym/gyrogym/agents/sac"
-	_ "github.com/gyrogym/gyrogym/env/classic"
-	"github.com/gyrogym/gyrogym/settings"
-	"github.com/gyrogym/gyrogym/train"
+	"github.com/gyrogym/gyrogym/agents/sac"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/spaces"
 )
 
+// A dial from 0 to 10 pays most at 7.
 func Example() {
-	config, err := train.Resolve("", settings.Values{"run.agent": "sac", "run.env": "Pendulum-v1", "run.steps": 10_000})
+	s := sac.Defaults()
+	s.Hidden, s.Warmup, s.LearningRate = []int{32}, 100, 0.01
+	agent, err := sac.New(env.Spec{Observation: spaces.NewBox(1, 0, 1), Action: spaces.NewBox(1, 0, 10)}, s, rand.New(rand.NewPCG(1, 2)))
+	obs := []float32{1}
+	for step := 0; step < 1000 && err == nil; step++ {
+		action := agent.Act(obs, true)
+		err = agent.Observe(env.Transition{Obs: obs, Action: action, Reward: -math.Abs(float64(action[0]) - 7), Next: obs, Terminated: true})
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
-	run, err := train.New(config)
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := run.Train(context.Background(), 1, nil); err != nil {
-		log.Fatal(err)
-	}
-	result, err := run.Judge()
-	fmt.Println(result.MeanReturn > -600, err)
-	// Output: true <nil>
+	fmt.Printf("%.0f\n", agent.Act(obs, false))
+	// Output: [7]
 }

@@ -15,7 +15,7 @@ type Settings struct {
 
 	ReplaySize  int `help:"transitions that the replay keeps" range:"[1,inf)"`
 	Warmup      int `help:"steps of uniformly random actions before learning starts" range:"[0,inf)"`
-	BatchSize   int `help:"transitions in an update" range:"[1,65536]" search:"choice:64,128,256"`
+	BatchSize   int `help:"transitions in an update" range:"[1,4096]" search:"choice:64,128,256"`
 	UpdateEvery int `help:"steps between updates" range:"[1,inf)"`
 	NStep       int `toml:"n_step" help:"rewards summed before the critics take over" range:"[1,1000]" search:"int:1,5"`
 

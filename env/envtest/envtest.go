@@ -69,7 +69,7 @@ func Verify(build func() (env.Env, error)) error {
 		return err
 	}
 	if _, err := plain.Step(sample(plain.Spec().Action, stream(0))); !errors.Is(err, env.ErrEnded) {
-		return fmt.Errorf("a step before Reset returned %v, not env.ErrEnded: env.TimeLimit sees to that", err)
+		return fmt.Errorf("a step before Reset returned %v, not env.ErrEnded: env.TimeLimit sees to that", fmt.Sprint(err))
 	}
 	want, err := play(plain, 1, nil)
 	if err != nil {
@@ -136,7 +136,7 @@ func play(e env.Env, seed uint64, disturb func() error) ([]env.Step, error) {
 			return nil, fmt.Errorf("step %d: the reward is %v", at, step.Reward)
 		case step.Done():
 			if _, err := e.Step(sample(spec.Action, rng)); !errors.Is(err, env.ErrEnded) {
-				return nil, fmt.Errorf("a step after the end returned %v, not env.ErrEnded: env.TimeLimit sees to that", err)
+				return nil, fmt.Errorf("a step after the end returned %v, not env.ErrEnded: env.TimeLimit sees to that", fmt.Sprint(err))
 			}
 			return steps, nil
 		case at >= spec.MaxSteps:
@@ -179,7 +179,7 @@ func checkRefusals(e env.Env) (err error) {
 	}()
 	for _, action = range slices.DeleteFunc(invalid, space.Contains) {
 		if _, err := e.Step(action); !errors.Is(err, env.ErrAction) {
-			return fmt.Errorf("the action %v returned %v, not env.ErrAction", action, err)
+			return fmt.Errorf("the action %v returned %v, not env.ErrAction", action, fmt.Sprint(err))
 		}
 	}
 	return nil

@@ -1,6 +1,6 @@
 // Custom-agent is the gyrogym command line with one more agent: Q-learning with a linear model.
 //
-//	go run ./examples/custom-agent train --agent linear-q --env Acrobot-v1
+//	go run ./examples/custom-agent train --agent linear-q --env GyroPlaneWave-v0 --set env.reward=shaped
 package main
 
 import (
