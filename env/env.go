@@ -21,6 +21,7 @@ type Spec struct {
 	Observation spaces.Box
 	Action      spaces.Space
 	MaxSteps    int // no episode is longer
+	Bytes       int // roughly what an instance takes, if that can be much
 	// Model, if set, describes the dynamics to agents that plan. Its type is the environment's own.
 	Model any
 }

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/registry"
 	"github.com/gyrogym/gyrogym/settings"
 )
@@ -48,4 +49,23 @@ func Make(id string, values settings.Values) (Env, error) {
 		return nil, err
 	}
 	return entry.New(values)
+}
+
+// maxBytes bounds the environments of one vector.
+const maxBytes = 8 << 30
+
+// Replicate returns first, which Make built from the same ID and values, and more like it: count in all.
+func Replicate(first Env, count int, id string, values settings.Values) ([]Env, error) {
+	if bytes := count * first.Spec().Bytes; bytes > maxBytes {
+		return nil, input.Errorf("%d environments with these settings need %d MB, past the limit of %d", count, bytes>>20, maxBytes>>20)
+	}
+	envs := []Env{first}
+	for len(envs) < count {
+		e, err := Make(id, values)
+		if err != nil {
+			return nil, err
+		}
+		envs = append(envs, e)
+	}
+	return envs, nil
 }

@@ -48,12 +48,13 @@ func makeBatch(body []byte) (*batch, []byte, error) {
 	if request.Count < 1 || request.Count > maxEnvs {
 		return nil, nil, input.Errorf("%d environments are outside the limits of 1 to %d", request.Count, maxEnvs)
 	}
-	envs := make([]env.Env, request.Count)
-	for i := range envs {
-		var err error
-		if envs[i], err = env.Make(request.Env, request.Settings); err != nil {
-			return nil, nil, err
-		}
+	first, err := env.Make(request.Env, request.Settings)
+	if err != nil {
+		return nil, nil, err
+	}
+	envs, err := env.Replicate(first, request.Count, request.Env, request.Settings)
+	if err != nil {
+		return nil, nil, err
 	}
 	spec := envs[0].Spec()
 	reply := makeReply{Observation: describeBox(spec.Observation), MaxSteps: spec.MaxSteps}

@@ -84,13 +84,9 @@ func New(config Config) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	envs := []env.Env{model}
-	for len(envs) < agents.Batched(r.agent).Envs() {
-		e, err := env.Make(config.Env, config.EnvSettings)
-		if err != nil {
-			return nil, err
-		}
-		envs = append(envs, e)
+	envs, err := env.Replicate(model, agents.Batched(r.agent).Envs(), config.Env, config.EnvSettings)
+	if err != nil {
+		return nil, err
 	}
 	r.envs = env.NewVector(envs, stream(config.Seed, trainingStream).Uint64())
 	r.envs.OnEpisode = r.record

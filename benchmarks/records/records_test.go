@@ -19,10 +19,10 @@ import (
 )
 
 var records = map[string]float64{
-	"Gyro-v0-continuous.csv":                   68.93,
+	"Gyro-v0-continuous.csv":                   73.87,
 	"Gyro-v0-discrete.csv":                     21.77,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
-	"GyroLab-v0-continuous.csv":                6.007,
+	"GyroLab-v0-continuous.csv":                6.568,
 	"GyroPlaneWave-v0-continuous-any-tilt.csv": 30.23,
 	"GyroPlaneWave-v0-continuous.csv":          156.5,
 	"GyroPlaneWave-v0-discrete.csv":            61.72,

@@ -39,7 +39,9 @@ func New(s Settings) (*Env, error) {
 
 // Spec describes the spaces. Its Model is the [Settings].
 func (e *Env) Spec() env.Spec {
-	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.clock.Steps, Model: e.model}
+	// Three states, tables as large as one more, and a few numbers for each step.
+	bytes := 4*e.stepper.StateBytes() + 64*e.clock.Steps
+	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.clock.Steps, Bytes: bytes, Model: e.model}
 }
 
 // Reset puts the atoms in the lattice's ground state.

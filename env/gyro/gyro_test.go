@@ -135,6 +135,13 @@ func TestImpossibleSettingsAreRefused(t *testing.T) {
 	}
 }
 
+func TestAHugeVectorIsRefused(t *testing.T) {
+	values := settings.Values{"q_points": 4096, "control": "continuous"}
+	if _, err := env.Replicate(mustMake(t, "Gyro-v0", values), 4096, "Gyro-v0", values); !input.Is(err) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func BenchmarkStep(b *testing.B) {
 	for _, c := range []struct {
 		name, id string
