@@ -56,9 +56,7 @@ func kickAt(psi []complex128, x []float64, depth, phase, omega float64, belt Bel
 }
 
 func TestScoreMatchesThreeCopiesOnAPositionGrid(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the position grid is slow")
-	}
+	skipIfShort(t)
 	const delta = 1e-6
 	p, ph := FromRates(reference(t, "random.csv").Rates(125)[:40], 0.25), Paper()
 	ph.Omega = 1e-3

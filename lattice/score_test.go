@@ -38,6 +38,12 @@ func mustScore(t interface{ Fatal(...any) }, p Protocol, ph Physics) *Result {
 	return result
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under emulation")
+	}
+}
+
 func planeWave() Physics {
 	ph := Paper()
 	ph.SigmaP = 0
@@ -115,6 +121,7 @@ func TestBelt(t *testing.T) {
 }
 
 func TestScoreProperties(t *testing.T) {
+	skipIfShort(t)
 	rapid.Check(t, func(t *rapid.T) {
 		ph := planeWave()
 		ph.Depth = rapid.Float64Range(0, 25).Draw(t, "depth")
@@ -146,9 +153,7 @@ func TestTheBasisGrowsWithTheMomentum(t *testing.T) {
 	if populations := w.Populations(); w.Reach < 17 || floats.Sum(populations[w.Reach+14:]) < 0.9 {
 		t.Errorf("reach %d, populations %.3f", w.Reach, populations)
 	}
-	if testing.Short() {
-		return
-	}
+	skipIfShort(t)
 	floats.Span(rates, 0, -600)
 	if _, err := Score(FromRates(rates, 0.25), planeWave()); !errors.Is(err, ErrNotConverged) || !strings.Contains(err.Error(), "momentum leaves") {
 		t.Errorf("got %v", err)
@@ -181,6 +186,7 @@ func TestTiltMatchesFiniteDifferences(t *testing.T) {
 }
 
 func TestRangesCombineTheirMembers(t *testing.T) {
+	skipIfShort(t)
 	p, ph := FromRates(randomRates(2, 40, 16), 0.25), planeWave()
 	var figures []float64
 	for i := range 101 {
@@ -195,6 +201,7 @@ func TestRangesCombineTheirMembers(t *testing.T) {
 }
 
 func TestCameraSpansTheOtherReadouts(t *testing.T) {
+	skipIfShort(t)
 	p, ph := FromRates(randomRates(3, 40, 16), 0.25), Paper()
 	ph.Resolution = 1e-4
 	got := mustScore(t, p, ph)

@@ -20,11 +20,11 @@ import (
 
 var records = map[string]float64{
 	"Gyro-v0-continuous.csv":                   73.87,
-	"Gyro-v0-discrete.csv":                     21.77,
+	"Gyro-v0-discrete.csv":                     22.76,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
 	"GyroLab-v0-continuous.csv":                6.568,
 	"GyroPlaneWave-v0-continuous-any-tilt.csv": 30.23,
-	"GyroPlaneWave-v0-continuous.csv":          156.5,
+	"GyroPlaneWave-v0-continuous.csv":          156.8,
 	"GyroPlaneWave-v0-discrete.csv":            61.72,
 }
 

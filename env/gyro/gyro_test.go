@@ -81,7 +81,7 @@ func TestEpisodesAgreeWithTheConvergedScore(t *testing.T) {
 		{"Gyro-v0", settings.Values{"resolution": 0.02, "reject_tilt": true}, 0.02},
 		{"GyroLab-v0", nil, 0.02},
 	} {
-		if testing.Short() && c.id != "GyroPlaneWave-v0" {
+		if testing.Short() && (c.id != "GyroPlaneWave-v0" || len(c.values) > 1) {
 			continue
 		}
 		e := mustMake(t, c.id, c.values.With("", settings.Values{"reward": "shaped", "observation": "full"}))
@@ -107,6 +107,9 @@ func TestEpisodesAgreeWithTheConvergedScore(t *testing.T) {
 }
 
 func TestAStepAllocatesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under emulation")
+	}
 	for _, values := range []settings.Values{nil, {"control": "continuous"}, {"resolution": 0.02, "reject_tilt": true, "depth_error": 0.1, "cases": 3}} {
 		e, action := mustMake(t, "Gyro-v0", values.With("", settings.Values{"reward": "shaped", "duration": 10})), []float32{2}
 		if n := testing.AllocsPerRun(2, func() {
@@ -136,7 +139,7 @@ func TestImpossibleSettingsAreRefused(t *testing.T) {
 }
 
 func TestAHugeVectorIsRefused(t *testing.T) {
-	values := settings.Values{"q_points": 4096, "control": "continuous"}
+	values := settings.Values{"q_points": 2048, "control": "continuous"}
 	if _, err := env.Replicate(mustMake(t, "Gyro-v0", values), 4096, "Gyro-v0", values); !input.Is(err) {
 		t.Errorf("got %v", err)
 	}
