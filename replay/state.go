@@ -30,7 +30,13 @@ func (b *Buffer) shape() shape {
 
 // SaveState writes all that the buffer holds.
 func (b *Buffer) SaveState(w io.Writer) error {
-	write := func(data any) error { return binary.Write(w, binary.LittleEndian, data) }
+	var bytes []byte // reused: garbage as large as the replay would double a run's memory
+	write := func(data any) (err error) {
+		if bytes, err = binary.Append(bytes[:0], binary.LittleEndian, data); err == nil {
+			_, err = w.Write(bytes)
+		}
+		return err
+	}
 	if err := write(header{b.shape(), int64(b.added), int64(len(b.open) / b.width), b.highest}); err != nil {
 		return err
 	}
@@ -40,11 +46,14 @@ func (b *Buffer) SaveState(w io.Writer) error {
 // LoadState restores a buffer with the same settings, and reads no further than its end.
 // After an error the buffer must not be used.
 func (b *Buffer) LoadState(r io.Reader) error {
+	var bytes []byte
 	read := func(data any) error {
-		if err := binary.Read(r, binary.LittleEndian, data); err != nil {
+		bytes = slices.Grow(bytes[:0], binary.Size(data))[:binary.Size(data)]
+		if _, err := io.ReadFull(r, bytes); err != nil {
 			return fmt.Errorf("reading the replay: %w", err)
 		}
-		return nil
+		_, err := binary.Decode(bytes, binary.LittleEndian, data)
+		return err
 	}
 	var h header
 	switch err := read(&h); {
