@@ -54,7 +54,7 @@ func (e *engine[T]) clear() {
 }
 
 // full reports that the program, or its tables, would soon outgrow the cache.
-func (e *engine[T]) full() bool { return len(e.drifts) >= 4096 || e.freeOf.full() }
+func (e *engine[T]) full() bool { return len(e.drifts) >= 256 || e.freeOf.full() }
 
 // add appends a stretch of constant φ̇ to the program.
 func (e *engine[T]) add(start, length, rate float64, label int) {

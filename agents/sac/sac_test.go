@@ -12,6 +12,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/agents/agenttest"
 	"github.com/gyrogym/gyrogym/env"
+	_ "github.com/gyrogym/gyrogym/env/classic"
 	"github.com/gyrogym/gyrogym/nn"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
