@@ -4,8 +4,10 @@ import contextlib
 import io
 import json
 import os
+import select
 import struct
 import subprocess
+import sys
 import weakref
 from typing import Any, cast
 
@@ -13,6 +15,7 @@ from gymnasium.error import ResetNeeded
 
 HEADER = struct.Struct("<cI")
 PIPE_SIZE = 1 << 16
+POLLS = 50  # of about a microsecond each
 
 
 class ServerError(RuntimeError):
@@ -52,6 +55,7 @@ class Connection:
                 self._skip_stale_replies()
             self._interrupted = True
             self._send(request)
+            self._stay_awake()
             kind, size = HEADER.unpack(self._replies.read(HEADER.size))
             if kind != b"K" and kind not in ERRORS:
                 self.close()
@@ -80,6 +84,17 @@ class Connection:
             if len(request) > PIPE_SIZE:  # only a part may have gone, and nothing can follow that
                 self.process.kill()
             raise
+
+    def _stay_awake(self) -> None:
+        """Poll briefly for the reply: waking a sleeping core takes longer than a step does."""
+        if sys.platform == "win32":  # its pipes cannot be polled
+            return
+        replies = select.poll()
+        replies.register(self._replies, select.POLLIN)
+        for _ in range(POLLS):
+            if replies.poll(0):
+                return
+            os.sched_yield()
 
     def _skip_stale_replies(self) -> None:
         """Read up to the echo of a random token, past whatever an interrupted call left unread."""
