@@ -32,10 +32,15 @@ func (c Clock) Duration() float64 { return float64(c.Steps) * c.Step }
 // SteeringGrid returns a fast grid that is fine enough to steer by.
 func SteeringGrid(ph Physics, clock Clock) Grid {
 	const span, spreadPerTime = 3.5, 36
-	g := Grid{Span: span, Step: 0.0625, Cases: 9, Reach: int(math.Ceil(2.8 + clock.Rate/8 + math.Sqrt(ph.Depth)))}
+	g := Grid{Span: span, Step: 0.0625, Reach: int(math.Ceil(2.8 + clock.Rate/8 + math.Sqrt(ph.Depth)))}
 	if !clock.Discrete {
 		g.Reach += 2 // fast shaking climbs higher
 	}
+	g.Cases = ph.omegaCases(clock.Duration())
+	if ph.Over == Worst && ph.SigmaP == 0 {
+		g.Cases *= 3 // a plane wave's orders can go quite dark, which makes narrow dips
+	}
+	g.Cases = max(9, min(129, g.Cases|1))
 	spread := spreadPerTime * clock.Duration()
 	if ph.Resolution > 0 {
 		spread += 4 / ph.Resolution
@@ -45,6 +50,11 @@ func SteeringGrid(ph Physics, clock Clock) Grid {
 	}
 	g.Points = pointsFor(ph.SigmaP, span, spread)
 	return g
+}
+
+// omegaCases samples the range of Ω so that paths with the momenta ±8 gain half a radian from one case to the next.
+func (ph Physics) omegaCases(duration float64) int {
+	return int(2 * ph.OmegaRange * 16 * ph.Belt(duration).Swept(duration) / 0.5)
 }
 
 // quasimomenta returns the grid's q, and the packet's amplitude at each.

@@ -32,7 +32,7 @@ type Physics struct {
 	Readout          string  `choices:"momentum,orders" help:"what is measured without a camera: momentum ideally resolved, or the order populations"`
 	Resolution       float64 `range:"[0,10]" help:"if not 0, a camera measures momentum with this Gaussian blur, in ħk"`
 
-	OmegaRange float64 `range:"[0,1]" help:"score over Ω₀ ± this"`
+	OmegaRange float64 `range:"[0,0.01]" help:"score over Ω₀ ± this"`
 	DepthError float64 `range:"[0,0.5]" help:"score over depths within ± this share of the depth"`
 	Over       string  `choices:"mean,worst" help:"how the scores over those ranges are combined"`
 	RejectTilt bool    `help:"score the information that is left when the acceleration along x is unknown too"`

@@ -2,13 +2,11 @@ package lattice
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
 // Figures are a protocol's Fisher information on Ω, in I_Sagnac. If the physics rejects tilt, all but Quantum are
@@ -123,42 +121,4 @@ func (w *Wave) Figures(ph Physics) Figures {
 		f.Fisher = f.Resolved
 	}
 	return f
-}
-
-// scoreRanges doubles the samples of the ranges until the figure under the physics' own read-out settles.
-func scoreRanges(p Protocol, ph Physics) (Figures, error) {
-	const mostMembers = 5000
-	scored := map[Physics]Figures{}
-	points, coarser := 17, math.NaN()
-	if ph.OmegaRange > 0 && ph.DepthError > 0 {
-		points = 9
-	}
-	for members := ph.members(points); len(members) <= mostMembers; members = ph.members(points) {
-		each, errs := make([]Figures, len(members)), make([]error, len(members))
-		parallel.For(len(members), func(_, i int) {
-			var known bool
-			if each[i], known = scored[members[i].Physics]; known {
-				return
-			}
-			var result *Result
-			if result, errs[i] = converge(p, members[i].Physics); errs[i] == nil {
-				each[i] = result.Figures
-			}
-		})
-		for i, m := range members {
-			if errs[i] != nil {
-				return Figures{}, fmt.Errorf("at depth %g and Ω = %g: %w", m.Depth, m.Omega, errs[i])
-			}
-			scored[m.Physics] = each[i]
-		}
-		var figures Figures
-		for k, figure := range figures.fields() {
-			*figure = ph.combine(members, func(i int) float64 { return *each[i].fields()[k] })
-		}
-		if math.Abs(figures.Fisher-coarser) <= 1e-3*figures.Fisher+1e-5*figures.Quantum {
-			return figures, nil
-		}
-		points, coarser = 2*points-1, figures.Fisher
-	}
-	return Figures{}, input.Errorf("%w over %d cases: narrow env.omega_range or env.depth_error", ErrNotConverged, mostMembers)
 }

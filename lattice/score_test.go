@@ -200,6 +200,33 @@ func TestRangesCombineTheirMembers(t *testing.T) {
 	near(t, "worst", mustScore(t, p, ph).Fisher, floats.Min(figures), 1e-2*mean)
 }
 
+// Evenly spaced cases miss these dips: two doublings in a row can agree on twice the true figure.
+func TestTheWorstCaseFindsNarrowDips(t *testing.T) {
+	skipIfShort(t)
+	for _, name := range []string{"searched-plane-wave.csv", "continuous.csv"} {
+		p, ph := reference(t, name), planeWave()
+		// It scans, and then again more finely about each local minimum.
+		var scan func(centre, width float64, points, zooms int) float64
+		scan = func(centre, width float64, points, zooms int) float64 {
+			omegas, values := floats.Span(make([]float64, points), centre-width, centre+width), make([]float64, points)
+			for i := range omegas {
+				ph.Omega = omegas[i]
+				values[i] = Simulation{Physics: ph, Protocol: p, Grid: Grid{Reach: 10, Step: 0.0625}}.Final().Measure(ph).Fisher()
+			}
+			least := floats.Min(values)
+			for i := 1; i < points-1 && zooms > 0; i++ {
+				if values[i] < min(values[i-1], values[i+1]) {
+					least = min(least, scan(omegas[i], omegas[1]-omegas[0], 15, zooms-1))
+				}
+			}
+			return least
+		}
+		least := scan(0, 2e-4, 600, 3)
+		ph.Omega, ph.OmegaRange, ph.Over = 0, 2e-4, Worst
+		near(t, name, mustScore(t, p, ph).Fisher, least, 0.01*least)
+	}
+}
+
 func TestCameraSpansTheOtherReadouts(t *testing.T) {
 	skipIfShort(t)
 	p, ph := FromRates(randomRates(3, 40, 16), 0.25), Paper()

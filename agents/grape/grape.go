@@ -127,6 +127,10 @@ func (a *agent) nextStart() []float64 {
 func (a *agent) objective(easiness float64) *lattice.Adjoint {
 	ph, grid := a.model.Physics, a.model.Grid()
 	smoothing := lattice.Smoothing{Background: a.Background * math.Pow(50, easiness-1), Softness: 0.02 * math.Pow(25, easiness)}
+	if ph.Over == lattice.Worst && ph.OmegaRange > 0 {
+		// Where Ω takes an outcome through darkness, the information dips too narrowly for any grid to see.
+		smoothing.Background = max(smoothing.Background, 0.05)
+	}
 	early := max(0, 2*easiness-1) // over by half way
 	share := math.Pow(a.Coarse, easiness)
 	if a.afresh {

@@ -138,6 +138,14 @@ func TestImpossibleSettingsAreRefused(t *testing.T) {
 	}
 }
 
+func TestAWideRangeOfRotationGetsMoreCases(t *testing.T) {
+	s := gyro.Defaults()
+	narrow := s.Grid().Cases
+	if s.OmegaRange = 1e-3; narrow != 9 || s.Grid().Cases < 40 {
+		t.Errorf("%d and %d cases", narrow, s.Grid().Cases)
+	}
+}
+
 func TestAHugeVectorIsRefused(t *testing.T) {
 	values := settings.Values{"q_points": 2048, "control": "continuous"}
 	if _, err := env.Replicate(mustMake(t, "Gyro-v0", values), 4096, "Gyro-v0", values); !input.Is(err) {

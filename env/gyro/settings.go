@@ -20,12 +20,12 @@ type Settings struct {
 	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential that ends as the objective"`
 	QPoints     int     `toml:"q_points" range:"[0,16384]" help:"quasimomenta of the steering grid; 0 chooses"`
 	Orders      int     `range:"[0,129]" help:"momentum orders of the steering grid, at least 13; 0 chooses"`
-	Cases       int     `range:"[3,65]" help:"points of the steering grid across each range of Ω and depth; rounded up to odd"`
+	Cases       int     `range:"[0,129]" help:"points of the steering grid across each range of Ω and depth, rounded up to odd; 0 chooses"`
 }
 
 // Defaults returns the settings of Gyro-v0.
 func Defaults() Settings {
-	return Settings{Physics: lattice.Paper(), Control: "discrete", Duration: 31.25, Rate: 16, Observation: "paper", Reward: "terminal", Cases: 9}
+	return Settings{Physics: lattice.Paper(), Control: "discrete", Duration: 31.25, Rate: 16, Observation: "paper", Reward: "terminal"}
 }
 
 func init() {
@@ -53,7 +53,10 @@ func (s Settings) Clock() lattice.Clock {
 // Grid returns the grid that episodes are simulated on.
 func (s Settings) Grid() lattice.Grid {
 	grid := lattice.SteeringGrid(s.Physics, s.Clock())
-	grid.Cases, grid.Reach = s.Cases|1, max(grid.Reach, observedReach)
+	grid.Reach = max(grid.Reach, observedReach)
+	if s.Cases > 0 {
+		grid.Cases = max(3, s.Cases|1)
+	}
 	if s.QPoints > 0 {
 		grid.Points = s.QPoints
 	}
