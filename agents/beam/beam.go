@@ -116,7 +116,7 @@ func affordable(width, budget, cost int) int { return max(1, min(width, budget/c
 
 func (a *agent) openPlainly(ctx context.Context, budget int) [][]float64 {
 	steps := a.Clock.Steps
-	shaped := func(tick int) lattice.Potential { return gyro.Shaping.At(tick, steps) }
+	shaped := func(tick int) lattice.Potential { return gyro.Shaping(tick, steps) }
 	// It is kept narrow, so that there is soon a result.
 	return a.opener.search(ctx, a.Rates, window{to: steps, width: affordable(a.Width/8, budget, 4*steps), potential: shaped}, shortlist)
 }

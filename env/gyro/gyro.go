@@ -70,7 +70,7 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 
 	before := e.potential[0]
 	if e.shaped || !e.playing {
-		e.stepper.Measure(e.potential[:], e.state, Shaping.At(e.state.Tick, e.clock.Steps))
+		e.stepper.Measure(e.potential[:], e.state, Shaping(e.state.Tick, e.clock.Steps))
 	} else {
 		e.stepper.Measure(nil, e.state, lattice.Potential{})
 	}

@@ -2,14 +2,9 @@ package gyro
 
 import "github.com/gyrogym/gyrogym/lattice"
 
-// A Blend says between which shares of an episode a potential turns from quantum to classical information.
-type Blend struct{ From, To float64 }
-
-// Shaping is the blend of the shaped reward.
-var Shaping = Blend{From: 0.4, To: 0.72}
-
-// At returns the potential at a tick of an episode of that many steps.
-func (b Blend) At(tick, steps int) lattice.Potential {
-	progress := (float64(tick)/float64(steps) - b.From) / (b.To - b.From)
+// Shaping returns the potential of the shaped reward, at a tick of an episode of that many steps.
+func Shaping(tick, steps int) lattice.Potential {
+	from, to := 0.4, 0.72 // the shares of the episode between which it turns from quantum to classical information
+	progress := (float64(tick)/float64(steps) - from) / (to - from)
 	return lattice.Potential{Classical: max(0, min(1, progress)), Horizon: steps}
 }
