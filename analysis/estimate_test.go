@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/metrology"
 )
@@ -156,7 +157,7 @@ func TestReadCounts(t *testing.T) {
 }
 
 func TestBinsAreFoundFromRoundedCentres(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		first, width := rapid.Float64Range(-9, 0).Draw(t, "first"), rapid.Float64Range(0.002, 1).Draw(t, "width")
 		text, bins := "momentum,count\n", rapid.IntRange(2, 300).Draw(t, "bins")
 		for bin := range bins {

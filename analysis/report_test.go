@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
 )
 
@@ -49,7 +50,7 @@ func TestMomentumThatLeavesTheBasisIsNoticed(t *testing.T) {
 }
 
 func TestLowPassHasAFirstOrderResponse(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		const frequency = 10
 		cutoff := rapid.Float64Range(5, 2000).Draw(t, "cutoff")
 		p := lattice.Protocol{Times: evenly(501, 0, 5)}

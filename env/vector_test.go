@@ -14,6 +14,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/env"
 	_ "github.com/gyrogym/gyrogym/env/classic"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
@@ -137,7 +138,7 @@ func TestFaultyEnvironmentsAreNamed(t *testing.T) {
 }
 
 func TestResumesExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		n, build := rapid.IntRange(1, 3).Draw(t, "n"), rapid.SampledFrom([]func() env.Env{cartPole, normalized}).Draw(t, "env")
 		unbroken, resumed := vectorOf(n, rapid.Uint64().Draw(t, "seed"), build), vectorOf(n, 0, build)
 		trace(t, unbroken, rapid.IntRange(0, 60).Draw(t, "steps"), 1)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 func TestTimeLimitTruncatesWithoutTerminating(t *testing.T) {
@@ -31,7 +32,7 @@ func TestTimeLimitTruncatesWithoutTerminating(t *testing.T) {
 }
 
 func TestMomentsMatchGonum(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		xs := rapid.SliceOfN(rapid.Float32Range(-1e4, 1e4), 2, 50).Draw(t, "xs")
 		m, wide := env.NewMoments(2), make([]float64, len(xs))
 		for i, x := range xs {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -86,7 +87,7 @@ func TestOverridesAreReported(t *testing.T) {
 
 func TestTheLastSampleIsTheLastPhase(t *testing.T) {
 	f := rampFile(t)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		w, err := f.Sample(rapid.Float64Range(1e4, 3e5).Draw(t, "rate"), 0)
 		if err != nil {
 			t.Fatal(err)

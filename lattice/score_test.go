@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 func reference(t testing.TB, name string) Protocol {
@@ -122,7 +123,7 @@ func TestBelt(t *testing.T) {
 
 func TestScoreProperties(t *testing.T) {
 	skipIfShort(t)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		ph := planeWave()
 		ph.Depth = rapid.Float64Range(0, 25).Draw(t, "depth")
 		ph.Omega = rapid.Float64Range(-1e-3, 1e-3).Draw(t, "omega")

@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
+
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 func near(t interface{ Errorf(string, ...any) }, what string, got, want, tolerance float64) {
@@ -48,7 +50,7 @@ func TestBootstrapMatchesTheStandardError(t *testing.T) {
 }
 
 func TestPosteriorOfACoinIsBeta(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		tosses := math.Pow(10, float64(rapid.IntRange(0, 9).Draw(t, "digits")))
 		heads := math.Round(tosses * rapid.Float64Range(0, 1).Draw(t, "share"))
 		p, err := NewPosterior(func(x float64) float64 {

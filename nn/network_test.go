@@ -13,6 +13,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/kernel"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 type failer interface {
@@ -169,7 +170,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 
 func TestAnyArchitectureHasTheRightGradients(t *testing.T) {
 	size := rapid.OneOf(rapid.IntRange(1, 20), rapid.IntRange(60, 70))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a := Architecture{Inputs: size.Draw(t, "inputs")}
 		for range rapid.IntRange(1, 3).Draw(t, "layers") {
 			activation := Activation(rapid.IntRange(0, 3).Draw(t, "activation"))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
@@ -73,7 +74,7 @@ func TestAddCopies(t *testing.T) {
 
 // The buffer is saved and loaded at a random moment, and its ring wraps around.
 func TestTheBufferHoldsTheNewestReturns(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		s := Settings{
 			Capacity: rapid.IntRange(1, 70).Draw(t, "capacity"), Gamma: 0.5, Steps: rapid.IntRange(1, 5).Draw(t, "n"),
 			Alpha: float64(rapid.IntRange(0, 1).Draw(t, "alpha")),

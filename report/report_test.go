@@ -14,6 +14,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"pgregory.net/rapid"
+
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 func html(t testing.TB, blocks ...Block) string {
@@ -73,7 +75,7 @@ func TestThinningKeepsSpikesAndEnds(t *testing.T) {
 
 func TestAnyNumbersCanBePlotted(t *testing.T) {
 	number := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, -1, math.NaN(), math.Inf(1), math.Inf(-1)}))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(0, 5).Draw(t, "points")
 		list := func() []float64 { return rapid.SliceOfN(number, n, n).Draw(t, "list") }
 		axis := func() Axis {

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -100,7 +101,7 @@ func TestReadNamesTheCause(t *testing.T) {
 }
 
 func TestSettingsSurviveAFileAndACommandLine(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := sample{
 			inner:        inner{rapid.Bool().Draw(t, "duelling")},
 			LearningRate: rapid.Float64Range(1e-300, 1).Draw(t, "rate"),

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
@@ -31,7 +32,7 @@ func TestRefusesWhatIsOutside(t *testing.T) {
 }
 
 func TestContainsItsSamples(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a, b := rapid.Float32().Draw(t, "a"), rapid.Float32().Draw(t, "b")
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		for _, space := range []spaces.Space{

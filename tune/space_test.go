@@ -14,6 +14,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/internal/toy"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
@@ -111,7 +112,7 @@ func TestDefaultSpace(t *testing.T) {
 }
 
 func TestValuesRiseWithThePositionWithinTheBounds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		d := Dimension{Log: rapid.Bool().Draw(t, "log"), Whole: rapid.Bool().Draw(t, "whole")}
 		d.Low = rapid.Float64Range(1e-9, 1e9).Draw(t, "low")
 		d.High = d.Low + rapid.Float64Range(0, 1e9).Draw(t, "width")

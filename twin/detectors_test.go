@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/twin/shots"
 	"github.com/gyrogym/gyrogym/twin/tof"
 )
@@ -29,7 +30,7 @@ func TestBlurAddsItsVariance(t *testing.T) {
 }
 
 func TestFocusHasItsTranspose(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		random := func() []float32 { return fillNormal(make([]float32, pixels), rng) }
 		f, x, y := focus{random(), rapid.Float64Range(0, 30).Draw(t, "blur")}, random(), random()

@@ -14,11 +14,12 @@ import (
 
 	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
 )
 
 func TestHighest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOf(rapid.SampledFrom([]float64{unfit, 0, 1, 2, 2.5, 3, 7})).Draw(t, "values")
 		k := rapid.IntRange(1, 20).Draw(t, "k")
 		var got []float64

@@ -14,6 +14,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents/agenttest"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/nn"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
@@ -62,7 +63,7 @@ func TestATimeLimitIsNotTheEnd(t *testing.T) {
 }
 
 func TestAdvantagesAreSumsOfDeltasWithinAnEpisode(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		envs, unit := rapid.IntRange(1, 3).Draw(t, "envs"), rapid.Float64Range(0, 1)
 		size, gamma, lambda := envs*rapid.IntRange(1, 8).Draw(t, "horizon"), unit.Draw(t, "γ"), unit.Draw(t, "λ")
 		steps, values, got := make([]step, size), rapid.SliceOfN(unit, size, size).Draw(t, "values"), make([]float64, size)

@@ -13,6 +13,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents/agenttest"
 	"github.com/gyrogym/gyrogym/env"
 	_ "github.com/gyrogym/gyrogym/env/classic"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/nn"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
@@ -65,7 +66,7 @@ func fit(critic *nn.Network, value float32) {
 }
 
 func TestDensityIsThatOfASquashedNormal(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		mean, logStd := rapid.Float32Range(-1, 1).Draw(t, "μ"), rapid.Float32Range(-2, 0).Draw(t, "ln σ")
 		d := newDraws(1, 1)
 		d.sample([]float32{mean, logStd}, stream())

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/metrology"
 )
@@ -129,7 +130,7 @@ func TestUnderRotationTheSlopeIsThatOfTwoRuns(t *testing.T) {
 }
 
 func TestCouplingIsExactAtFullRank(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		const n = 4
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		s := state{&factor{vectors: newMatrix(n, n)}, &factor{vectors: newMatrix(n, n)}, newMatrix(n, n)}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 // A dome is 10 − Σ (i+1)·(x − top)².
@@ -26,7 +28,7 @@ func (d *dome) Gradient(dst []float64) {
 }
 
 func TestItFindsTheTopWithinTheBox(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		top := rapid.SliceOfN(rapid.Float64Range(-3, 3), 1, 12).Draw(t, "top")
 		c := New(&dome{top: top}, make([]float64, len(top)), 2)
 		for c.Step() {

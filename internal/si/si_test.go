@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 func TestParse(t *testing.T) {
@@ -23,7 +24,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestFormatCanBeParsed(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		x := math.Pow(10, rapid.Float64Range(-15, 15).Draw(t, "power"))
 		if got, err := Parse("x", Format(x, "s"), "s", 0, math.Inf(1)); err != nil || math.Abs(got/x-1) > 1e-4 {
 			t.Fatalf("%q: %v, %v", Format(x, "s"), got, err)

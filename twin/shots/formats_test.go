@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 type example struct {
@@ -156,7 +157,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 
 func TestFortranStacksReadAsTheirTransposes(t *testing.T) {
 	defer func(size int) { fortranBlock = size }(fortranBlock)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		n := rapid.SliceOfN(rapid.IntRange(2, 4), 4, 4).Draw(t, "shape")
 		fortranBlock = rapid.IntRange(1, 1000).Draw(t, "block")
 		want := ramp(n[0]*n[1]*n[2]*n[3], 0.0, 1)

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 type files = map[string][]byte
@@ -118,7 +119,7 @@ func TestCropTakesColumnsThenRows(t *testing.T) {
 }
 
 func TestResamplingKeepsTheMeanAndTheRange(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		region := Region{Width: rapid.IntRange(minSide, 200).Draw(t, "cols"), Height: rapid.IntRange(minSide, 200).Draw(t, "rows")}
 		p, shot := newPreparer(Preparation{Region: region}), make([]float32, Pixels)
 		f := &p.frames[atoms]
@@ -134,7 +135,7 @@ func TestResamplingKeepsTheMeanAndTheRange(t *testing.T) {
 }
 
 func TestNaturalOrderFollowsTheNumbers(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a, step := rapid.Uint32().Draw(t, "a"), rapid.Uint32Min(1).Draw(t, "step")
 		first := fmt.Sprintf("run7_shot%0*d.png", rapid.IntRange(0, 12).Draw(t, "width"), a)
 		if second := fmt.Sprintf("run7_shot%d.png", uint64(a)+uint64(step)); compareNatural(first, second) >= 0 || compareNatural(second, first) <= 0 {

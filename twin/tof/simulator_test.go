@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
 )
 
 func steady() Settings {
@@ -65,7 +66,7 @@ func TestAnImpulseMovesThePeaksAndHardlyTheCentreOfMass(t *testing.T) {
 }
 
 func TestPeaksRepeatWithTheReciprocalLattice(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		qx, qy := rapid.Float64Range(-1, 1).Draw(t, "qx"), rapid.Float64Range(-1, 1).Draw(t, "qy")
 		m, n := float64(rapid.IntRange(-50, 50).Draw(t, "m")), float64(rapid.IntRange(-50, 50).Draw(t, "n"))
 		moment := func(qx, qy float64) (sum float64) {
