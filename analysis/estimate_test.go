@@ -56,7 +56,7 @@ func searched(t testing.TB, sigma float64) lattice.File {
 
 func TestEstimatesReachTheBound(t *testing.T) {
 	const runs, atoms = 500, 10_000
-	f := searched(t, 0)
+	f := load(t, "testdata/learned.csv")
 	baseline := must(Summarize(f.Protocol, f.Physics))(t).TwoPath
 	learned := must(newSubject(ownName, f.Protocol, f.Physics))(t)
 	for _, s := range []subject{learned, must(newSubject(baselineName, baseline.Protocol, learned.at(baseline.Omega).Physics))(t)} {
