@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gyrogym/gyrogym/agents/twopath"
 	"github.com/gyrogym/gyrogym/report"
 )
 
@@ -17,13 +18,18 @@ func (s *Summary) Rows() [][]string {
 		row := []string{r.Label, report.Number(r.Fisher), "-", "-", "-", times(math.Sqrt(r.Fisher / Bragg))}
 		if r.TwoPath != nil {
 			row[2] = report.Number(r.TwoPath.Fisher)
-			if ratio := r.Fisher / r.TwoPath.Fisher; r.TwoPath.Fisher > 1e-9 {
+			if ratio, ok := fisherRatio(r.Fisher, r.TwoPath); ok {
 				row[3], row[4] = times(ratio), times(math.Sqrt(ratio))
 			}
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// fisherRatio has no value if the baseline's information is only rounding, as it is without a lattice.
+func fisherRatio(fisher float64, baseline *twopath.Result) (ratio float64, ok bool) {
+	return fisher / baseline.Fisher, baseline.Fisher > 1e-9
 }
 
 func roundTo3(x float64) float64 {
@@ -89,7 +95,7 @@ func (s *Summary) JSON() SummaryJSON {
 	}
 	if s.TwoPath != nil {
 		j.TwoPath, j.TwoPathOmega = &s.TwoPath.Fisher, &s.TwoPath.Omega
-		if ratio := s.Fisher / s.TwoPath.Fisher; s.TwoPath.Fisher > 1e-9 {
+		if ratio, ok := fisherRatio(s.Fisher, s.TwoPath); ok {
 			j.FisherRatio, j.SensitivityRatio = &ratio, new(math.Sqrt(ratio))
 		}
 	}

@@ -78,6 +78,26 @@ func (e *engine[T]) add(start, length, rate float64, label int) {
 	}
 }
 
+// A cursor is a place in a protocol.
+type cursor struct {
+	protocol Protocol
+	now      float64
+	segment  int
+}
+
+// compile makes the program the protocol from the cursor toward a later time, and moves the cursor on.
+// It stops short of that time if the program fills up.
+func (e *engine[T]) compile(c *cursor, until float64) {
+	for e.clear(); c.now < until && (len(e.drifts) == 0 || !e.full()); {
+		corner := c.protocol.Times[c.segment+1]
+		end := min(until, corner)
+		e.add(c.now, end-c.now, c.protocol.rate(c.segment), c.segment)
+		if c.now = end; end == corner {
+			c.segment++
+		}
+	}
+}
+
 // splittingFor picks the cheapest splitting that keeps the accuracy, for a share of the longest step.
 func splittingFor[T kernel.Float](share float64) *splitting {
 	switch {

@@ -28,9 +28,7 @@ type Mover struct {
 	engine    *engine[float64]
 	scratches []scratch[float64] // for each worker
 	blocks    [][]float64        // likewise
-	protocol  Protocol
-	now       float64
-	segment   int
+	cursor
 }
 
 // NewMover returns a mover at time 0 for H = p² + (φ̇/2 + ṡ)·p − (V/2)·cos 2x, with steps no longer than step.
@@ -38,7 +36,7 @@ func NewMover(box Box, depth, step float64, p Protocol, s func(t float64) float6
 	e := newEngine[float64](Physics{Depth: depth}, drive{omega: 1, swept: s}, Grid{Reach: box.Reach, Step: step})
 	e.q, e.lanes = box.Quasimomenta(), kernel.Aligned[float64](max(box.Sites, kernel.Lanes[float64]()))
 	copy(e.lanes, e.q)
-	m := &Mover{engine: e, scratches: e.newScratches(), protocol: p}
+	m := &Mover{engine: e, scratches: e.newScratches(), cursor: cursor{protocol: p}}
 	for range m.scratches {
 		m.blocks = append(m.blocks, kernel.Aligned[float64](e.blockSize()))
 	}
@@ -50,13 +48,7 @@ func (m *Mover) Advance(states [][]complex128, until float64) {
 	e, p := m.engine, m.protocol
 	for until = min(until, p.Duration()); m.now < until; {
 		start := m.now
-		for e.clear(); m.now < until && (m.now == start || !e.full()); {
-			end := min(until, p.Times[m.segment+1])
-			e.add(m.now, end-m.now, p.rate(m.segment), m.segment)
-			if m.now = end; end == p.Times[m.segment+1] {
-				m.segment++
-			}
-		}
+		e.compile(&m.cursor, until)
 		shift := (p.At(m.now)-p.At(start))/2 + e.drive.swept(m.now) - e.drive.swept(start)
 		parallel.For(e.blocks(), func(worker, block int) { m.run(states, block, shift, worker) })
 	}

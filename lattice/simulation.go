@@ -37,32 +37,19 @@ func (s Simulation) Visit(times []float64, visit func(t float64, w *Wave)) {
 	sheets := kernel.Aligned[float64](len(tangents) * e.size())
 	e.start(sheets, tangents)
 	scratches := e.newScratches()
-	flush := func() {
-		if len(e.drifts) > 0 {
+
+	w, p := e.newWave(s.Physics.RejectTilt), s.Protocol
+	at := cursor{protocol: p}
+	for _, stop := range times {
+		for until := min(stop, p.Duration()); at.now < until; {
+			e.compile(&at, until)
 			parallel.For(len(tangents)*e.blocks(), func(worker, i int) {
 				block := e.block(sheets, i)
 				e.run(block, block, i%e.blocks(), tangents[i/e.blocks()], scratches[worker])
 			})
 		}
-		e.clear()
-	}
-
-	w, p := e.newWave(s.Physics.RejectTilt), s.Protocol
-	now, segment := 0.0, 0
-	for _, stop := range times {
-		for now < min(stop, p.Duration()) {
-			end := min(stop, p.Times[segment+1])
-			e.add(now, end-now, p.rate(segment), segment)
-			if now = end; now == p.Times[segment+1] {
-				segment++
-			}
-			if e.full() {
-				flush()
-			}
-		}
-		flush()
 		e.unpack(w, sheets, 0)
-		w.toLaboratory(p.At(now)-p.Phases[0], d.at(now).phase)
+		w.toLaboratory(p.At(at.now)-p.Phases[0], d.at(at.now).phase)
 		visit(stop, w)
 	}
 }

@@ -47,8 +47,8 @@ const defaultSaveEvery = 30 * time.Second
 // Exists reports whether dir holds a run.
 func Exists(dir string) bool { return folder.Holds(dir, configFile) != "" }
 
-// Create starts a run in dir. It refuses a folder that holds a run, or any file that a run would replace.
-func Create(dir string, config Config) (*Folder, error) {
+// claim builds the run first, so that settings which are refused leave no folder behind, and then locks dir.
+func claim(dir string, config Config) (*Folder, error) {
 	run, err := New(config)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,15 @@ func Create(dir string, config Config) (*Folder, error) {
 	if err != nil {
 		return nil, errors.Join(err, run.Close())
 	}
-	f := &Folder{SaveEvery: defaultSaveEvery, run: run, dir: dir, unlock: unlock}
+	return &Folder{SaveEvery: defaultSaveEvery, run: run, dir: dir, unlock: unlock}, nil
+}
+
+// Create starts a run in dir. It refuses a folder that holds a run, or any file that a run would replace.
+func Create(dir string, config Config) (*Folder, error) {
+	f, err := claim(dir, config)
+	if err != nil {
+		return nil, err
+	}
 	switch held := folder.Holds(dir, configFile, metricsFile, BestFile, FinalFile, ReportFile, checkpointFile,
 		previousFile, policyFile, normalizerFile); held {
 	case "":

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
@@ -53,15 +52,11 @@ func Open(dir string, budget Budget, warn func(message string)) (*Folder, error)
 			return nil, err
 		}
 	}
-	run, err := New(config)
+	f, err := claim(dir, config)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := folder.Lock(dir)
-	if err != nil {
-		return nil, errors.Join(err, run.Close())
-	}
-	f := &Folder{SaveEvery: defaultSaveEvery, run: run, dir: dir, unlock: unlock}
+	run := f.run
 	metrics, _ := os.ReadFile(f.path(metricsFile)) // without it there is nothing to protect
 	f.ahead = bytes.Count(metrics, []byte("\n")) - 1
 	used, err := run.restore(dir, warn)

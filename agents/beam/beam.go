@@ -49,7 +49,6 @@ type agent struct {
 	best     float64
 	current  []float64 // the protocol whose windows are being searched
 	value    float64   // its objective
-	openings int
 	failures int
 }
 
@@ -86,10 +85,11 @@ func (a *agent) grid(share float64) lattice.Grid {
 func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, error) {
 	a.steps = 0
 	budget -= shortlist * a.Clock.Steps
-	opening := a.current == nil || a.failures >= a.Patience
+	first := a.current == nil
+	opening := first || a.failures >= a.Patience
 	var found [][]float64
 	switch {
-	case a.current == nil:
+	case first:
 		found = a.openPlainly(ctx, budget)
 	case opening:
 		found = a.openWithEcho(ctx, budget)
@@ -103,10 +103,8 @@ func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, 
 	if a.value > a.best && a.current != nil {
 		a.Rates, a.best = a.current, a.value
 	}
-	if opening {
-		if a.openings++; a.openings == 1 {
-			a.failures = a.Patience - 1 // echoes start higher, so leave the time to them
-		}
+	if first {
+		a.failures = a.Patience - 1 // echoes start higher, so leave the time to them
 	}
 	return agents.Round{Steps: a.steps}, nil
 }
