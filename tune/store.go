@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	_ "github.com/glebarez/go-sqlite" // the driver, which needs no C compiler
+	_ "modernc.org/sqlite" // the driver, which needs no C compiler
 
 	"github.com/gyrogym/gyrogym/internal/input"
 )
