@@ -6,6 +6,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/registry"
+	"github.com/gyrogym/gyrogym/internal/version"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -13,6 +14,7 @@ import (
 type Entry struct {
 	Name    string
 	Summary string
+	BuiltIn bool // it is not a plug-in
 	// Tables holds named settings as TOML, with the sections [agent], [env] and [run]. The table NAME is
 	// tables/NAME.ENV.toml on the environment ENV if there is one, else tables/NAME.toml. The default is "tuned".
 	Tables fs.FS
@@ -29,6 +31,7 @@ var entries = registry.Of[*Entry]{Kind: "agent"}
 func Register[S any](name string, defaults S, build func(env.Spec, S, *rand.Rand) (Agent, error)) *Entry {
 	entry := &Entry{
 		Name:    name,
+		BuiltIn: version.BuiltIn(build),
 		Resolve: func(values settings.Values) (any, error) { return settings.Apply(defaults, "agent.", values) },
 		New: func(spec env.Spec, values settings.Values, rng *rand.Rand) (Agent, error) {
 			s, err := settings.Apply(defaults, "agent.", values)

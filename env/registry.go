@@ -3,6 +3,7 @@ package env
 import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/registry"
+	"github.com/gyrogym/gyrogym/internal/version"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -10,6 +11,7 @@ import (
 type Entry struct {
 	ID      string
 	Summary string
+	BuiltIn bool // it is not a plug-in
 	// Resolve returns the environment's settings struct, with values in place of the defaults.
 	Resolve func(values settings.Values) (any, error)
 	// New builds the environment with those settings.
@@ -23,6 +25,7 @@ var entries = registry.Of[*Entry]{Kind: "environment"}
 func Register[S any](id string, defaults S, build func(S) (Env, error)) *Entry {
 	entry := &Entry{
 		ID:      id,
+		BuiltIn: version.BuiltIn(build),
 		Resolve: func(values settings.Values) (any, error) { return settings.Apply(defaults, "env.", values) },
 		New: func(values settings.Values) (Env, error) {
 			s, err := settings.Apply(defaults, "env.", values)

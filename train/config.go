@@ -126,6 +126,13 @@ func (c Config) Values() settings.Values {
 	return values
 }
 
+// PlugIn reports whether the agent or the environment is a user's own, whose code may change from build to build.
+func (c Config) PlugIn() bool {
+	agent, agentErr := agents.Lookup(c.Agent)
+	environment, envErr := env.Lookup(c.Env)
+	return agentErr != nil || envErr != nil || !agent.BuiltIn || !environment.BuiltIn
+}
+
 // Write writes every setting as a TOML file, from which [Resolve] gives the same run.
 func (c Config) Write(w io.Writer) error {
 	return c.Values().With("", settings.Values{"format": configFormat}).Write(w)
