@@ -41,15 +41,15 @@ type Batcher interface {
 
 // A Planner searches before each episode, and then plays the best plan that it has found.
 type Planner interface {
-	// Plan runs one round of search on e's model, and leaves e's episode alone. It returns early, keeping
-	// what it has found, when ctx ends or it has simulated about budget steps.
+	// Plan runs one round of search on e's model, and leaves e's episode alone. It simulates at most
+	// budget steps, and returns early, keeping what it has found, when ctx ends.
 	Plan(ctx context.Context, e env.Env, budget int) (Round, error)
 }
 
 // A Round is what one call of Plan did.
 type Round struct {
 	Steps int  // simulated steps, those of clones and gradients included
-	Last  bool // more rounds would find nothing new
+	Last  bool // more rounds would find nothing new, or not fit the budget
 }
 
 // A Resumer can stop and go on exactly. The random stream that it was built with is saved for it.

@@ -52,12 +52,10 @@ func Text(value any) string {
 func (f Field) setScalar(dst reflect.Value, text string) error {
 	switch {
 	case dst.Kind() == reflect.String:
-		if f.Choices != nil {
-			i := slices.IndexFunc(f.Choices, func(c string) bool { return strings.EqualFold(c, text) })
-			if i < 0 {
-				return input.Unknown("choice", text, f.Choices)
-			}
+		if i := slices.IndexFunc(f.Choices, func(c string) bool { return strings.EqualFold(c, text) }); i >= 0 {
 			text = f.Choices[i]
+		} else if f.Choices != nil && !f.File {
+			return input.Unknown("choice", text, f.Choices)
 		}
 		dst.SetString(text)
 		return nil

@@ -6,6 +6,7 @@
 //	help:"Adam's step size"    one line for `gyrogym list`
 //	range:"(0,1]"              the valid interval of a number, or of each number in a list
 //	choices:"adam,sgd"         the valid strings
+//	file:"true"                a string that is no choice names a file, of which a run folder keeps a copy
 //	search:"log:1e-4,1e-2"     its default search space: linear:, log:, int: or choice:
 //
 // Fields are bools, ints, float64s, strings or slices of these. The fields of an embedded struct count as

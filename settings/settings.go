@@ -14,7 +14,8 @@ type Field struct {
 	Key, Help     string
 	Range, Search string
 	Choices       []string
-	Value         any // its value in the struct that it was read from
+	File          bool // any text but a choice is the path of a file
+	Value         any  // its value in the struct that it was read from
 
 	index []int
 }
@@ -33,7 +34,7 @@ func Fields(s any) []Field {
 		}
 		field := Field{
 			Key: key, Help: f.Tag.Get("help"), Range: f.Tag.Get("range"), Search: f.Tag.Get("search"),
-			Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
+			File: f.Tag.Get("file") == "true", Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
 		}
 		if choices := f.Tag.Get("choices"); choices != "" {
 			field.Choices = strings.Split(choices, ",")

@@ -126,11 +126,12 @@ func (c Config) Values() settings.Values {
 	return values
 }
 
-// PlugIn reports whether the agent or the environment is a user's own, whose code may change from build to build.
+// PlugIn reports whether the agent, its network or the environment is a user's own, whose code may change.
 func (c Config) PlugIn() bool {
 	agent, agentErr := agents.Lookup(c.Agent)
 	environment, envErr := env.Lookup(c.Env)
-	return agentErr != nil || envErr != nil || !agent.BuiltIn || !environment.BuiltIn
+	network, _ := c.AgentSettings["network"].(string)
+	return agentErr != nil || envErr != nil || !agent.BuiltIn || !environment.BuiltIn || network != ""
 }
 
 // Write writes every setting as a TOML file, from which [Resolve] gives the same run.

@@ -31,6 +31,7 @@ type Episode struct {
 type Run struct {
 	config Config
 	agent  agents.Agent
+	plans  bool      // the agent is a planner
 	source *rand.PCG // the agent's random stream
 	envs   *env.Vector
 	model  env.Env // the first of envs, on which a planner plans
@@ -84,6 +85,7 @@ func New(config Config) (*Run, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	_, r.plans = r.agent.(agents.Planner)
 	envs, err := env.Replicate(model, agents.Batched(r.agent).Envs(), config.Env, config.EnvSettings)
 	if err != nil {
 		return nil, err
@@ -121,10 +123,23 @@ func (r *Run) Steps() int { return r.state.Steps }
 
 // Progress returns the share of the budget that is spent: 1 when the run is over.
 func (r *Run) Progress() float64 {
-	if r.state.Exhausted || len(r.state.Episodes) >= maxEpisodes {
+	if r.state.Exhausted || len(r.state.Episodes) >= maxEpisodes || r.spareSteps() < 0 {
 		return 1
 	}
 	return min(1, r.config.share(Budget{len(r.state.Episodes), r.state.Steps, r.state.Seconds}))
+}
+
+// spareSteps returns what the budget would have left after the least that the run can do next: a step of every
+// environment, or a planner's step of search and the episode that follows it.
+func (r *Run) spareSteps() int {
+	if r.config.Steps == 0 {
+		return math.MaxInt / 4 // no limit, with room for a planner's sums
+	}
+	least := r.envs.Len()
+	if r.plans && !r.state.Underway {
+		least = 1 + least*r.model.Spec().MaxSteps
+	}
+	return r.config.Steps - r.state.Steps - least
 }
 
 // tickPeriod is how often the loop looks up from its work.
@@ -217,16 +232,12 @@ func blame(err error, actions []float32) error {
 }
 
 func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
-	steps := math.MaxInt / 4 // no limit, with room for a planner's sums
-	if r.config.Steps > 0 {
-		steps = max(1, r.config.Steps-r.state.Steps-r.model.Spec().MaxSteps)
-	}
 	if r.config.Seconds > 0 {
 		var cancel func()
 		ctx, cancel = context.WithDeadline(ctx, r.started.Add(duration(r.config.Seconds)))
 		defer cancel()
 	}
-	round, err := planner.Plan(ctx, r.model, steps)
+	round, err := planner.Plan(ctx, r.model, 1+r.spareSteps())
 	r.state.Steps += round.Steps
 	r.state.Exhausted = round.Last && ctx.Err() == nil
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {

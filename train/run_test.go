@@ -44,7 +44,10 @@ func TestBudgets(t *testing.T) {
 		{[]string{planner}, 3, 3 * (toy.RoundSteps + toy.Length)},
 		{[]string{planner, "run.steps=1500"}, 2, 1500},
 		{[]string{planner, "run.seconds=1e-9"}, 1, toy.RoundSteps + toy.Length},
+		{[]string{planner, "run.steps=1008"}, 1, toy.RoundSteps + toy.Length},
+		{[]string{planner, "run.steps=3"}, 0, 0},
 		{[]string{"run.agent=crowd", "run.steps=30"}, 6, 30},
+		{[]string{"run.agent=crowd", "run.steps=29"}, 3, 27},
 	} {
 		_, result := trained(t, c.set...)
 		if result.Episodes != c.episodes || result.Steps != c.steps || result.Best == nil || math.IsNaN(result.MeanReturn) {

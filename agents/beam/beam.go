@@ -84,17 +84,18 @@ func (a *agent) grid(share float64) lattice.Grid {
 // Plan runs one search: an opening, or a window.
 func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, error) {
 	a.steps = 0
-	budget -= shortlist * a.Clock.Steps
+	keep := max(1, min(shortlist, budget/(16*a.Clock.Steps)))
+	budget -= keep * a.Clock.Steps // for the judge
 	first := a.current == nil
-	opening := first || a.failures >= a.Patience
+	opening := first || a.failures >= a.Patience || a.longestAffordable(budget) < 1
 	var found [][]float64
 	switch {
 	case first:
-		found = a.openPlainly(ctx, budget)
+		found = a.openPlainly(ctx, budget, keep)
 	case opening:
-		found = a.openWithEcho(ctx, budget)
+		found = a.openWithEcho(ctx, budget, keep)
 	default:
-		found = a.searchWindow(ctx, budget)
+		found = a.searchWindow(ctx, budget, keep)
 	}
 	best, value := a.judge.best(found, 1)
 	if a.failures++; len(best) > 0 && (opening || value > a.value) {
@@ -106,22 +107,20 @@ func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, 
 	if first {
 		a.failures = a.Patience - 1 // echoes start higher, so leave the time to them
 	}
-	return agents.Round{Steps: a.steps}, nil
+	return agents.Round{Steps: a.steps, Last: found == nil}, nil
 }
 
-// affordable cuts a width down to what the budget pays for, at that many steps for each unit of width.
-func affordable(width, budget, cost int) int { return max(1, min(width, budget/cost)) }
-
-func (a *agent) openPlainly(ctx context.Context, budget int) [][]float64 {
+func (a *agent) openPlainly(ctx context.Context, budget, keep int) [][]float64 {
 	steps := a.Clock.Steps
 	shaped := func(tick int) lattice.Potential { return gyro.Shaping(tick, steps) }
 	// It is kept narrow, so that there is soon a result.
-	return a.opener.search(ctx, a.Rates, window{to: steps, width: affordable(a.Width/8, budget, 4*steps), potential: shaped}, shortlist)
+	w := window{to: min(steps, budget/4), width: max(1, a.Width/8), potential: shaped}
+	return a.opener.search(ctx, a.Rates, a.opener.afford(w, budget, 0), keep)
 }
 
 // openWithEcho searches the first half for quantum information, held in few orders at half time. The second half
 // is the first played backwards, under which each arm retraces its climb.
-func (a *agent) openWithEcho(ctx context.Context, budget int) [][]float64 {
+func (a *agent) openWithEcho(ctx context.Context, budget, keep int) [][]float64 {
 	const mostEchoes = 20000
 	steps := a.Clock.Steps
 	half := (steps + 1) / 2
@@ -129,31 +128,44 @@ func (a *agent) openWithEcho(ctx context.Context, budget int) [][]float64 {
 	potential := func(tick int) lattice.Potential {
 		return lattice.Potential{Horizon: horizon, Purity: purity * max(0, 1-float64(half-tick)/lead)}
 	}
-	width := affordable(int(float64(a.Width)*(0.5+0.5*a.rng.Float64())), budget, 3*steps)
-	echoes := a.opener.search(ctx, a.Rates, window{to: half, width: width, potential: potential}, min(width/2+1, mostEchoes*125/steps))
+	width := max(1, int(float64(a.Width)*(0.5+0.5*a.rng.Float64())))
+	// Each two units of width give an echo to play, and there is one more.
+	w := a.opener.afford(window{to: half, width: width, potential: potential}, budget-steps, half)
+	echoes := a.opener.search(ctx, a.Rates, w, min(w.width/2+1, mostEchoes*125/steps))
 	for _, rates := range echoes {
 		for i := range steps / 2 {
 			rates[steps-1-i] = rates[i]
 		}
 	}
-	best, _ := a.opener.best(echoes, shortlist)
+	best, _ := a.opener.best(echoes, keep)
 	return best
 }
 
-func (a *agent) searchWindow(ctx context.Context, budget int) [][]float64 {
+// leapCosts bounds the steps that a window takes to reach it and the protocol's end, and for each tick's leap.
+func (a *agent) leapCosts() (once, perTick int) {
+	orders := 2*a.model.Grid().Reach + 1
+	return (a.Clock.Steps + 1) * orders, orders * stride
+}
+
+// longestAffordable is the length of the window whose leaps take half of what the budget has for it.
+func (a *agent) longestAffordable(budget int) int {
+	once, perTick := a.leapCosts()
+	return (budget - once) / (2 * perTick)
+}
+
+func (a *agent) searchWindow(ctx context.Context, budget, keep int) [][]float64 {
 	steps := a.Clock.Steps
 	length := int(shortestWindow * math.Pow(1.5*longestWindow/shortestWindow, a.rng.Float64()))
-	orders := 2*a.model.Grid().Reach + 1
-	budget -= steps * (orders + 1)
-	leapCost := orders * stride
-	length = affordable(min(length, longestWindow, steps), budget, 2*leapCost)
+	length = min(length, longestWindow, steps, a.longestAffordable(budget))
 	from := max(0, min(steps-length, a.rng.IntN(steps-length/2+1)-length/4))
-	width := affordable(a.WindowWidth*longestWindow/max(length, shortestWindow), budget-length*leapCost, 7*length)
+	width := a.WindowWidth * longestWindow / max(length, shortestWindow)
 	// A little quantum information lets the search pass through protocols that would be good but for their ending.
 	classical := 1 - 0.5*max(0, 2*a.rng.Float64()-1)
 	potential := func(tick int) lattice.Potential {
 		return lattice.Potential{Classical: 1 - (1-classical)*float64(from+length-tick)/float64(length)}
 	}
 	a.windows.setGrid(a.model.Physics, a.grid(1./3))
-	return a.windows.search(ctx, a.current, window{from, from + length, width, potential, true}, shortlist)
+	once, perTick := a.leapCosts()
+	w := window{from: from, to: from + length, width: width, potential: potential, guided: true}
+	return a.windows.search(ctx, a.current, a.windows.afford(w, budget-once-length*perTick, 0), keep)
 }

@@ -60,7 +60,7 @@ func TestAWideWindowIsExhaustive(t *testing.T) {
 		}
 		want, value := s.best(every, 1)
 		objective := func(int) lattice.Potential { return lattice.Potential{Classical: 1} }
-		got := s.search(t.Context(), rates, window{from, to, all, objective, true}, 1)
+		got := s.search(t.Context(), rates, window{from, to, all, objective, true, false}, 1)
 		if guided := slices.Max(s.potentials); !reflect.DeepEqual(got, want) || math.Abs(guided/value-1) > 1e-3 {
 			t.Errorf("found %v with %v, not %v with %v", got, guided, want, value)
 		}

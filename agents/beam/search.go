@@ -46,10 +46,33 @@ type window struct {
 	from, to, width int
 	potential       func(tick int) lattice.Potential
 	guided          bool // the potential is taken at the end, after the rest of the protocol
+	narrowed        bool // by the budget, which then pays for no empty slots: they may be most of the beam
 }
 
-// search returns up to keep protocols that differ from rates only within the window, or none if ctx ends.
+// expansion is the steps that it takes to rate a slot's children.
+func (w window) expansion() int {
+	if w.guided {
+		return 6
+	}
+	return 3
+}
+
+// afford narrows a window to what the budget pays for, if each unit of width costs extra steps besides the search.
+func (s *searcher) afford(w window, budget, extra int) window {
+	ticks := max(1, w.to-w.from)
+	perSlot, empty := ticks*(w.expansion()+1)+extra, ticks*w.expansion()*3*(s.copies-1)
+	if w.narrowed = w.width*perSlot+empty > budget; w.narrowed {
+		w.width = min(w.width, budget/perSlot)
+	}
+	return w
+}
+
+// search returns up to keep protocols that differ from rates only within the window, or none if ctx ends or the
+// window has no width.
 func (s *searcher) search(ctx context.Context, rates []float64, w window, keep int) [][]float64 {
+	if w.width < 1 {
+		return nil
+	}
 	first := s.workers[0]
 	// Each action's children start a new state, so two more may be partly empty.
 	if states := (w.width+s.copies-1)/s.copies + 2; len(s.beam) < states {
@@ -73,7 +96,14 @@ func (s *searcher) search(ctx context.Context, rates []float64, w window, keep i
 		if w.guided {
 			*s.steps += s.tail.aim(first.Stepper, rates, tick)
 		}
-		if s.expand(history[len(history)-1], w.potential(tick), w.guided); tick == w.to {
+		slots := history[len(history)-1]
+		s.expand(slots, w.potential(tick), w.guided)
+		paid := len(slots)
+		if w.narrowed {
+			paid = min(paid, w.width)
+		}
+		*s.steps += w.expansion() * paid
+		if tick == w.to {
 			break
 		}
 		history = append(history, s.advance(s.ranking.highest(s.potentials, w.width)))
@@ -111,9 +141,6 @@ func (s *searcher) expand(slots []node, potential lattice.Potential, guided bool
 			}
 		}
 	})
-	if *s.steps += 3 * len(slots); guided {
-		*s.steps += 3 * len(slots)
-	}
 }
 
 // forStates calls job on all cores for each state of a beam, with the range of its slots.

@@ -17,7 +17,7 @@ import (
 
 // Settings are the agent.* keys of "grape".
 type Settings struct {
-	Start      string  `help:"random, chirp (a random sweep up the orders and down again), two-path, or a protocol file"`
+	Start      string  `choices:"random,chirp,two-path" file:"true" help:"a chirp is a random sweep up the orders and down again; a file holds a protocol"`
 	Stages     int     `range:"[1,100]" search:"int:2,10" help:"objectives in an attempt, from the easiest to the true one"`
 	Iterations int     `range:"[1,1000000]" search:"int:100,2000" help:"the most gradients in a stage"`
 	Background float64 `range:"[0,1]" search:"log:1e-3,1e-1" help:"population added to every order at first, to smooth the objective; it falls to a fiftieth"`
@@ -49,6 +49,8 @@ type agent struct {
 	stage   int
 	afresh  bool
 	climber *ascent.Climber
+
+	passesLeft int // in this round
 }
 
 func newAgent(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
@@ -61,31 +63,55 @@ func newAgent(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
 	}
 	a := &agent{Player: script.NewPlayer(model.Clock()), Settings: s, model: model, rng: rng, stage: s.Stages, best: -1}
 	a.given, err = givenStart(s.Start, model)
+	copy(a.Rates, a.given)
 	return a, err
 }
 
 // Plan climbs for a while, and keeps the result if it is the best so far.
 func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, error) {
 	const gradientsPerRound = 100
-	var passes int // over the clock; going back takes a state and a costate
+	passes := budget / a.Clock.Steps
+	if passes < stepPasses+2 { // the judge plays a given start, and the result
+		return agents.Round{Last: true}, nil
+	}
+	a.passesLeft = passes - 1
 	if a.judge == nil {
 		a.judge = lattice.NewAdjoint(a.model.Physics, a.Clock, a.model.Grid())
 		if a.given != nil {
 			a.offer(a.given)
-			passes++
+			a.passesLeft--
 		}
 	}
-	spent := func() int { return a.climber.Values + 2*a.climber.Gradients }
 	if a.climber == nil || a.climber.Done || a.climber.Gradients >= a.Iterations {
 		a.nextStage()
-	} else {
-		passes -= spent()
 	}
 	until := min(a.Iterations, a.climber.Gradients+gradientsPerRound)
-	for a.climber.Gradients < until && (passes+spent()+4)*a.Clock.Steps < budget && ctx.Err() == nil && a.climber.Step() {
+	for a.climber.Gradients < until && a.passesLeft >= stepPasses && ctx.Err() == nil && a.climber.Step() {
 	}
 	a.offer(a.climber.X)
-	return agents.Round{Steps: (passes + spent() + 1) * a.Clock.Steps}, nil
+	return agents.Round{Steps: (passes - a.passesLeft) * a.Clock.Steps, Last: a.passesLeft < stepPasses}, nil
+}
+
+// stepPasses is the cost of a value and its gradient, in passes over the clock: going back takes a state and a costate.
+const stepPasses = 3
+
+// A metered objective counts its passes, and turns a line search away from a point that it could not pay to move to.
+type metered struct {
+	ascent.Objective
+	passesLeft *int
+}
+
+func (m metered) Value(x []float64) float64 {
+	if *m.passesLeft < stepPasses {
+		return math.Inf(-1)
+	}
+	*m.passesLeft--
+	return m.Objective.Value(x)
+}
+
+func (m metered) Gradient(dst []float64) {
+	*m.passesLeft -= stepPasses - 1
+	m.Objective.Gradient(dst)
 }
 
 func (a *agent) offer(rates []float64) {
@@ -105,7 +131,7 @@ func (a *agent) nextStage() {
 		a.tried++
 	}
 	easiness := float64(a.Stages-1-a.stage) / float64(max(a.Stages-1, 1))
-	a.climber = ascent.New(a.objective(easiness), rates, a.Clock.Rate)
+	a.climber = ascent.New(metered{a.objective(easiness), &a.passesLeft}, rates, a.Clock.Rate)
 }
 
 func (a *agent) nextStart() []float64 {

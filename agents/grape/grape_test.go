@@ -32,9 +32,10 @@ func build(t *testing.T, envValues, values settings.Values) (*agent, error) {
 // spend plans until the budget is gone, and returns the converged objective.
 func spend(t *testing.T, a *agent, budget int) float64 {
 	t.Helper()
-	for budget > 0 {
+	for last := false; !last; {
 		round, err := a.Plan(t.Context(), nil, budget)
-		if budget -= round.Steps; err != nil || budget < -12*a.Clock.Steps {
+		budget, last = budget-round.Steps, round.Last
+		if err != nil || budget < 0 {
 			t.Fatal(budget, err)
 		}
 	}
@@ -61,7 +62,7 @@ func TestItClimbsEveryObjective(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := a.Plan(t.Context(), nil, 1); err != nil {
+		if _, err := a.Plan(t.Context(), nil, 5*a.Clock.Steps); err != nil {
 			t.Fatal(err)
 		}
 		before := a.best
@@ -84,7 +85,7 @@ func TestItNeverEndsBelowAGivenStart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := spend(t, second, 1); got < 0.999*reached {
+	if got := spend(t, second, 5*second.Clock.Steps); got < 0.999*reached {
 		t.Errorf("from %v to %v", reached, got)
 	}
 	if _, err := build(t, settings.Values{"duration": 20}, settings.Values{"start": path}); !input.Is(err) || !strings.Contains(err.Error(), "env.duration") {
