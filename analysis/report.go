@@ -104,7 +104,10 @@ const (
 // so their titles name the control and the read-out.
 func (s *Summary) MainPlots(page report.Page) (plots []report.Plot) {
 	readout := " (" + s.Physics.ReadoutName() + ")"
-	suffixes := map[string]string{phaseTitle: " (" + s.Control() + ")", densityTitle + ownName: "", fisherTitle: readout, spreadTitle: readout}
+	suffixes := map[string]string{phaseTitle: "", densityTitle + ownName: "", fisherTitle: readout, spreadTitle: readout}
+	if s.Control() != "" {
+		suffixes[phaseTitle] = " (" + s.Control() + ")"
+	}
 	for _, plot := range page.Plots() {
 		if suffix, main := suffixes[plot.Title]; main {
 			plot.Title += suffix
@@ -135,7 +138,10 @@ func (s *Summary) Plots() []report.Block { return s.plots(scalesFor(nil)) }
 func (s *Summary) plots(units scales, beside ...report.Series) []report.Block {
 	phase := report.Plot{
 		Title: phaseTitle, X: units.time.axis("time t"), Y: report.Axis{Label: "lattice phase φ (rad)"},
-		Series: []report.Series{{Name: ownName, X: units.time.of(s.Protocol.Times), Y: s.Protocol.Phases}}, Caption: capital(s.Control()) + ".",
+		Series: []report.Series{{Name: ownName, X: units.time.of(s.Protocol.Times), Y: s.Protocol.Phases}},
+	}
+	if s.Control() != "" {
+		phase.Caption = capital(s.Control()) + "."
 	}
 	if s.TwoPath != nil {
 		p := s.TwoPath.Protocol

@@ -18,6 +18,8 @@ type Summary struct {
 	Physics  lattice.Physics
 	Readings []Reading       // one for a plane wave, and at least three for a packet
 	TwoPath  *twopath.Result // under the physics' own read-out; nil if its components do not fit the duration
+
+	control string // as in [lattice.File]
 }
 
 // A Reading is the Fisher information under one read-out.
@@ -31,11 +33,17 @@ type Reading struct {
 
 // Summarize scores a protocol, and the baseline on the same clock and belt, under each read-out.
 func Summarize(p lattice.Protocol, ph lattice.Physics) (*Summary, error) {
+	return SummarizeFile(lattice.File{Protocol: p, Physics: ph, Control: lattice.ControlOf(p)})
+}
+
+// SummarizeFile is [Summarize] for a protocol whose file says what its control is.
+func SummarizeFile(f lattice.File) (*Summary, error) {
+	p, ph := f.Protocol, f.Physics
 	result, err := lattice.Score(p, ph)
 	if err != nil {
 		return nil, err
 	}
-	s := &Summary{Result: result, Protocol: p, Physics: ph}
+	s := &Summary{Result: result, Protocol: p, Physics: ph, control: f.Control}
 	for _, r := range readouts(ph, result.Figures) {
 		reading := Reading{Readout: r.ReadoutName(), Chosen: r.ReadoutName() == ph.ReadoutName(), Fisher: r.fisher}
 		if reading.TwoPath, err = twopath.Baseline(r.Physics, p.Duration()); err != nil && !errors.Is(err, twopath.ErrNoRoom) {

@@ -3,10 +3,12 @@ package analysis
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/agents/twopath"
+	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/report"
 )
 
@@ -41,6 +43,7 @@ func roundTo3(x float64) float64 {
 func (s *Summary) Caption() string {
 	ph := s.Physics
 	parts := []string{"Fisher information in I_Sagnac", s.Control(), fmt.Sprintf("depth %g", ph.Depth), fmt.Sprintf("σ_p = %g", ph.SigmaP), fmt.Sprintf("Ω₀ = %g", ph.Omega)}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	if ph.OmegaRange > 0 {
 		parts = append(parts, fmt.Sprintf("%s over Ω₀ ± %g", ph.Over, ph.OmegaRange))
 	}
@@ -57,17 +60,9 @@ func (s *Summary) Caption() string {
 	return caption + "Two-path works at its best Ω within a fringe."
 }
 
-// Control names the kind of shaking that the protocol uses.
+// Control names the kind of shaking that the protocol was made with. It is empty if that is not known.
 func (s *Summary) Control() string {
-	p, fastest := s.Protocol, 0.0
-	for i := 1; i < len(p.Times); i++ {
-		rate := math.Abs((p.Phases[i] - p.Phases[i-1]) / (p.Times[i] - p.Times[i-1]))
-		if rate > 1e-6 && fastest > 1e-6 && math.Abs(rate-fastest) > 1e-6 {
-			return "continuous control"
-		}
-		fastest = max(fastest, rate)
-	}
-	return "three actions"
+	return map[string]string{lattice.Discrete: "three actions", lattice.Continuous: "continuous control"}[s.control]
 }
 
 // SummaryJSON is a summary as commands print it. Figures are in I_Sagnac, and null where there is no baseline.

@@ -76,6 +76,21 @@ func TestFromAProtocolToAnEstimate(t *testing.T) {
 	}
 }
 
+func TestTheControlIsRecordedNotGuessed(t *testing.T) {
+	run := inLaboratory(t)
+	run(0, "export p.csv --atom Rb87 --wavelength 1064nm --sample-rate 200kHz --out w.csv")
+	if out, _ := run(0, "evaluate w.csv"); !strings.Contains(out, "I_Sagnac; three actions; depth") {
+		t.Error(out)
+	}
+	text, _ := os.ReadFile("w.csv")
+	if err := os.WriteFile("bare.csv", []byte(strings.Replace(string(text), "# control", "#", 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if out, _ := run(0, "evaluate bare.csv"); !strings.Contains(out, "I_Sagnac; depth") {
+		t.Error(out)
+	}
+}
+
 func TestEvaluateReadsARunFolder(t *testing.T) {
 	run := inLaboratory(t)
 	trained, _ := run(0, "train --env GyroPlaneWave-v0 --agent ddqn --episodes 2 --out gyro --json")

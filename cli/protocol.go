@@ -68,8 +68,8 @@ func (f protocolFlags) load(con *console) (*loadedProtocol, error) {
 	if err := file.Physics.Check(file.Protocol.Duration()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	for _, change := range changes {
-		con.warn(change)
+	for _, message := range slices.Concat(file.Warnings, changes) {
+		con.warn(message)
 	}
 	return &loadedProtocol{file, path, len(changes) > 0}, nil
 }
@@ -108,7 +108,7 @@ func (f protocolFlags) overrides() (settings.Values, error) {
 // summarize scores the protocol, and checks its belt as a lattice of that depth.
 func (p *loadedProtocol) summarize(con *console, beltDepth float64) (*analysis.Summary, analysis.BeltCheck, error) {
 	belt := analysis.CheckBelt(p.Physics, beltDepth)
-	summary, err := analysis.Summarize(p.Protocol, p.Physics)
+	summary, err := analysis.SummarizeFile(p.File)
 	if err != nil {
 		return nil, belt, fmt.Errorf("%s: %w", p.path, err)
 	}

@@ -107,7 +107,7 @@ func scoreOf(outcome *train.Outcome) (number, error) {
 func summarize(outcome *train.Outcome) (*analysis.Summary, error) {
 	if outcome != nil {
 		if design, ok := outcome.Design.(gyro.Design); ok {
-			return analysis.Summarize(design.Protocol, design.Physics)
+			return analysis.SummarizeFile(design.File(""))
 		}
 	}
 	return nil, nil

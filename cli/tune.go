@@ -176,7 +176,7 @@ func designTable(csv string) (report.Table, error) {
 	if err != nil {
 		return report.Table{}, err
 	}
-	summary, err := analysis.Summarize(file.Protocol, file.Physics)
+	summary, err := analysis.SummarizeFile(file)
 	if err != nil {
 		return report.Table{}, err
 	}

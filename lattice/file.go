@@ -4,11 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -19,33 +18,45 @@ import (
 // A File is a protocol with what it was made for.
 type File struct {
 	Protocol Protocol
-	Physics  Physics // the paper's, where the file is silent
-	Units    *Units  // nil if no atom and wavelength are known
-	Command  string  // that made it
+	Physics  Physics  // the paper's, where the file is silent
+	Units    *Units   // nil if no atom and wavelength are known
+	Control  string   // that it was made with: Discrete, Continuous, or empty if that is not known
+	Command  string   // that made it
+	Warnings []string // what reading it had to assume
 }
 
-const formatVersion = 1
+// The values of File.Control.
+const (
+	Discrete   = "discrete"
+	Continuous = "continuous"
+)
+
+// ControlOf returns the control that a protocol's rows show: Discrete if their rates are only −r, 0 and r.
+// The samples of a waveform straddle its steps, so they can show Discrete but never Continuous.
+func ControlOf(p Protocol) string {
+	speeds, fastest := make([]float64, len(p.Times)-1), 0.0
+	for i := range speeds {
+		speeds[i] = math.Abs(p.Phases[i+1]-p.Phases[i]) / (p.Times[i+1] - p.Times[i])
+		fastest = max(fastest, speeds[i])
+	}
+	const rounding = 1e-3
+	if slices.ContainsFunc(speeds, func(v float64) bool { return min(v, fastest-v) > rounding*fastest }) {
+		return Continuous
+	}
+	return Discrete
+}
+
+var (
+	protocolLayout = []string{"time", "phase"}
+	waveformLayout = []string{"time_s", "phase", "phase_y?", "frequency_hz?", "frequency_y_hz?"}
+)
 
 // Write saves f as CSV, in recoil units.
 func (f File) Write(w io.Writer) error {
 	out := table.NewWriter(w)
-	f.writeNotes(out)
-	out.Columns([]string{"time", "phase"}, f.Protocol.Times, f.Protocol.Phases)
+	f.writeNotes(out, f.Protocol.Times)
+	out.Columns(protocolLayout, f.Protocol.Times, f.Protocol.Phases)
 	return out.Flush()
-}
-
-func (f File) writeNotes(out *table.Writer) {
-	out.Note("format_version", formatVersion)
-	for _, field := range settings.Fields(f.Physics) {
-		out.Note(field.Key, field.Value)
-	}
-	if f.Units != nil {
-		out.Note("atom", f.Units.Atom)
-		out.Note("wavelength", fmt.Sprintf("%.12gnm", f.Units.Wavelength*1e9))
-	}
-	if f.Command != "" {
-		out.Note("command", f.Command)
-	}
 }
 
 // Read reads a protocol as [File.Write] or a [Waveform] saves it. Errors call the file name.
@@ -55,104 +66,114 @@ func Read(r io.Reader, name string) (File, error) {
 }
 
 // ReadWith is Read with some of the file's notes overridden: the keys of [Physics], "atom" and "wavelength".
-// It returns a sentence for each value that this changed. Times in seconds are converted for the atom that results.
+// It returns a sentence for each value that this changed. A waveform keeps its seconds under other units.
 func ReadWith(r io.Reader, name string, overrides settings.Values) (f File, changes []string, err error) {
-	text, err := asText(bufio.NewReader(r), name)
+	t, err := readTable(bufio.NewReader(r), name)
 	if err != nil {
 		return File{}, nil, err
 	}
-	t, err := table.Read(text, name, []string{"time_s", "phase"}, []string{"time", "phase"})
+	n, err := readNotes(t)
 	if err != nil {
 		return File{}, nil, err
 	}
-	f = File{Protocol: Protocol{t.Columns[0], t.Columns[1]}, Physics: Paper()}
-	notes, err := f.readNotes(t)
-	if err != nil {
+	s := newSamples(t, n)
+	if err := s.checkEnd(); err != nil {
 		return File{}, nil, err
 	}
-	if changes, err = f.override(name, notes, overrides); err != nil {
+	f = File{Physics: n.physics, Control: n.control(), Command: n.values["command"]}
+	if f.Warnings, err = s.unwrap(); err != nil {
 		return File{}, nil, err
 	}
-	if inSeconds := t.Layout == 0; inSeconds {
-		if f.Units == nil {
-			return File{}, nil, input.Errorf("%s has times in seconds but no atom and wavelength: give --atom and --wavelength", name)
-		}
-		floats.Scale(f.Units.Recoil(), f.Protocol.Times)
+	if changes, err = f.override(s, overrides); err != nil {
+		return File{}, nil, err
+	}
+	f.Protocol = Protocol{Times: s.times, Phases: s.phases}
+	if s.inSeconds {
+		f.Protocol.Times = floats.ScaleTo(make([]float64, len(s.times)), f.Units.Recoil(), s.times)
 	}
 	if row, err := f.Protocol.Check(); err != nil {
 		return File{}, nil, t.Errorf(row, "%v", err)
 	}
+	if err := f.checkBelt(s); err != nil {
+		return File{}, nil, err
+	}
+	if shown := ControlOf(f.Protocol); f.Control == "" && (shown == Discrete || !s.inSeconds) {
+		f.Control = shown
+	}
+	if !slices.ContainsFunc(settings.Of(f.Physics).Keys(), n.has) {
+		f.Warnings = append(f.Warnings, fmt.Sprintf("%s has no notes on its physics, and is given %s",
+			name, describe(f.Physics)))
+	}
 	return f, changes, nil
 }
 
-// readNotes sets the physics and the command, and returns all the notes by key.
-func (f *File) readNotes(t *table.Table) (map[string]string, error) {
-	notes := map[string]string{}
-	for _, note := range t.Notes {
-		if err := f.readNote(note, notes); err != nil {
-			return nil, input.Errorf("%s, line %d: %w", t.Name, note.Line, err)
+// describe lists the main settings, and any other that is not the paper's.
+func describe(ph Physics) string {
+	var parts []string
+	always := []string{"sigma_p", "omega", "depth", "belt_speed", "belt_acceleration", "readout"}
+	unusual := settings.Of(ph).Without(settings.Of(Paper()))
+	for _, field := range settings.Fields(ph) {
+		if unusual[field.Key] != nil || slices.Contains(always, field.Key) {
+			parts = append(parts, fmt.Sprintf("env.%s = %v", field.Key, field.Value))
 		}
 	}
-	f.Command = notes["command"]
-	return notes, nil
+	return strings.Join(parts, ", ")
 }
 
-func (f *File) readNote(note table.Note, notes map[string]string) (err error) {
-	key, isSetting := strings.CutPrefix(strings.NewReplacer(" ", "_", "-", "_").Replace(note.Key), "env.")
-	value, _, _ := strings.Cut(note.Value, " # ")
-	value = strings.Trim(value, `"' `)
-	// A user's own notes are welcome, but a mistyped setting would silently change the physics.
-	isSetting = isSetting || slices.ContainsFunc(settings.Of(f.Physics).Keys(), func(valid string) bool { return resembles(key, valid) })
-	if earlier, twice := notes[key]; twice && earlier != value && (isSetting || key == "atom" || key == "wavelength") {
-		return input.Errorf("%s is given twice, as %s and as %s", key, earlier, value)
-	}
-	switch notes[key] = value; {
-	case key == "command":
-		notes[key] = note.Value
-	case key == "format_version":
-		if version, err := strconv.Atoi(value); err != nil || version > formatVersion {
-			return input.Errorf("this release reads format_version %d, not %q", formatVersion, value)
-		}
-	case isSetting:
-		f.Physics, err = settings.Apply(f.Physics, "", settings.Values{key: strings.Replace(value, ",", ".", 1)})
-	}
-	return err
-}
-
-func resembles(typed, valid string) bool {
-	return len(typed) <= 2*len(valid) && (levenshtein.ComputeDistance(typed, valid) <= len(valid)/3 ||
-		slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(valid)))))
-}
-
-// override applies the overrides, and sets the units.
-func (f *File) override(name string, notes map[string]string, overrides settings.Values) (changes []string, err error) {
+// override sets the units, and then the physics.
+func (f *File) override(s *samples, overrides settings.Values) (changes []string, err error) {
 	physics := settings.Values{}.With("", overrides)
-	units := map[string]string{"atom": notes["atom"], "wavelength": notes["wavelength"]}
+	units := map[string]string{"atom": s.values["atom"], "wavelength": s.values["wavelength"]}
 	for key := range units {
 		if value, given := physics[key]; given {
 			units[key] = fmt.Sprint(value)
 			delete(physics, key)
 		}
 	}
-	before := settings.Of(f.Physics)
+	unitsGiven := len(physics) < len(overrides)
+	f.Units, err = ParseUnits(units["atom"], units["wavelength"])
+	switch {
+	case err == nil:
+	case unitsGiven:
+		return nil, err
+	case units["atom"] != "" && units["wavelength"] != "":
+		return nil, fmt.Errorf("%s: %w", s.Name, err)
+	case s.inSeconds:
+		return nil, input.Errorf("%s has times in seconds but no atom and wavelength: "+
+			"give --atom and --wavelength", s.Name)
+	}
+	own, err := ParseUnits(s.values["atom"], s.values["wavelength"])
+	if err == nil && own.String() != f.Units.String() {
+		changes = append(changes, fmt.Sprintf("using %v in place of the protocol's %v", f.Units, own))
+		if s.inSeconds {
+			f.Physics = keepSeconds(f.Physics, own.Recoil()/f.Units.Recoil())
+			changes = append(changes, fmt.Sprintf("the waveform keeps its seconds and phases, which makes "+
+				"env.belt_speed = %.5g, env.belt_acceleration = %.5g and env.omega = %.5g",
+				f.Physics.BeltSpeed, f.Physics.BeltAcceleration, f.Physics.Omega))
+		}
+	}
+	s.noted = f.Physics
 	if f.Physics, err = settings.Apply(f.Physics, "env.", physics); err != nil {
 		return nil, err
 	}
+	before := settings.Of(s.noted)
 	changed := settings.Of(f.Physics).Without(before)
 	for _, key := range changed.Keys() {
-		changes = append(changes, fmt.Sprintf("using env.%s = %v in place of the protocol's %v", key, changed[key], before[key]))
-	}
-	unitsGiven := len(physics) < len(overrides)
-	if !unitsGiven && (units["atom"] == "" || units["wavelength"] == "") {
-		return changes, nil
-	}
-	if f.Units, err = ParseUnits(units["atom"], units["wavelength"]); err != nil && !unitsGiven {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	} else if err != nil {
-		return nil, err
-	}
-	if own, err := ParseUnits(notes["atom"], notes["wavelength"]); err == nil && own.String() != f.Units.String() {
-		changes = append(changes, fmt.Sprintf("using %v in place of the protocol's %v", f.Units, own))
+		whose := "the default"
+		if s.has(key) {
+			whose = "the protocol's"
+		}
+		changes = append(changes, fmt.Sprintf("using env.%s = %v in place of %s %v", key, changed[key], whose, before[key]))
 	}
 	return changes, nil
+}
+
+// keepSeconds returns the same rates per second, for a recoil time that is longer by a factor.
+// The depth stays in recoil energies, since the light shift of another atom or wavelength is not known.
+func keepSeconds(ph Physics, factor float64) Physics {
+	ph.Omega *= factor
+	ph.OmegaRange *= factor
+	ph.BeltSpeed *= factor
+	ph.BeltAcceleration *= factor * factor
+	return ph
 }

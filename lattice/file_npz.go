@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
@@ -30,46 +31,40 @@ func (w *Waveform) WriteNPZ(to io.Writer) error {
 	return errors.Join(err, archive.Close())
 }
 
-// asText turns a waveform's NPZ form into its CSV form, and leaves any other file as it is.
-func asText(r *bufio.Reader, name string) (io.Reader, error) {
+// readTable reads the columns and notes of a CSV or NPZ file.
+func readTable(r *bufio.Reader, name string) (*table.Table, error) {
 	if magic, _ := r.Peek(4); string(magic) != "PK\x03\x04" { // the table reader reports a failed read
-		return r, nil
+		return table.Read(r, name, waveformLayout, protocolLayout)
 	}
-	text, err := unpackNPZ(r)
+	notes, columns, err := unpackNPZ(r)
 	if err != nil {
-		return nil, input.Errorf("%s is an archive, but not an exported NPZ file (save a spreadsheet as CSV): %w", name, err)
+		return nil, input.Errorf("%s is an archive that is cut off, or no exported NPZ file "+
+			"(save a spreadsheet as CSV): %w", name, err)
 	}
-	return text, nil
+	return table.FromArrays(name, notes, waveformLayout, columns)
 }
 
-func unpackNPZ(r io.Reader) (io.Reader, error) {
+func unpackNPZ(r io.Reader) (notes string, columns [][]float64, err error) {
 	data, err := io.ReadAll(io.LimitReader(r, table.MaxBytes))
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	var (
-		notes           string
-		seconds, phases []float64
-	)
-	for _, array := range []struct {
-		name string
-		to   any
-	}{{"time_s", &seconds}, {"phase", &phases}, {"notes", &notes}} {
-		if err := readArray(archive, array.name, array.to); err != nil {
-			return nil, fmt.Errorf("the array %q: %w", array.name, err)
+	columns = make([][]float64, len(waveformLayout))
+	for i, name := range waveformLayout {
+		name, optional := strings.CutSuffix(name, "?")
+		err := readArray(archive, name, &columns[i])
+		if err != nil && (!optional || !errors.Is(err, fs.ErrNotExist)) {
+			return "", nil, fmt.Errorf("the array %q: %w", name, err)
 		}
 	}
-	if len(seconds) != len(phases) {
-		return nil, fmt.Errorf("it has %d times but %d phases", len(seconds), len(phases))
+	if err := readArray(archive, "notes", &notes); err != nil {
+		return "", nil, fmt.Errorf(`the array "notes": %w`, err)
 	}
-	text := bytes.NewBufferString(notes + "\n")
-	out := table.NewWriter(text)
-	out.Columns([]string{"time_s", "phase"}, seconds, phases)
-	return text, out.Flush()
+	return notes, columns, nil
 }
 
 func readArray(archive *zip.Reader, name string, to any) (err error) {

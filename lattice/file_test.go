@@ -16,13 +16,14 @@ import (
 	"github.com/gyrogym/gyrogym/settings"
 )
 
-func rampFile(t testing.TB) File {
+func rampFile(t rapid.TB) File {
 	units, err := ParseUnits("Rb87", "1064nm")
 	if err != nil {
 		t.Fatal(err)
 	}
 	f := File{Protocol: FromRates([]float64{16, -3, 16}, 4), Physics: Paper(), Units: units, Command: "gyrogym train --set env.depth=12"}
 	f.Physics.Depth, f.Physics.Readout = 12, Orders
+	f.Control = Continuous
 	return f
 }
 
@@ -53,7 +54,11 @@ func TestFileRoundTrip(t *testing.T) {
 
 func TestNotes(t *testing.T) {
 	const rows = "time,phase\n0,0\n12,1\n"
-	for _, notes := range []string{"# sigma_p = 0.05", "# env.sigma_p=0,05;;", "# Sigma P: 0.05 # narrow", "sigma_p = 0.05\n# user = a\n# date = 1\n# date = 2"} {
+	for _, notes := range []string{
+		"# sigma_p = 0.05", "# env.sigma_p=0,05;;", "# Sigma P: 0.05 # narrow", "# sigma_p = 5e−2", "# sigma_p 0.05",
+		`"sigma_p";"0,05";`, "sigma_p\t0.05", "#,sigma_p,=,0.05", "#\xa0sigma_p\xa0= 0.05",
+		"sigma_p = 0.05\n# user = a\n# date = 1\n# date = 2\n# control = PID\n# depth scan\nOmega, again\n# over 3 days",
+	} {
 		if f, err := Read(strings.NewReader(notes+"\n"+rows), "f"); err != nil || f.Physics.SigmaP != 0.05 {
 			t.Errorf("%q: %+v, %v", notes, f.Physics, err)
 		}
@@ -61,6 +66,9 @@ func TestNotes(t *testing.T) {
 	for notes, want := range map[string]string{
 		"# detph = 12":                    `line 1: unknown setting "detph": did you mean "depth"`,
 		"# sigma = 0":                     `did you mean "sigma_p"`,
+		"# depth (Er) = 12":               `did you mean "depth"`,
+		"# Ω₀ = 0.001":                    `did you mean "omega"`,
+		"depth,12 Er":                     "line 1: depth",
 		"# depth = -1":                    "line 1: depth",
 		"# depth = 9\n# depth = 8":        "line 2: depth is given twice",
 		"# format_version = 2":            "format_version 1",
@@ -73,10 +81,21 @@ func TestNotes(t *testing.T) {
 	}
 }
 
+func TestATypographicMinusInANote(t *testing.T) {
+	if f, err := readText("# omega = −0.0001\ntime,phase\n0,0\n12,1\n", nil); err != nil || f.Physics.Omega != -1e-4 {
+		t.Errorf("%+v, %v", f.Physics, err)
+	}
+}
+
 func TestOverridesAreReported(t *testing.T) {
 	const text = "# depth = 12\n# atom = Rb87\n# wavelength = 1064nm\ntime_s,phase\n0,0\n0.001,1\n"
 	f, changes, err := ReadWith(strings.NewReader(text), "f", settings.Values{"depth": "9", "sigma_p": "0.1", "wavelength": "532nm"})
-	want := []string{"using env.depth = 9 in place of the protocol's 12", "using Rb87 at 532 nm in place of the protocol's Rb87 at 1064 nm"}
+	want := []string{
+		"using Rb87 at 532 nm in place of the protocol's Rb87 at 1064 nm",
+		"the waveform keeps its seconds and phases, which makes " +
+			"env.belt_speed = 2, env.belt_acceleration = 0.2 and env.omega = 0",
+		"using env.depth = 9 in place of the protocol's 12",
+	}
 	if err != nil || !reflect.DeepEqual(changes, want) || math.Abs(f.Protocol.Duration()-4*2*math.Pi*2.0278) > 0.01 {
 		t.Errorf("%+v, %q, %v", f, changes, err)
 	}

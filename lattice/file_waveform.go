@@ -70,11 +70,12 @@ func (w *Waveform) Frequencies() (x, y []float64) {
 
 func (w *Waveform) columns() (names []string, columns [][]float64) {
 	x, y := w.Frequencies()
-	return []string{"time_s", "phase", "phase_y", "frequency_hz", "frequency_y_hz"}, [][]float64{w.Seconds, w.Protocol.Phases, w.BeltPhases, x, y}
+	names = []string{"time_s", "phase", "phase_y", "frequency_hz", "frequency_y_hz"}
+	return names, [][]float64{w.Seconds, w.Protocol.Phases, w.BeltPhases, x, y}
 }
 
 func (w *Waveform) writeNotes(out *table.Writer) {
-	w.File.writeNotes(out)
+	w.File.writeNotes(out, w.Seconds)
 	out.Note("sample_rate_hz", w.SampleRate)
 	if w.Bits > 0 {
 		out.Note("bits", w.Bits)

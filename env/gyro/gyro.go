@@ -82,13 +82,15 @@ func (e *Env) Score() float64 { return e.potential[0] }
 
 // Design returns the episode's protocol, as a [Design].
 func (e *Env) Design() env.Design {
-	return Design{lattice.FromRates(e.rates, e.clock.Step), e.model.(Settings).Physics}
+	s := e.model.(Settings)
+	return Design{lattice.FromRates(e.rates, e.clock.Step), s.Physics, s.Control}
 }
 
 // A Design is a protocol, with the physics that it was made for.
 type Design struct {
 	Protocol lattice.Protocol
 	Physics  lattice.Physics
+	Control  string // env.control
 }
 
 // Score returns the converged objective.
@@ -102,5 +104,10 @@ func (d Design) Score() (float64, error) {
 
 // Write saves the protocol file.
 func (d Design) Write(w io.Writer, command string) error {
-	return lattice.File{Protocol: d.Protocol, Physics: d.Physics, Command: command}.Write(w)
+	return d.File(command).Write(w)
+}
+
+// File returns the design as a command saves it.
+func (d Design) File(command string) lattice.File {
+	return lattice.File{Protocol: d.Protocol, Physics: d.Physics, Control: d.Control, Command: command}
 }

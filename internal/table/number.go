@@ -7,20 +7,24 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
-var respell = strings.NewReplacer(",", ".", "−", "-")
+var respell = strings.NewReplacer(",", ".", "−", "-", "–", "-")
+
+// Respell gives a number a decimal point for a comma, and a plain minus for a typographic one.
+func Respell(number string) string { return respell.Replace(number) }
 
 func parse(cell string) (float64, bool) {
-	if strings.IndexByte(cell, ',') >= 0 || strings.HasPrefix(cell, "−") {
-		cell = respell.Replace(cell)
+	if strings.ContainsFunc(cell, func(r rune) bool { return r == ',' || r > unicode.MaxASCII }) {
+		cell = Respell(cell)
 	}
 	x, err := strconv.ParseFloat(cell, 64)
 	return x, err == nil
 }
 
 // thousands matches a number whose mark could separate thousands as well as decimals.
-var thousands = regexp.MustCompile(`^[-+−]?[1-9][0-9]{0,2}([.,][0-9]{3})+$`)
+var thousands = regexp.MustCompile(`^[-+−–]?[1-9][0-9]{0,2}([.,][0-9]{3})+$`)
 
 // numbers parses a table's cells, and keeps the evidence of what its points and commas mean.
 type numbers struct {

@@ -29,6 +29,9 @@ var sameTable = map[string]string{
 	"NumPy, as typed": "# time,phase\n0.0e+00 0.0e+00\n2.5e-01 -4.5e+00\n",
 	"pandas":          ",time,phase\n0,0,0\n1,0.25,-4.5\n",
 	"more columns":    "phase, note, time,\n0,\"a, b\",0,\n\n-4.5,,0.25,\n",
+	"joined":          "\ufefftime,phase\n0,0\n\ufeff# shot = 2\nPhase;Time\n-4.5;0.25\n",
+	"joined by NumPy": "# time,phase\n0 0\n# phase,time\n-4.5 0.25\n",
+	"typeset":         "time,\u00a0phase\n0,0\u200b\n2.5e−1,–4.5\n",
 	"title":           "The time and phase of a run\nExported,today\n\ntime,phase\n# time in recoils, phase in radians\n0,0 # start\n0.25,-4.5\n",
 }
 
@@ -43,20 +46,22 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                               `no header with the columns "time,phase" or "time_s,phase"`,
-		"time (s),phase\n0,0\n":          "no header",
-		"time,phase\n":                   "line 1: there are no rows",
-		"time,phase\ns,rad\n0,0\n":       `line 2: time: "s" is not a finite number`,
-		"time,phase\n0,0\n\n1,NaN\n":     `line 4: phase: "NaN"`,
-		"time,phase\n0,0\n1,\n":          "line 3: phase: the cell is empty",
-		"time,phase\n0,0\n#DIV/0!,1\n":   `line 3: time: "#DIV/0!"`,
-		"time,phase\n0,0\n0,25,4\n":      "line 3: the row has 3 cells",
-		"time note phase\n0 a 0\n1 4\n":  "line 3: the row has 2 cells",
-		"time;phase\n0;1,234\n":          "thousands separator",
-		"time;phase\n0;1.234\n":          "thousands separator",
-		"time\tphase\n0\t1,234,567\n":    "thousands separators",
-		"time;phase\n0,5;1\n1.5;2\n":     "one decimal mark",
-		"time,phase,phase\n0,0,1\n1,1,2": `two columns are called "phase"`,
+		"":                                `no header with the columns "time,phase" or "time_s,phase"`,
+		"time (s),phase\n0,0\n":           "no header",
+		"time,phase\n":                    "line 1: there are no rows",
+		"time,phase\ns,rad\n0,0\n":        `line 2: time: "s" is not a finite number`,
+		"time,phase\n0,0\n\n1,NaN\n":      `line 4: phase: "NaN"`,
+		"time,phase\n0,0\n1,\n":           "line 3: phase: the cell is empty",
+		"time,phase\n0,0\n#DIV/0!,1\n":    `line 3: time: "#DIV/0!"`,
+		"time,phase\n0,0\n0,25,4\n":       "line 3: the row has 3 cells",
+		"time note phase\n0 a 0\n1 4\n":   "line 3: the row has 2 cells",
+		"time;phase\n0;1,234\n":           "thousands separator",
+		"time;phase\n0;1.234\n":           "thousands separator",
+		"time\tphase\n0\t1,234,567\n":     "thousands separators",
+		"time;phase\n0,5;1\n1.5;2\n":      "one decimal mark",
+		"time,phase\n0,0\ntime_s,phase\n": "line 3: this header has other columns",
+		"time,phase\n0,0\n1,-":            "may be cut off",
+		"time,phase,phase\n0,0,1\n1,1,2":  `two columns are called "phase"`,
 	} {
 		if _, err := read(text); !input.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "f.csv") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -69,7 +74,9 @@ func TestNotesSurviveASpreadsheet(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := []Note{{"depth", "10", 1}, {"command", "a --x 1,2", 2}}; !reflect.DeepEqual(got.Notes, want) || got.Layout != 1 {
+	if want := []Note{
+		{"depth", "10", 1, false}, {"command", "a --x 1,2", 2, false}, {"a", "remark", 3, true}, {"late", "1", 6, false},
+	}; !reflect.DeepEqual(got.Notes, want) || got.Layout != 1 {
 		t.Errorf("got %+v", got)
 	}
 	if message := got.Errorf(1, "no").Error(); message != "f.csv, line 8: no" {

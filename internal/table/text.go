@@ -5,8 +5,9 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode"
 
-	"golang.org/x/text/encoding/unicode"
+	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -23,6 +24,7 @@ type line struct {
 	number  int
 	text    string // without the # of a comment
 	comment bool
+	unended bool // the file stops without a line end
 }
 
 // lines walks through a text. A copy goes on from the same place.
@@ -33,7 +35,7 @@ type lines struct {
 
 func readLines(r io.Reader, name string) (lines, error) {
 	var text strings.Builder
-	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	decoded := transform.NewReader(r, encoding.BOMOverride(transform.Nop))
 	if _, err := io.Copy(&text, io.LimitReader(decoded, MaxBytes+1)); err != nil {
 		return lines{}, input.Errorf("reading %s: %w", name, err)
 	}
@@ -48,22 +50,36 @@ var spreadsheetError = regexp.MustCompile(`^"?#(N/A|[A-Z/0]+[!?])`)
 
 func (l *lines) next() (line, bool) {
 	for l.rest != "" {
-		var text string
-		text, l.rest, _ = strings.Cut(l.rest, "\n")
+		text, rest, ended := strings.Cut(l.rest, "\n")
+		l.rest = rest
 		l.number++
+		text = strings.Map(plainBlank, text)
 		bare := strings.Trim(text, separators)
 		switch {
 		case strings.Trim(bare, separators+`"`) == "" || strings.HasPrefix(bare, "```"):
 		case !strings.HasPrefix(strings.TrimPrefix(bare, `"`), "#") || spreadsheetError.MatchString(bare):
-			return line{l.number, text, false}, true
+			return line{l.number, text, false, !ended}, true
 		case bare[0] == '"': // a comment that has been through a spreadsheet
 			bare = strings.ReplaceAll(strings.Trim(bare, separators+`"`), `""`, `"`)
 			fallthrough
 		default:
-			return line{l.number, strings.TrimLeft(bare, "# "), true}, true
+			return line{l.number, strings.TrimLeft(bare, "# "), true, !ended}, true
 		}
 	}
 	return line{}, false
+}
+
+// plainBlank makes a space of a no-break or other blank, and drops what has no width, such as the byte-order
+// mark of a second file.
+func plainBlank(r rune) rune {
+	switch {
+	case r <= unicode.MaxASCII:
+	case unicode.IsSpace(r):
+		return ' '
+	case unicode.Is(unicode.Cf, r) && r != '\u00ad': // a soft hyphen may be shown as a minus
+		return -1
+	}
+	return r
 }
 
 // split appends the cells of a row to dst, up to the last that holds something or to a trailing comment.
