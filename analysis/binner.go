@@ -19,7 +19,7 @@ func (s subject) bins() *Counts {
 	}
 	width = max(width, 3e-4)
 	half := int(float64(2*s.Grid.Reach+1) / width)
-	return &Counts{-float64(half) * width, width, make([]float64, 2*half+1)}
+	return &Counts{First: -float64(half) * width, Width: width, Atoms: make([]float64, 2*half+1)}
 }
 
 // A binner shares the entries of waves on one grid among bins, through a camera's blur if there is one.

@@ -21,6 +21,7 @@ const (
 type Counts struct {
 	First, Width float64 // the centre of the first bin, and their spacing, in ħk; orders are 2 apart
 	Atoms        []float64
+	Simulated    bool // which Write notes in the file
 }
 
 func (c *Counts) centre(bin int) float64 { return c.First + float64(bin)*c.Width }
@@ -60,7 +61,7 @@ func ReadCounts(r io.Reader, name string) (*Counts, error) {
 	if !((high-low)/width < MaxBins) {
 		return nil, input.Errorf("%s has momenta %.3g apart, which makes more than the limit of %d bins", name, width, MaxBins)
 	}
-	c := &Counts{low, width, make([]float64, int(math.Round((high-low)/width))+1)}
+	c := &Counts{First: low, Width: width, Atoms: make([]float64, int(math.Round((high-low)/width))+1)}
 	for row, p := range momenta {
 		bin := int(math.Round((p - low) / width))
 		if math.Abs(p-c.centre(bin)) > width/10 {
@@ -90,6 +91,9 @@ func (c *Counts) Write(w io.Writer) error {
 		name, unit = "order", 2
 	}
 	out := table.NewWriter(w)
+	if c.Simulated {
+		out.Note("simulated", true)
+	}
 	out.Row(name, "count")
 	for bin, n := range c.Atoms {
 		out.Row(math.Round(c.centre(bin)/unit*1e9)/1e9, int64(n))

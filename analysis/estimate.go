@@ -105,5 +105,6 @@ func SimulateCounts(p lattice.Protocol, ph lattice.Physics, atoms float64, rng *
 		return nil, err
 	}
 	counts.Atoms = metrology.Multinomial(rng, int(atoms), probabilities)
+	counts.Simulated = true
 	return counts, nil
 }

@@ -131,10 +131,10 @@ func TestOrdersOutsideTheListWereNotLookedFor(t *testing.T) {
 
 func TestReadCounts(t *testing.T) {
 	for text, want := range map[string]Counts{
-		"order,count\n-1,3\n1,5\norder,count\n1,2\n":    {-2, 2, []float64{3, 0, 7}},
-		"Count;Order\n5;1\n3;-1\n2;1\n":                 {-2, 2, []float64{3, 0, 7}},
-		"momentum,count\n0.5,1\n0.75,2\n1.5,1e3\n":      {0.5, 0.25, []float64{1, 2, 0, 0, 1000}},
-		"order,momentum,count\n0,-0.25,1\n0,0.25,2.0\n": {-0.25, 0.5, []float64{1, 2}},
+		"order,count\n-1,3\n1,5\norder,count\n1,2\n":    {First: -2, Width: 2, Atoms: []float64{3, 0, 7}},
+		"Count;Order\n5;1\n3;-1\n2;1\n":                 {First: -2, Width: 2, Atoms: []float64{3, 0, 7}},
+		"momentum,count\n0.5,1\n0.75,2\n1.5,1e3\n":      {First: 0.5, Width: 0.25, Atoms: []float64{1, 2, 0, 0, 1000}},
+		"order,momentum,count\n0,-0.25,1\n0,0.25,2.0\n": {First: -0.25, Width: 0.5, Atoms: []float64{1, 2}},
 	} {
 		if got := must(ReadCounts(strings.NewReader(text), "f"))(t); !reflect.DeepEqual(*got, want) {
 			t.Errorf("%q: %+v", text, got)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -47,14 +48,11 @@ func (c Comparison) Run(ctx context.Context) (_ *Standings, err error) {
 	if c.Warn == nil {
 		c.Warn = func(string) {}
 	}
-	unlock, err := folder.Lock(c.Dir)
+	unlock, err := output.Comparison.Lock(c.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	if held := folder.Holds(c.Dir, runsFolder, summaryFile, runsFile, ReportFile); held != "" && held != runsFolder {
-		return nil, input.Errorf("a comparison would replace %s: choose another folder", filepath.Join(c.Dir, held))
-	}
 	records, err := c.trainAll(ctx)
 	if err != nil {
 		return nil, err
@@ -71,16 +69,16 @@ func (c Comparison) check() error {
 	if len(c.Contestants) == 0 {
 		return input.Errorf("there is no agent to compare")
 	}
-	for i := range len(c.Contestants) * c.Seeds {
-		if dir, config := c.run(i); train.Exists(dir) {
-			if err := train.Continues(dir, config); err != nil {
-				return err
-			}
-		}
-	}
 	for _, contestant := range c.Contestants {
 		if err := train.Check(contestant.Config); err != nil {
 			return err
+		}
+	}
+	for i := range len(c.Contestants) * c.Seeds {
+		if dir, config := c.run(i); train.Exists(dir) {
+			if err := train.Continues(dir, config); err != nil {
+				return output.Run.Occupied(dir, err)
+			}
 		}
 	}
 	return nil

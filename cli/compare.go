@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/gyrogym/gyrogym/benchmarks"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/settings"
@@ -20,6 +22,7 @@ type compareCmd struct {
 	Seed     string `placeholder:"N" help:"The first of them (default: 1)."`
 	Parallel int    `placeholder:"N" help:"Runs at a time (default: one for each core)."`
 	Out      string `placeholder:"DIR" help:"The comparison's folder (default: runs/compare-ENV-BUDGET)."`
+	overwriteFlag
 }
 
 func (*compareCmd) Help() string {
@@ -27,6 +30,18 @@ func (*compareCmd) Help() string {
 
 	gyrogym compare --agents two-path,random,ddqn,ddqn:paper --steps 2e5
 	gyrogym compare --env GyroPlaneWave-v0 --agents beam,grape,ddqn:best.toml --seconds 10`
+}
+
+// inputs lists the files that the agents may read.
+func (c *compareCmd) inputs(contestants []benchmarks.Contestant) (names []string) {
+	for _, agent := range c.Agents {
+		_, params, _ := strings.Cut(agent, ":")
+		names = append(names, params)
+	}
+	for _, contestant := range contestants {
+		names = append(names, filesNamed(contestant.Config)...)
+	}
+	return names
 }
 
 func (c *compareCmd) Run(ctx context.Context, con *console) error {
@@ -41,10 +56,15 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 	config := contestants[0].Config
 	c.Out = cmp.Or(c.Out, defaultFolder("compare", config.Env, config.Budget.String()))
 	bar := con.progress("compare on " + config.Env)
-	standings, err := benchmarks.Comparison{
+	comparison := benchmarks.Comparison{
 		Contestants: contestants, Seeds: c.Seeds, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Dir: c.Out,
 		Command: shell.Join(con.command), Progress: func(share float64) { bar.set(share, "") }, Warn: con.warn,
-	}.Run(ctx)
+	}
+	var standings *benchmarks.Standings
+	err = c.guard(c.inputs(contestants)...).Into(c.Out, output.Comparison, func() (err error) {
+		standings, err = comparison.Run(ctx)
+		return err
+	})
 	bar.close()
 	if err != nil {
 		return err

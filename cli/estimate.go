@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/analysis"
@@ -20,7 +21,11 @@ type estimateCmd struct {
 	Counts string `arg:"" name:"counts.csv" help:"The atoms that were counted: order,count or momentum,count (momentum in ħk)."`
 	Range  string `placeholder:"LOW:HIGH" help:"The flat prior of Ω: in ω_r, or with units as in -1rad/s:1rad/s (default: a fringe on either side of Ω₀)."`
 	Report string `placeholder:"FILE.html" help:"Write a page with the posterior and the fit, and their data in the folder FILE-data."`
+	overwriteFlag
 }
+
+// estimatePlots matches the files of the page's plots.
+var estimatePlots = regexp.MustCompile(`^(posterior|counts-and-the-model)\.`)
 
 func (*estimateCmd) Help() string {
 	return `Example:
@@ -35,7 +40,8 @@ type estimateResult struct {
 }
 
 func (c *estimateCmd) Run(ctx context.Context, con *console) error {
-	if err := checkOutput("--report", c.Report, []string{".html", ".htm"}, c.path(), c.Counts); err != nil {
+	guard := c.guard(c.Protocol, c.path(), c.Counts)
+	if err := guard.Check(plannedPage(c.Report, estimatePlots)...); err != nil {
 		return err
 	}
 	p, err := c.load(con)
@@ -62,7 +68,7 @@ func (c *estimateCmd) Run(ctx context.Context, con *console) error {
 		con.warn(warning)
 	}
 	page := report.Page{Title: "Rotation from " + filepath.Base(c.Counts), Subtitle: shell.Join(con.command), Sections: []report.Section{{Blocks: estimate.Blocks(p.Units)}}}
-	if err := writePage(c.Report, page); err != nil {
+	if err := writePage(ctx, guard, c.Report, page); err != nil {
 		return err
 	}
 	return con.result(estimateResult{estimate, estimate.In(p.Units)}, func(w io.Writer) { printCaptioned(w, estimate.Table(p.Units)) })

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/analysis/full2d"
-	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
@@ -23,6 +23,7 @@ type evaluateCmd struct {
 	protocolFlags
 	Report  string `placeholder:"FILE.html" help:"Write the full report, and each plot as CSV and SVG in the folder FILE-data."`
 	Picture string `placeholder:"FILE.png" help:"Write the report's four main plots as one picture."`
+	overwriteFlag
 
 	Atoms    float64 `default:"1e4" help:"Atoms in a shot, for the sensitivity and for --simulate."`
 	Cycle    string  `default:"1s" help:"Time from one shot to the next, for the sensitivity."`
@@ -82,7 +83,11 @@ func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
 	if e.Plane, err = c.solvePlane(ctx, con, summary); err != nil {
 		return err
 	}
-	if err := errors.Join(c.simulate(p), c.writeReport(ctx, con, p, summary, e)); err != nil {
+	counts, err := c.simulate(p)
+	if err != nil {
+		return err
+	}
+	if err := c.write(ctx, con, p, summary, e, counts); err != nil {
 		return err
 	}
 	return con.result(e, func(w io.Writer) { c.print(w, summary, e) })
@@ -95,9 +100,11 @@ func (c *evaluateCmd) check() error {
 	if !c.Full2D && (c.BeltSigmaP != 0 || c.Finer) {
 		return input.Errorf("--belt-sigma-p and --finer need --full-2d")
 	}
-	return cmp.Or(checkOutput("--report", c.Report, []string{".html", ".htm"}, c.path()),
-		checkOutput("--picture", c.Picture, []string{".png"}, c.path()), checkOutput("--simulate", c.Simulate, []string{".csv"}, c.path()))
+	return c.outputs().Check(append(plannedPage(c.Report, evaluatePlots),
+		output.File{Path: c.Picture, Kind: output.Picture}, output.File{Path: c.Simulate, Kind: output.Counts})...)
 }
+
+func (c *evaluateCmd) outputs() output.Guard { return c.guard(c.Protocol, c.path()) }
 
 // showPolicyAlone serves a run whose environment designs no protocol.
 func (c *evaluateCmd) showPolicyAlone(con *console, policy *policyResult) error {
@@ -134,15 +141,12 @@ func (c *evaluateCmd) solvePlane(ctx context.Context, con *console, summary *ana
 	return summary.Beside(solved)
 }
 
-func (c *evaluateCmd) simulate(p *loadedProtocol) error {
+func (c *evaluateCmd) simulate(p *loadedProtocol) (output.File, error) {
 	if c.Simulate == "" {
-		return nil
+		return output.File{}, nil
 	}
 	counts, err := analysis.SimulateCounts(p.Protocol, p.Physics, c.Atoms, rand.New(rand.NewPCG(c.Seed, 0)))
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(c.Simulate, counts.Write)
+	return output.File{Path: c.Simulate, Kind: output.Counts, Write: counts.Write}, err
 }
 
 func (c *evaluateCmd) print(w io.Writer, summary *analysis.Summary, e evaluation) {

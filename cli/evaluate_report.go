@@ -3,20 +3,27 @@ package cli
 import (
 	"context"
 	"io"
-	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
-	"strings"
 
 	"github.com/gyrogym/gyrogym/analysis"
-	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/report"
 )
 
-func (c *evaluateCmd) writeReport(ctx context.Context, con *console, p *loadedProtocol, summary *analysis.Summary, e evaluation) error {
+// evaluatePlots matches the files of the report's plots, so that one in their way is refused before any work.
+var evaluatePlots = regexp.MustCompile(`^(aliases\.|belt-(momentum|position)\.|schmidt-weights\.|the-two-path-loop\.|` +
+	`final-(momentum-distribution|populations)\.|bayesian-reconstruction-|false-rotation-from-|` +
+	`(density|shaking)-(protocol|two-path)\.|(momentum|position)-along-|[a-z-]+-against-)`)
+
+// write saves the report, the picture and the counts, as far as they were asked for.
+func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol, summary *analysis.Summary,
+	e evaluation, counts output.File,
+) error {
 	if c.Report == "" && c.Picture == "" {
-		return nil
+		return c.outputs().Write(ctx, counts)
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(300)) // hundreds of short simulations leave much garbage and little else
 	bar := con.progress("report")
@@ -42,33 +49,8 @@ func (c *evaluateCmd) writeReport(ctx context.Context, con *console, p *loadedPr
 		}
 		page.Sections = append(page.Sections, plane)
 	}
-	if c.Picture != "" {
-		if err := atomicfile.Write(c.Picture, func(w io.Writer) error { return report.WritePNG(w, summary.MainPlots(page)...) }); err != nil {
-			return err
-		}
-	}
-	return writePage(c.Report, page)
-}
-
-func dataFolder(pagePath string) string {
-	return strings.TrimSuffix(pagePath, filepath.Ext(pagePath)) + "-data"
-}
-
-// writePage saves a page, if it has a path, and beside it each plot and its data.
-func writePage(path string, page report.Page) error {
-	if path == "" {
-		return nil
-	}
-	if err := os.MkdirAll(dataFolder(path), 0o750); err != nil {
-		return err
-	}
-	for _, plot := range page.Plots() {
-		name := filepath.Join(dataFolder(path), plot.FileName())
-		for extension, write := range map[string]func(io.Writer) error{".csv": plot.WriteCSV, ".svg": plot.WriteSVG} {
-			if err := atomicfile.Write(name+extension, write); err != nil {
-				return err
-			}
-		}
-	}
-	return atomicfile.Write(path, page.WriteHTML)
+	picture := output.File{Path: c.Picture, Kind: output.Picture, Write: func(w io.Writer) error {
+		return report.WritePNG(w, summary.MainPlots(page)...)
+	}}
+	return writePage(ctx, c.outputs(), c.Report, page, picture, counts)
 }

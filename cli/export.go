@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/si"
 )
 
@@ -15,6 +16,7 @@ type exportCmd struct {
 	SampleRate string `default:"10MHz" help:"Samples per second."`
 	Bits       int    `placeholder:"N" help:"Round the phases to multiples of 2π/2^N, as a converter does."`
 	Out        string `required:"" placeholder:"FILE" help:"The waveform, as .csv or .npz."`
+	overwriteFlag
 }
 
 func (*exportCmd) Help() string {
@@ -39,8 +41,9 @@ type exportResult struct {
 	Warnings        []string          `json:"warnings"`
 }
 
-func (c *exportCmd) Run(con *console) error {
-	if err := checkOutput("--out", c.Out, []string{".csv", ".npz"}, c.path()); err != nil {
+func (c *exportCmd) Run(ctx context.Context, con *console) error {
+	guard := c.guard(c.Protocol, c.path())
+	if err := guard.Check(output.File{Path: c.Out, Kind: output.Waveform}); err != nil {
 		return err
 	}
 	rate, err := si.Parse("--sample-rate", c.SampleRate, "Hz", 1e3, 1e11)
@@ -67,7 +70,7 @@ func (c *exportCmd) Run(con *console) error {
 	if strings.EqualFold(filepath.Ext(c.Out), ".npz") {
 		write = waveform.WriteNPZ
 	}
-	if err := atomicfile.Write(c.Out, write); err != nil {
+	if err := guard.Write(ctx, output.File{Path: c.Out, Kind: output.Waveform, Write: write}); err != nil {
 		return err
 	}
 

@@ -154,30 +154,3 @@ func readInput(path string) ([]byte, error) {
 	}
 	return data, nil
 }
-
-// checkOutput refuses, before any work, a file that is of the wrong kind, has no folder, or is one of the inputs.
-// An empty path is a flag that was left out.
-func checkOutput(flag, path string, extensions []string, inputs ...string) error {
-	if path == "" {
-		return nil
-	}
-	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
-		return input.Errorf("%s: %s must end in %s", flag, path, strings.Join(extensions, " or "))
-	}
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return input.Errorf("%s: there is no folder %s", flag, filepath.Dir(path))
-	}
-	existing, err := os.Stat(path)
-	if err != nil {
-		return nil
-	}
-	for _, name := range inputs {
-		if source, err := os.Stat(name); err == nil && os.SameFile(source, existing) {
-			return input.Errorf("%s: writing %s would destroy an input", flag, path)
-		}
-	}
-	if name := filepath.Base(path); train.Exists(filepath.Dir(path)) && slices.Contains([]string{train.BestFile, train.FinalFile, "metrics.csv", train.ReportFile}, name) {
-		return input.Errorf("%s: %s belongs to the run in that folder: choose another name", flag, path)
-	}
-	return nil
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
@@ -25,6 +26,7 @@ type trainCmd struct {
 	Out             string        `placeholder:"DIR" xor:"folder" help:"The run folder (default: a new one under runs/)."`
 	Resume          string        `placeholder:"DIR" xor:"folder" help:"Go on with the run in this folder. A budget flag raises its budget."`
 	CheckpointEvery time.Duration `placeholder:"30s" default:"30s" help:"The longest time between checkpoints."`
+	overwriteFlag
 }
 
 func (*trainCmd) Help() string {
@@ -75,7 +77,12 @@ func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder,
 		// A script may start many runs in one second.
 		c.Out = defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:4]))
 	}
-	return train.Create(c.Out, config)
+	var created *train.Folder
+	err = c.guard(append(filesNamed(config), c.Params)...).Into(c.Out, output.Run, func() (err error) {
+		created, err = train.Create(c.Out, config)
+		return err
+	})
+	return created, err
 }
 
 func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folder, error) {
@@ -87,6 +94,9 @@ func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folde
 		return nil, err
 	}
 	c.Out = c.Resume
+	if err := c.guard().CheckUpdate(c.Out, output.Run); err != nil {
+		return nil, err
+	}
 	return train.Open(c.Resume, budget, con.warn)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -39,6 +40,7 @@ type tuneCmd struct {
 	Parallel   int    `placeholder:"N" help:"Trials at a time (default: one for each core, or as many as the workers take)."`
 	Temporal   string `placeholder:"HOST:PORT" help:"Send the trials to 'gyrogym worker' processes, through this Temporal server."`
 	Out        string `placeholder:"DIR" help:"The study's folder (default: runs/tune-ENV-AGENT)."`
+	overwriteFlag
 }
 
 func (*tuneCmd) Help() string {
@@ -64,7 +66,11 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 		limits.Parallel = cmp.Or(c.Parallel, tune.MaxParallel)
 	}
 	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, plan.Config.Agent))
-	study, err := tune.Open(c.Out, plan, limits)
+	var study *tune.Study
+	err = c.guard(append(filesNamed(plan.Config), c.Params, c.Space)...).Into(c.Out, output.Study, func() (err error) {
+		study, err = tune.Open(c.Out, plan, limits)
+		return err
+	})
 	if err != nil {
 		return err
 	}

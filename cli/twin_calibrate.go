@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/twin"
 )
 
@@ -13,6 +15,7 @@ type twinCalibrateCmd struct {
 	Model string  `arg:"" help:"The model's folder. An earlier calibration is replaced."`
 	Shots string  `arg:"" help:"Shots under the force."`
 	Force newtons `required:"" placeholder:"NEWTONS" help:"The force."`
+	overwriteFlag
 }
 
 func (twinCalibrateCmd) Help() string {
@@ -20,12 +23,15 @@ func (twinCalibrateCmd) Help() string {
 }
 
 func (c twinCalibrateCmd) Run(ctx context.Context, con *console) error {
+	if err := c.guard().CheckUpdate(c.Model, output.Model); err != nil {
+		return err
+	}
 	m, err := twin.Update(c.Model, func(m *twin.Model) error {
 		set, err := con.loadShots(ctx, c.Shots, m.Preparation)
 		if err != nil {
 			return err
 		}
-		return m.Calibrate(ctx, set, float64(c.Force))
+		return cmp.Or(m.Calibrate(ctx, set, float64(c.Force)), ctx.Err()) // Ctrl-C keeps the old calibration
 	})
 	if err != nil {
 		return err

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/twin"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
@@ -22,6 +22,7 @@ type twinSensitivityCmd struct {
 	PushTime    twinSeconds `placeholder:"1ms" help:"How long the forces acted, to plot the response against the impulse."`
 	Curve       string      `placeholder:"SHOTS" help:"The model's training shots: train again on a third of them, a ninth, and so on, to show what more shots would bring."`
 	Calibration string      `placeholder:"SHOTS" help:"The model's calibration shots, to calibrate each model of --curve."`
+	overwriteFlag
 }
 
 func (twinSensitivityCmd) Help() string {
@@ -35,6 +36,14 @@ Example:
 func (c twinSensitivityCmd) Run(ctx context.Context, con *console) error {
 	if c.Calibration != "" && c.Curve == "" {
 		return input.Errorf("--calibration goes with --curve")
+	}
+	guard := c.guard(c.Model, c.Free, c.Curve, c.Calibration)
+	for _, argument := range c.Pushed {
+		_, path, _ := strings.Cut(argument, "=")
+		guard.Inputs = append(guard.Inputs, path)
+	}
+	if err := guard.Check(output.File{Path: c.Report, Kind: output.Report}); err != nil {
+		return err
 	}
 	m, err := twin.Open(c.Model)
 	if err != nil {
@@ -59,7 +68,7 @@ func (c twinSensitivityCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(c.Report, page.WriteHTML)
+	return guard.Write(ctx, output.File{Path: c.Report, Kind: output.Report, Write: page.WriteHTML})
 }
 
 func (c twinSensitivityCmd) trial(ctx context.Context, con *console, p shots.Preparation) (trial twin.Trial, err error) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/tof"
 )
@@ -17,6 +18,7 @@ type twinSimulateCmd struct {
 	Seed  *uint32 `placeholder:"N" help:"The noise's seed (default: a new one, so that two runs share no shots)."`
 	Drift string  `placeholder:"X" help:"Slow drift, as a multiple of the noise from shot to shot (default: 0)."`
 	twinSet
+	overwriteFlag
 }
 
 func (twinSimulateCmd) Help() string {
@@ -37,7 +39,9 @@ func (c twinSimulateCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	bar := con.progress("simulating")
-	err = sim.Write(ctx, c.Out, c.Shots, func(done float64) { bar.set(done, "") })
+	err = c.guard().Into(c.Out, output.Shots, func() error {
+		return sim.Write(ctx, c.Out, c.Shots, func(done float64) { bar.set(done, "") })
+	})
 	bar.close()
 	if err != nil {
 		return err

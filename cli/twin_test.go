@@ -48,10 +48,10 @@ func TestTwinFromRawFramesToNewtons(t *testing.T) {
 		"twin calibrate nothing cal --force 1":                  "not the folder",
 		"twin score model p.csv":                                "p.csv",
 		"twin train free --out other":                           "--frames",
-		"twin train free --frames atoms,light,dark --out model": "never overwritten",
+		"twin train free --frames atoms,light,dark --out model": "holds a model already",
 		"twin train free --out other --detectors gna":           `"gan"`,
 		"twin train --resume model --steps 5":                   "takes no others",
-		"twin simulate --out free":                              "not empty",
+		"twin simulate --out free":                              "holds simulated shots already",
 		"twin simulate --out other --shots 100001":              "limits",
 	} {
 		if _, message := run(2, line); !strings.Contains(message, want) {

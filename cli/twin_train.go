@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin"
@@ -26,6 +27,7 @@ type twinTrainCmd struct {
 	Epochs    string   `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`
 	Seconds   string   `placeholder:"N" xor:"budget" help:"Its budget in seconds. Such a run cannot be repeated exactly."`
 	twinSet
+	overwriteFlag
 }
 
 func (twinTrainCmd) Help() string {
@@ -69,6 +71,9 @@ func (c twinTrainCmd) train(ctx context.Context, con *console) (*twin.Model, err
 		if len(flags)+len(c.Set)+len(c.Frames)+len(c.ROI)+len(c.Out) > 0 {
 			return nil, input.Errorf("--resume goes on with the training's own folder and settings, and takes no others")
 		}
+		if err := c.guard().CheckUpdate(c.Resume, output.Model); err != nil && twin.Unfinished(c.Resume) {
+			return nil, err
+		}
 		bar := con.progress("training")
 		defer bar.close()
 		return twin.Resume(ctx, c.Resume, c.Shots, bar.set)
@@ -86,11 +91,20 @@ func (c twinTrainCmd) train(ctx context.Context, con *console) (*twin.Model, err
 			return nil, err
 		}
 	}
+	guard := c.guard(c.Shots)
+	if err := guard.CheckFolder(c.Out, output.Model); err != nil {
+		return nil, err
+	}
 	set, err := con.loadShots(ctx, c.Shots, p)
 	if err != nil {
 		return nil, err
 	}
 	bar := con.progress("training")
 	defer bar.close()
-	return twin.TrainInto(ctx, c.Out, set, s, bar.set)
+	var m *twin.Model
+	err = guard.Into(c.Out, output.Model, func() (err error) {
+		m, err = twin.TrainInto(ctx, c.Out, set, s, bar.set)
+		return err
+	})
+	return m, err
 }

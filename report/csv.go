@@ -10,6 +10,7 @@ import (
 )
 
 // WriteCSV writes the plot's data, a row per point: the series, x and y, then the band or the heat map's value.
+// The header starts with "series", by which the file says what it is.
 func (p Plot) WriteCSV(w io.Writer) error {
 	if err := p.check(); err != nil {
 		return err

@@ -1,12 +1,14 @@
 package serve
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 )
 
 // kept is a finished episode's design, which outlives the resets that clients make on their own.
@@ -16,8 +18,9 @@ type kept struct {
 }
 
 type designRequest struct {
-	Index *int   // the last episode of this environment; if null, the best episode of all
-	Path  string // where to save it, if anywhere
+	Index     *int   // the last episode of this environment; if null, the best episode of all
+	Path      string // where to save it, if anywhere
+	Overwrite bool   // whatever is there
 }
 
 // design saves a design, and then scores it.
@@ -39,8 +42,11 @@ func (b *batch) design(body []byte) ([]byte, error) {
 	case chosen == nil:
 		return nil, input.Errorf("no episode has ended yet")
 	case request.Path != "":
-		if err := atomicfile.Write(request.Path, func(w io.Writer) error { return chosen.Write(w, "gyrogym serve") }); err != nil {
-			return nil, err
+		guard := output.Guard{Overwrite: request.Overwrite, Option: "overwrite=True"}
+		write := func(w io.Writer) error { return chosen.Write(w, "gyrogym serve") }
+		file := output.File{Path: request.Path, Kind: output.Protocol, Write: write}
+		if err := guard.Write(context.Background(), file); err != nil {
+			return nil, errors.New(err.Error()) // whyever a file is not written, the reply is replyFailed
 		}
 	}
 	score, err := chosen.Score()

@@ -11,7 +11,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/folder"
-	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 )
 
 // The files of a run folder that other packages read.
@@ -48,12 +48,12 @@ const defaultSaveEvery = 30 * time.Second
 func Exists(dir string) bool { return folder.Holds(dir, configFile) != "" }
 
 // claim builds the run first, so that settings which are refused leave no folder behind, and then locks dir.
-func claim(dir string, config Config) (*Folder, error) {
+func claim(lock func(dir string) (func() error, error), dir string, config Config) (*Folder, error) {
 	run, err := New(config)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := folder.Lock(dir)
+	unlock, err := lock(dir)
 	if err != nil {
 		return nil, errors.Join(err, run.Close())
 	}
@@ -62,20 +62,11 @@ func claim(dir string, config Config) (*Folder, error) {
 
 // Create starts a run in dir. It refuses a folder that holds a run, or any file that a run would replace.
 func Create(dir string, config Config) (*Folder, error) {
-	f, err := claim(dir, config)
+	f, err := claim(output.Run.Lock, dir, config)
 	if err != nil {
 		return nil, err
 	}
-	switch held := folder.Holds(dir, configFile, metricsFile, BestFile, FinalFile, ReportFile, checkpointFile,
-		previousFile, policyFile, normalizerFile); held {
-	case "":
-		err = f.write(configFile, config.Write)
-	case configFile:
-		err = input.Errorf("%s holds a run already: resume it, or choose another folder", dir)
-	default:
-		err = input.Errorf("a run would replace %s: choose another folder", f.path(held))
-	}
-	if err != nil {
+	if err := f.write(configFile, config.Write); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
@@ -32,7 +33,7 @@ func Continues(dir string, config Config) error {
 	now, then := config.Values(), stored.Values()
 	if changed := now.Without(then).Keys(); len(changed) > 0 {
 		key := changed[0]
-		return input.Errorf("the run in %s has %s = %v, not %v: choose another folder", dir, key, then[key], now[key])
+		return input.Errorf("the run in %s has %s = %v, not %v", dir, key, then[key], now[key])
 	}
 	return nil
 }
@@ -52,7 +53,7 @@ func Open(dir string, budget Budget, warn func(message string)) (*Folder, error)
 			return nil, err
 		}
 	}
-	f, err := claim(dir, config)
+	f, err := claim(folder.Lock, dir, config)
 	if err != nil {
 		return nil, err
 	}

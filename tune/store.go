@@ -15,6 +15,7 @@ import (
 	_ "modernc.org/sqlite" // the driver, which needs no C compiler
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 )
 
 const storeFormat = 1
@@ -67,8 +68,8 @@ func (s *store) adopt(identity map[string]string) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		if stored[key] != identity[key] {
-			return input.Errorf("this study has %q for %s, not %q: repeat its command, or choose another folder",
-				stored[key], key, identity[key])
+			return output.Study.Occupied(filepath.Dir(s.path),
+				input.Errorf("this study has %q for %s, not %q", stored[key], key, identity[key]))
 		}
 	}
 	return nil

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/gyrogym/gyrogym/internal/folder"
-	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -49,11 +48,8 @@ func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 		return nil, err
 	}
 	s := &Study{plan: plan, limits: limits, dir: dir}
-	if s.unlock, err = folder.Lock(dir); err != nil {
+	if s.unlock, err = output.Study.Lock(dir); err != nil {
 		return nil, err
-	}
-	if held := folder.Holds(dir, storeFile, BestFile, DesignFile, trialsFile, ReportFile); held != "" && held != storeFile {
-		return nil, errors.Join(input.Errorf("a study would replace %s: choose another folder", s.path(held)), s.unlock())
 	}
 	if s.store, err = openStore(s.path(storeFile), plan); err != nil {
 		return nil, errors.Join(err, s.unlock())

@@ -16,6 +16,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/nn"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
@@ -57,14 +58,7 @@ func TrainInto(ctx context.Context, dir string, set *shots.Set, s Settings, prog
 	if err != nil {
 		return nil, err
 	}
-	return locked(dir, func() (*Model, error) {
-		switch name := folder.Holds(dir, modelFile, jobFile, networksFile, checkpointFile); name {
-		case "":
-		case jobFile:
-			return nil, input.Errorf("%s holds an unfinished training: go on with --resume, or choose another folder", dir)
-		default:
-			return nil, input.Errorf("%s already holds %s, which is never overwritten: choose another folder", dir, name)
-		}
+	return locked(output.Model.Lock, dir, func() (*Model, error) {
 		if err := writeJSON(filepath.Join(dir, jobFile), job{formatVersion, path, digestAll(set), set.Preparation, s}); err != nil {
 			return nil, err
 		}
@@ -82,7 +76,7 @@ func Resume(ctx context.Context, dir, path string, progress Progress) (*Model, e
 	if !Unfinished(dir) {
 		return Open(dir)
 	}
-	return locked(dir, func() (*Model, error) {
+	return locked(folder.Lock, dir, func() (*Model, error) {
 		var j job
 		if err := readVersioned(filepath.Join(dir, jobFile), &j); err != nil {
 			return nil, err
@@ -117,7 +111,7 @@ func Update(dir string, change func(*Model) error) (*Model, error) {
 	if err := checkHoldsModel(dir); err != nil {
 		return nil, err
 	}
-	return locked(dir, func() (*Model, error) {
+	return locked(folder.Lock, dir, func() (*Model, error) {
 		m, err := Open(dir)
 		if err == nil {
 			err = change(m)
@@ -129,8 +123,8 @@ func Update(dir string, change func(*Model) error) (*Model, error) {
 	})
 }
 
-func locked(dir string, work func() (*Model, error)) (*Model, error) {
-	unlock, err := folder.Lock(dir)
+func locked(lock func(dir string) (func() error, error), dir string, work func() (*Model, error)) (*Model, error) {
+	unlock, err := lock(dir)
 	if err != nil {
 		return nil, err
 	}

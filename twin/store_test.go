@@ -59,7 +59,7 @@ func TestAResumedTrainingEndsAsAnUnbrokenOneOnAnyNumberOfCores(t *testing.T) {
 		t.Error("the opened model scores otherwise")
 	}
 	_, err = TrainInto(t.Context(), whole, set, s, nil)
-	wantRefusal(t, err, "never overwritten")
+	wantRefusal(t, err, "holds a model already")
 }
 
 func formatOne(t testing.TB) string {

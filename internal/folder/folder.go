@@ -13,19 +13,32 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
+// LockFile stays in a folder that has been locked.
+const LockFile = ".lock"
+
 // Lock makes the folder if need be, and holds it until unlock is called or the process ends, however it ends.
-func Lock(dir string) (unlock func() error, err error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+// On a file system without locks it keeps nobody out.
+func Lock(dir string) (unlock func() error, err error) { return lockBy((*flock.Flock).TryLock, dir) }
+
+func lockBy(try func(*flock.Flock) (bool, error), dir string) (unlock func() error, err error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the folder %s: %w", dir, err)
 	}
-	lock := flock.New(filepath.Join(dir, ".lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o644))
-	switch free, err := lock.TryLock(); {
-	case err != nil:
+	path := filepath.Join(dir, LockFile)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
+	if err != nil {
 		return nil, fmt.Errorf("cannot write in the folder %s: %w", dir, err)
+	}
+	_ = file.Close() // nothing was written
+	lock := flock.New(path, flock.SetFlag(os.O_RDWR))
+	free, err := try(lock)
+	switch {
+	case err != nil: // the file opens, so it is the locking that the system lacks
 	case !free:
 		return nil, input.Errorf("the folder %s is in use by another gyrogym process", dir)
+	default:
+		atomicfile.Sweep(dir)
 	}
-	atomicfile.Sweep(dir)
 	return lock.Unlock, nil
 }
 

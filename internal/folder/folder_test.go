@@ -2,7 +2,10 @@ package folder
 
 import (
 	"path/filepath"
+	"syscall"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	"github.com/gyrogym/gyrogym/internal/input"
 )
@@ -20,5 +23,15 @@ func TestOneHolderAtATime(t *testing.T) {
 		if err := unlock(); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestWorkGoesOnWithoutLocks(t *testing.T) {
+	unlock, err := lockBy(func(*flock.Flock) (bool, error) { return false, syscall.ENOSYS }, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := unlock(); err != nil {
+		t.Error(err)
 	}
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
-	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
@@ -28,17 +26,11 @@ func (s *Simulator) Write(ctx context.Context, dir string, n int, progress func(
 	if n < 1 || n > shots.MaxShots || n > maxBytes/(4*s.Frames()*s.Size*s.Size) {
 		return input.Errorf("%d shots of this size: the limits are 1 to %d shots, and %d GiB", n, shots.MaxShots, maxBytes>>30)
 	}
-	if err := checkEmpty(dir); err != nil {
-		return err
-	}
-	unlock, err := folder.Lock(dir)
+	unlock, err := output.Shots.Lock(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	if err := checkEmpty(dir); err != nil { // another run may have finished meanwhile
-		return err
-	}
 
 	done := 0
 	err = atomicfile.Write(filepath.Join(dir, "shots.npy"), func(w io.Writer) error {
@@ -54,12 +46,4 @@ func (s *Simulator) Write(ctx context.Context, dir string, n int, progress func(
 	}
 	note := settings.Values{"format": 1, "shots": n, "force": s.force, "seed": int64(s.seed)}.With("", settings.Of(s.Settings))
 	return atomicfile.Write(filepath.Join(dir, shots.SimulatedMarker), note.Write)
-}
-
-func checkEmpty(dir string) error {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be used fails when it is locked
-	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !strings.HasPrefix(e.Name(), ".") }) {
-		return input.Errorf("%s is not empty, and its files would be read with the new shots: choose another folder", dir)
-	}
-	return nil
 }

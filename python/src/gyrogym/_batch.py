@@ -58,12 +58,18 @@ class Protocols:
         """
         return self._design("", best, index)
 
-    def save_protocol(self, path: str | os.PathLike[str], *, best: bool = False, index: int = 0) -> float:
-        """Write the protocol that score_protocol would score as CSV, and return that score."""
-        return self._design(os.path.abspath(path), best, index)
+    def save_protocol(
+        self, path: str | os.PathLike[str], *, best: bool = False, index: int = 0, overwrite: bool = False
+    ) -> float:
+        """Write the protocol that score_protocol would score as CSV, and return that score.
 
-    def _design(self, path: str, best: bool, index: int) -> float:
-        return float(self._batch.connection.call_json(b"D", index=None if best else index, path=path)["score"])
+        It replaces a protocol. Any other file, or one that is read-only or part of a run, needs `overwrite`.
+        """
+        return self._design(os.path.abspath(path), best, index, overwrite)
+
+    def _design(self, path: str, best: bool, index: int, overwrite: bool = False) -> float:
+        request = {"index": None if best else index, "path": path, "overwrite": overwrite}
+        return float(self._batch.connection.call_json(b"D", **request)["score"])
 
 
 def _space(described: dict[str, Any]) -> spaces.Space[Any]:

@@ -1,0 +1,205 @@
+package cli_test
+
+import (
+	"context"
+	"errors"
+	"image/png"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gyrogym/gyrogym/cli"
+)
+
+const (
+	exportTo   = "export p.csv --atom Rb87 --wavelength 1064nm --sample-rate 1MHz --out "
+	trainTo    = "train --env GyroPlaneWave-v0 --agent ddqn --episodes 1 --out "
+	tuneTo     = "tune --env GyroPlaneWave-v0 --agent ddqn --episodes 1 --trials 1 --fresh-seeds 1 --out "
+	compareTo  = "compare --env CartPole-v1 --agents random --seeds 1 --steps 100 --out "
+	shotsTo    = "twin simulate --shots 60 --set size=64 --out "
+	modelTo    = "twin train shots --detectors com --out "
+	someCounts = "order,count\n-1,40\n0,20\n1,50\n"
+)
+
+// allFiles returns the content of every file under the working folder.
+func allFiles(t *testing.T) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		files[filepath.ToSlash(path)] = string(data)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func putFiles(t *testing.T, content string, paths ...string) {
+	t.Helper()
+	for _, path := range paths {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestARefusedOutputChangesNothing(t *testing.T) {
+	run := inLaboratory(t)
+	for _, line := range []string{trainTo + "run", tuneTo + "study", compareTo + "versus", shotsTo + "shots",
+		modelTo + "model", exportTo + "locked.csv", exportTo + "w.csv", compareTo + "kept"} {
+		run(0, line)
+	}
+	putFiles(t, someCounts, "counts.csv", "x-data/posterior.csv", "y-data/aliases.csv", "own.html", "own.png",
+		"own/report.html", "own/runs/notes.txt", "z-data")
+	putFiles(t, allFiles(t)["p.csv"], "other.csv")
+	err := errors.Join(os.Chmod("locked.csv", 0o444), os.Chmod("kept/runs.csv", 0o444),
+		os.Chmod("model/model.json", 0o444), os.Symlink("study/best.csv", "link.csv"), os.Symlink("p.csv", "same.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	before := allFiles(t)
+	for _, c := range [][2]string{
+		{"evaluate p.csv --simulate counts.csv", "does not say"},
+		{"evaluate p.csv --simulate w.csv", "does not say"},
+		{"evaluate p.csv --picture own.png", "does not say"},
+		{"evaluate p.csv --report own.html", "does not say"},
+		{"evaluate p.csv --report y.html --full-2d", "aliases.csv"},
+		{"evaluate p.csv --report z.html", "z-data"},
+		{"evaluate p.csv --report study/report.html", "part of a study"},
+		{"evaluate p.csv --report versus/report.html", "part of a comparison"},
+		{"evaluate p.csv --overwrite", "none was asked for"},
+		{"evaluate run --simulate run/metrics.csv --overwrite", "an input"},
+		{exportTo + "other.csv", "does not say"},
+		{exportTo + "study/best.csv", "part of a study"},
+		{exportTo + "link.csv", "part of a study"},
+		{exportTo + "locked.csv", "read-only"},
+		{exportTo + "same.csv --overwrite", "an input"},
+		{"estimate p.csv x-data/posterior.csv --report x.html --overwrite", "an input"},
+		{"twin sensitivity model none 1=none --cycle 1s --report own.html", "does not say"},
+		{"twin calibrate model shots --force 1e-26", "read-only"},
+		{trainTo + "run", "holds a run"},
+		{trainTo + "study", "would replace"},
+		{trainTo + "run --overwrite --params run/config.toml", "an input"},
+		{trainTo + "run --overwrite --set agent.gamma=7", "gamma"},
+		{"train --agent grape --set agent.start=run/best.csv --out run --overwrite", "an input"},
+		{tuneTo + "run", "would replace"},
+		{tuneTo + "study --seed 2", "--overwrite"},
+		{tuneTo + "run --overwrite --finalists -1", "finalists"},
+		{compareTo + "own", "would replace"},
+		{compareTo + "kept", "read-only"},
+		{shotsTo + "shots", "holds simulated shots"},
+		{shotsTo + "own --overwrite", "not empty"},
+		{modelTo + "model", "holds a model"},
+	} {
+		if _, message := run(2, c[0]); !strings.Contains(message, c[1]) {
+			t.Errorf("%s: %s", c[0], message)
+		}
+		if !maps.Equal(before, allFiles(t)) {
+			t.Fatalf("%s changed a file", c[0])
+		}
+	}
+	// Whatever these commands write is guarded, whatever is added to them.
+	for path := range before {
+		dir, _, _ := strings.Cut(path, "/")
+		if !strings.Contains(" run study versus shots model ", " "+dir+" ") || filepath.Base(path) == ".lock" {
+			continue
+		}
+		if err := errors.Join(os.Remove("link.csv"), os.Symlink(path, "link.csv")); err != nil {
+			t.Fatal(err)
+		}
+		if _, message := run(2, exportTo+"link.csv"); !strings.Contains(message, "is part of") {
+			t.Errorf("%s: %s", path, message)
+		}
+	}
+}
+
+func TestOverwriteReplacesWhatIsInTheWayAndNoMore(t *testing.T) {
+	run := inLaboratory(t)
+	putFiles(t, someCounts, "counts.csv", "out/notes.csv")
+	if err := os.Chmod("counts.csv", 0o444); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range [][2]string{
+		{"evaluate p.csv --simulate counts.csv", "counts.csv"},
+		{trainTo + "out", "out/config.toml"}, {trainTo + "out --seed 2", "out/config.toml"},
+		{tuneTo + "out", "out/best.toml"}, {tuneTo + "out --seed 2", "out/best.toml"},
+		{compareTo + "out", "out/runs.csv"}, {compareTo + "out --set run.eval_episodes=3", "out/runs.csv"},
+		{shotsTo + "shots", "shots/shots.npy"}, {shotsTo + "shots", "shots/shots.npy"},
+		{modelTo + "model", "model/model.json"}, {modelTo + "model --seed 2", "model/model.json"},
+	} {
+		before := allFiles(t)[c[1]]
+		run(0, c[0]+" --overwrite")
+		if allFiles(t)[c[1]] == before {
+			t.Errorf("%s left %s as it was", c[0], c[1])
+		}
+	}
+	files := allFiles(t)
+	if files["out/notes.csv"] != someCounts || files["out/study.db"]+files["out/config.toml"] != "" {
+		t.Error("the user's own file is gone, or a part of an earlier output is not")
+	}
+}
+
+func TestAnOutputReplacesItsOwnKind(t *testing.T) {
+	run := inLaboratory(t)
+	putFiles(t, "", "w.csv")
+	putFiles(t, someCounts, "e-data/counts.csv")
+	for range 2 {
+		run(0, exportTo+"w.csv")
+		run(0, exportTo+"w.npz")
+		run(0, "evaluate p.csv --simulate counts.csv")
+		run(0, "estimate p.csv e-data/counts.csv --report e.html")
+	}
+}
+
+func TestEveryFileOfAReportIsCheckedBeforeTheWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	run := inLaboratory(t)
+	run(0, "evaluate p.csv --report r.html --picture r.png --simulate counts.csv")
+	run(0, "estimate p.csv counts.csv --report e.html")
+	files := allFiles(t)
+	if _, err := png.Decode(strings.NewReader(files["r.png"])); err != nil {
+		t.Error(err)
+	}
+	// Each command gets as far as its missing input only if it accepts its outputs.
+	lines := map[byte]string{
+		'r': "evaluate none.csv --report r.html --picture r.png", 'e': "estimate none.csv counts.csv --report e.html",
+	}
+	for path, content := range files {
+		if line := lines[path[0]]; line != "" {
+			_, accepted := run(2, line)
+			putFiles(t, someCounts, path)
+			_, refused := run(2, line)
+			putFiles(t, content, path)
+			if !strings.Contains(accepted, "none.csv") || !strings.Contains(refused, filepath.Base(path)) {
+				t.Errorf("%s: %s%s", path, accepted, refused)
+			}
+		}
+	}
+}
+
+func TestAnInterruptedCommandLeavesTheOldFile(t *testing.T) {
+	run := inLaboratory(t)
+	run(0, exportTo+"keep.csv")
+	run(0, "evaluate p.csv --simulate counts.csv")
+	before := allFiles(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, line := range []string{exportTo + "keep.csv --bits 8", "evaluate p.csv --simulate counts.csv --seed 2"} {
+		status := cli.Run(ctx, strings.Fields(line), nil, io.Discard, io.Discard)
+		if status != 130 || !maps.Equal(before, allFiles(t)) {
+			t.Errorf("%s: status %d, or a file changed", line, status)
+		}
+	}
+}
