@@ -163,7 +163,8 @@ func (f *File) override(s *samples, overrides settings.Values) (changes []string
 		if s.has(key) {
 			whose = "the protocol's"
 		}
-		changes = append(changes, fmt.Sprintf("using env.%s = %v in place of %s %v", key, changed[key], whose, before[key]))
+		changes = append(changes, fmt.Sprintf("using env.%s = %v in place of %s %v",
+			key, changed[key], whose, before[key]))
 	}
 	return changes, nil
 }

@@ -79,7 +79,8 @@ func TestStoredFilesGiveTheirFigures(t *testing.T) {
 			t.Fatal(c.name, err)
 		}
 		lostCommand := strings.HasPrefix(c.name, "released") && !strings.HasSuffix(f.Command, "--episodes 3")
-		if math.Abs(result.Fisher/c.fisher-1) > c.tolerance || f.Control != c.control || f.Warnings != nil || lostCommand {
+		if math.Abs(result.Fisher/c.fisher-1) > c.tolerance || f.Control != c.control ||
+			f.Warnings != nil || lostCommand {
 			t.Errorf("%+v: got %v, %q, %q, %q", c, result.Fisher, f.Control, f.Command, f.Warnings)
 		}
 	}
@@ -98,7 +99,8 @@ func TestAWaveformKeepsItsSecondsInOtherUnits(t *testing.T) {
 		perSecond := func(f File) []float64 {
 			return []float64{f.Physics.Omega * f.Units.Recoil(), f.Physics.OmegaRange * f.Units.Recoil()}
 		}
-		if !floats.EqualApprox(again.BeltPhases, w.BeltPhases, 1e-9) || !floats.EqualApprox(again.Seconds, w.Seconds, 1e-15) ||
+		if !floats.EqualApprox(again.BeltPhases, w.BeltPhases, 1e-9) ||
+			!floats.EqualApprox(again.Seconds, w.Seconds, 1e-15) ||
 			!floats.EqualApprox(perSecond(got), perSecond(f), 1e-12) || got.Control != f.Control {
 			t.Errorf("%v: %+v", overrides, got.Physics)
 		}
@@ -122,12 +124,12 @@ func TestEditedFilesAreReadOrRefused(t *testing.T) {
 		"another belt given": {text: waveform, overrides: settings.Values{"belt_speed": 7}, warning: "not the one in"},
 		"two columns":        {text: replaced(waveform, lastThreeCells, "")},
 		"wrapped, bare":      {text: replaced(wrapped, lastThreeCells, ""), refusal: "wrapped"},
-		"a phase changed":    {text: strings.Replace(waveform, "1.63062158", "2", 1), warning: "frequency_hz disagrees"},
+		"a phase changed":    {text: replaced(waveform, "1.63062158", "2"), warning: "frequency_hz disagrees"},
 		"no notes": {
 			text: replaced(waveform, "^#.*", ""), overrides: rubidium,
 			warning: "no notes on its physics, and is given env.depth = 10, env.sigma_p = 0,",
 		},
-		"wrapped protocol": {text: "# depth = 9\ntime,phase\n0,0\n1,3\n2,6\n3,2.7\n", warning: "line 6: the phase jumps"},
+		"wrapped protocol": {text: "# depth = 9\ntime,phase\n0,0\n1,3\n2,6\n3,2.7\n", warning: "line 6: the phase"},
 		"a row taken out":  {text: strings.Replace(protocol, "4,64\n", "", 1)},
 		"a row added":      {text: protocol + "13,0"},
 		"a new end":        {text: strings.Replace(protocol, "12,116\n", "11,100", 1)},

@@ -98,7 +98,8 @@ func (n *notes) add(note table.Note) (err error) {
 		}
 	case !isSetting && meant != "":
 		// A user's own notes are welcome, but a mistyped setting would silently change the physics.
-		return input.Errorf("unknown setting %q: did you mean %q? Give a note of your own another name", note.Key, meant)
+		return input.Errorf("unknown setting %q: did you mean %q? Give a note of your own another name",
+			note.Key, meant)
 	case isSetting || prefixed && key != "control":
 		n.physics, err = settings.Apply(n.physics, "", settings.Values{key: table.Respell(value)})
 	}

@@ -91,7 +91,8 @@ func readArray(archive *zip.Reader, name string, to any) (err error) {
 		return err
 	}
 	// The library allocates what the header claims.
-	if d := array.Header.Descr; len(d.Shape) > 1 || len(d.Shape) == 1 && d.Shape[0] > len(data)/8 || len(d.Type) > len("'<U999999'") {
+	d := array.Header.Descr
+	if len(d.Shape) > 1 || len(d.Shape) == 1 && d.Shape[0] > len(data)/8 || len(d.Type) > len("'<U999999'") {
 		return fmt.Errorf("it is cut off, or not a list of at most %d values", MaxRows)
 	}
 	return array.Read(to)

@@ -21,7 +21,8 @@ func rampFile(t rapid.TB) File {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := File{Protocol: FromRates([]float64{16, -3, 16}, 4), Physics: Paper(), Units: units, Command: "gyrogym train --set env.depth=12"}
+	f := File{Protocol: FromRates([]float64{16, -3, 16}, 4), Physics: Paper(), Units: units}
+	f.Command = "gyrogym train --set env.depth=12"
 	f.Physics.Depth, f.Physics.Readout = 12, Orders
 	f.Control = Continuous
 	return f
@@ -57,7 +58,8 @@ func TestNotes(t *testing.T) {
 	for _, notes := range []string{
 		"# sigma_p = 0.05", "# env.sigma_p=0,05;;", "# Sigma P: 0.05 # narrow", "# sigma_p = 5e−2", "# sigma_p 0.05",
 		`"sigma_p";"0,05";`, "sigma_p\t0.05", "#,sigma_p,=,0.05", "#\xa0sigma_p\xa0= 0.05",
-		"sigma_p = 0.05\n# user = a\n# date = 1\n# date = 2\n# control = PID\n# depth scan\nOmega, again\n# over 3 days",
+		"sigma_p = 0.05\n# user = a\n# date = 1\n# date = 2",
+		"sigma_p = 0.05\n# control = PID\n# depth scan\nOmega, again\n# over 3 days",
 	} {
 		if f, err := Read(strings.NewReader(notes+"\n"+rows), "f"); err != nil || f.Physics.SigmaP != 0.05 {
 			t.Errorf("%q: %+v, %v", notes, f.Physics, err)
@@ -75,7 +77,8 @@ func TestNotes(t *testing.T) {
 		"# atom = Rb8\n# wavelength: 1um": "f: unknown atom",
 		"time_s,phase\n0,0\n1,1\n#":       "line 5",
 	} {
-		if _, err := Read(strings.NewReader(notes+"\n"+rows), "f"); !input.Is(err) || !strings.Contains(err.Error(), want) {
+		if _, err := Read(strings.NewReader(notes+"\n"+rows), "f"); !input.Is(err) ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", notes, err, want)
 		}
 	}
@@ -89,7 +92,8 @@ func TestATypographicMinusInANote(t *testing.T) {
 
 func TestOverridesAreReported(t *testing.T) {
 	const text = "# depth = 12\n# atom = Rb87\n# wavelength = 1064nm\ntime_s,phase\n0,0\n0.001,1\n"
-	f, changes, err := ReadWith(strings.NewReader(text), "f", settings.Values{"depth": "9", "sigma_p": "0.1", "wavelength": "532nm"})
+	f, changes, err := ReadWith(strings.NewReader(text), "f",
+		settings.Values{"depth": "9", "sigma_p": "0.1", "wavelength": "532nm"})
 	want := []string{
 		"using Rb87 at 532 nm in place of the protocol's Rb87 at 1064 nm",
 		"the waveform keeps its seconds and phases, which makes " +
@@ -112,7 +116,8 @@ func TestTheLastSampleIsTheLastPhase(t *testing.T) {
 			t.Fatal(err)
 		}
 		last := len(w.Seconds) - 1
-		if _, err := w.Protocol.Check(); err != nil || w.Protocol.Phases[last] != 116 || floats.Max(w.Protocol.Phases) != 116 ||
+		if _, err := w.Protocol.Check(); err != nil || w.Protocol.Phases[last] != 116 ||
+			floats.Max(w.Protocol.Phases) != 116 ||
 			w.Seconds[last] != 12/f.Units.Recoil() || w.BeltPhases[last] != 0 {
 			t.Fatalf("it ends at %v s with the phase %v (%v)", w.Seconds[last], w.Protocol.Phases[last], err)
 		}
@@ -129,7 +134,8 @@ func TestWaveformInSIUnits(t *testing.T) {
 	}
 	w, _ = f.Sample(1e6, 8)
 	for i, phase := range w.Protocol.Phases {
-		if code := phase / (2 * math.Pi) * 256; math.Abs(code-math.Round(code)) > 1e-9 || math.Abs(phase-f.Protocol.At(w.Protocol.Times[i])) > math.Pi/256 {
+		if code := phase / (2 * math.Pi) * 256; math.Abs(code-math.Round(code)) > 1e-9 ||
+			math.Abs(phase-f.Protocol.At(w.Protocol.Times[i])) > math.Pi/256 {
 			t.Fatalf("sample %d is %v", i, phase)
 		}
 	}
@@ -139,7 +145,8 @@ func TestWaveformInSIUnits(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := Read(&file, "f")
-		if err != nil || got.Physics != f.Physics || *got.Units != *f.Units || !floats.Equal(got.Protocol.Phases, w.Protocol.Phases) ||
+		if err != nil || got.Physics != f.Physics || *got.Units != *f.Units ||
+			!floats.Equal(got.Protocol.Phases, w.Protocol.Phases) ||
 			!floats.EqualApprox(got.Protocol.Times, w.Protocol.Times, 1e-13) {
 			t.Errorf("read back %+v, %v", got.Physics, err)
 		}

@@ -19,7 +19,8 @@ const (
 
 // atomicMasses are in daltons.
 var atomicMasses = map[string]float64{
-	"Li7": 7.016003, "Na23": 22.989769, "K39": 38.963706, "Rb85": 84.911790, "Rb87": 86.909181, "Sr88": 87.905612, "Cs133": 132.905452,
+	"Li7": 7.016003, "Na23": 22.989769, "K39": 38.963706, "Rb85": 84.911790,
+	"Rb87": 86.909181, "Sr88": 87.905612, "Cs133": 132.905452,
 }
 
 // Units tie recoil units to a laboratory's.
@@ -29,10 +30,12 @@ type Units struct {
 	Wavelength float64 // of the lattice light, in m
 }
 
-// ParseUnits takes an isotope such as "Rb87" or a mass such as "86.9u" or "1.44e-25kg", and a wavelength such as "1064nm".
+// ParseUnits takes an isotope such as "Rb87" or a mass such as "86.9u" or "1.44e-25kg",
+// and a wavelength such as "1064nm".
 func ParseUnits(atom, wavelength string) (*Units, error) {
 	if atom == "" || wavelength == "" {
-		return nil, input.Errorf("laboratory units need both an atom and a wavelength, such as --atom Rb87 --wavelength 1064nm")
+		return nil, input.Errorf("laboratory units need both an atom and a wavelength, " +
+			"such as --atom Rb87 --wavelength 1064nm")
 	}
 	u := &Units{Atom: strings.TrimSpace(atom)}
 	var err error
@@ -51,7 +54,8 @@ func ParseUnits(atom, wavelength string) (*Units, error) {
 	mass, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64)
 	if err != nil {
 		names := slices.Sorted(maps.Keys(atomicMasses))
-		return nil, input.Errorf("%w (there are %s; or give a mass such as 86.9u)", input.Unknown("atom", atom, names), strings.Join(names, ", "))
+		return nil, input.Errorf("%w (there are %s; or give a mass such as 86.9u)",
+			input.Unknown("atom", atom, names), strings.Join(names, ", "))
 	}
 	// No mass is plausible in both units, so a bare number is not ambiguous.
 	unit := strings.ToLower(strings.TrimSpace(u.Atom[len(number):]))
@@ -59,7 +63,8 @@ func ParseUnits(atom, wavelength string) (*Units, error) {
 		u.Mass, unit = mass*dalton, "kg"
 	}
 	if unit != "" && unit != "kg" || !(u.Mass >= dalton/2 && u.Mass <= 1e6*dalton) {
-		return nil, input.Errorf("the atom's mass %q is not between 0.5u and 1e6u: give it as in 86.9u or 1.44e-25kg", atom)
+		return nil, input.Errorf("the atom's mass %q is not between 0.5u and 1e6u: "+
+			"give it as in 86.9u or 1.44e-25kg", atom)
 	}
 	return u, nil
 }
@@ -78,7 +83,8 @@ func (u *Units) RecoilHertz() float64 { return u.Recoil() / (2 * math.Pi) }
 // Acceleration is the unit of acceleration ω_r²/k, in m/s².
 func (u *Units) Acceleration() float64 { return u.Recoil() * u.Recoil() / u.Wavenumber() }
 
-// Sensitivity is the Cramér-Rao bound in rad/s/√Hz, for Fisher information in I_Sagnac, atoms per shot, and seconds per shot.
+// Sensitivity is the Cramér-Rao bound in rad/s/√Hz, for Fisher information in I_Sagnac, atoms per shot,
+// and seconds per shot.
 func (u *Units) Sensitivity(fisher, atoms, cycle float64) float64 {
 	return u.Recoil() / Sagnac * math.Sqrt(cycle/(atoms*fisher))
 }

@@ -68,11 +68,13 @@ func (n *numbers) check(name string) error {
 		"save the numbers without thousands separators, or with another number of decimals"
 	switch {
 	case n.comma.cell != "" && n.point.cell != "":
-		return errorAt(name, n.comma.line, "%.40q has a comma but %.40q on line %d has a point: use one decimal mark, and no thousands separators",
+		return errorAt(name, n.comma.line, "%.40q has a comma but %.40q on line %d has a point: "+
+			"use one decimal mark, and no thousands separators",
 			n.comma.cell, n.point.cell, n.point.line)
 	case n.comma.cell != "" && !n.comma.decimal:
 		return errorAt(name, n.comma.line, doubt, n.comma.cell)
-	case n.point.cell != "" && !n.point.decimal && n.separator == ';': // semicolons come from where 1.234 is a whole number
+	case n.point.cell != "" && !n.point.decimal && n.separator == ';':
+		// Semicolons come from where 1.234 is a whole number.
 		return errorAt(name, n.point.line, doubt, n.point.cell)
 	}
 	return nil

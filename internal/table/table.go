@@ -139,7 +139,9 @@ func (t *Table) readTop(text lines, layouts [][]string) (*header, error) {
 	if head == nil {
 		wanted := make([]string, len(layouts))
 		for i, layout := range layouts {
-			needed := slices.DeleteFunc(slices.Clone(layout), func(name string) bool { return strings.HasSuffix(name, "?") })
+			needed := slices.DeleteFunc(slices.Clone(layout), func(name string) bool {
+				return strings.HasSuffix(name, "?")
+			})
 			wanted[i] = `"` + strings.Join(needed, ",") + `"`
 		}
 		return nil, input.Errorf("%s has no header with the columns %s", t.Name, strings.Join(wanted, " or "))
