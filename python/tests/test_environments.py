@@ -60,10 +60,12 @@ def test_the_best_protocol_outlives_later_episodes():
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-def test_vector_matches_gymnasiums_own(mode):
+@pytest.mark.parametrize(("limit", "least"), [(None, 6), (-1, 6), (3, 220), (1000, 6)])
+def test_vector_matches_gymnasiums_own(mode, limit, least):
     name = "GyroPlaneWave-v0"
-    ours = gymnasium.make_vec(name, 3, autoreset_mode=mode, reward="shaped")
-    theirs = SyncVectorEnv([lambda: gymnasium.make(name, reward="shaped")] * 3, autoreset_mode=mode)
+    keywords = {"reward": "shaped", "max_episode_steps": limit}
+    ours = gymnasium.make_vec(name, 3, autoreset_mode=mode, **keywords)
+    theirs = SyncVectorEnv([lambda: gymnasium.make(name, **keywords)] * 3, autoreset_mode=mode)
     assert isinstance(ours, gyrogym.VectorEnv)
     np.testing.assert_equal(ours.reset(seed=1), theirs.reset(seed=1))
     ours.action_space.seed(1)
@@ -82,7 +84,54 @@ def test_vector_matches_gymnasiums_own(mode):
             np.testing.assert_equal(
                 ours.reset(options={"reset_mask": mask}), theirs.reset(options={"reset_mask": mask})
             )
-    assert episodes == 6
+    assert episodes >= least
+
+
+def test_a_vector_takes_a_list_of_seeds():
+    envs = gyrogym.VectorEnv("CartPole-v1", 3)
+    counted = envs.reset(seed=5)[0]
+    np.testing.assert_equal(envs.reset(seed=[7, None, 5])[0][::2], counted[::-2])
+    with pytest.raises(ValueError, match="2 seeds"):
+        envs.reset(seed=[1, 2])
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gyrogym.Env])
+def test_wrappers_learn_the_length_of_an_episode(make):
+    with gymnasium.wrappers.TimeAwareObservation(make("GyroPlaneWave-v0", steps=20), normalize_time=True) as env:
+        env.reset()
+        steps = [env.step(0) for _ in range(20)]
+    assert [obs[-1] for obs, *_ in steps] == pytest.approx(np.arange(1, 21) / 20)
+    assert steps[-1][2:4] == (True, False)
+
+
+def test_nothing_is_accepted_and_ignored():
+    env, envs = gymnasium.make("GyroPlaneWave-v0"), gymnasium.make_vec("GyroPlaneWave-v0", 2)
+    for either in env, envs:
+        either.reset(options={})
+        with pytest.raises(ValueError, match="no option 'depth'"):
+            either.reset(options={"depth": 5})
+    with pytest.raises(ValueError, match="shape"):
+        envs.reset(options={"reset_mask": [True]})
+    with pytest.raises(ValueError, match="max_episode_steps"):
+        gymnasium.make_vec("GyroPlaneWave-v0", 2, max_episode_steps=0)
+    for kind in gyrogym.Env, gyrogym.VectorEnv:
+        with pytest.raises(TypeError, match="render_mode"):
+            kind("GyroPlaneWave-v0", render_mode="rgb_array")
+
+
+def test_saving_replaces_only_a_protocol(tmp_path):
+    path, counts = tmp_path / "file.csv", "order,count\n0,5\n"
+    path.write_text(counts)
+    with gyrogym.Env("GyroPlaneWave-v0") as env:
+        play(env, 1)
+        with pytest.raises(gyrogym.ServerError, match="overwrite=True"):
+            env.save_protocol(path)
+        assert path.read_text() == counts
+        env.save_protocol(path, overwrite=True)
+        first = path.read_text()
+        play(env, 2)
+        env.save_protocol(path)
+    assert path.read_text() not in (first, counts)
 
 
 def test_vector_episodes_start_differently():

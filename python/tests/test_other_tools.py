@@ -34,6 +34,15 @@ def test_stable_baselines_learns_a_gyroscope():
     envs.close()
 
 
+@pytest.mark.filterwarnings("ignore:.*render_mode")
+def test_stable_baselines_takes_an_id():
+    for env in "GyroPlaneWave-v0", make_vec_env("GyroPlaneWave-v0", 2, env_kwargs={"reward": "shaped"}):
+        model = PPO("MlpPolicy", env, n_steps=128, n_epochs=1, seed=0).learn(128)
+        assert model.ep_info_buffer
+        assert model.env.render_mode is None
+        model.env.close()
+
+
 @pytest.mark.parametrize(("agent", "activation"), [("ppo", torch.nn.Tanh), ("sac", torch.nn.ReLU)])
 def test_pytorch_plays_a_saved_policy(tmp_path, agent, activation):
     result = train(

@@ -18,7 +18,8 @@ class Batch:
 
     def __init__(self, env_id: str, count: int, binary: str, render_mode: str | None, settings: dict[str, Any]) -> None:
         if render_mode is not None:
-            raise ValueError("these environments do not render: save a protocol, and run gyrogym evaluate --report")
+            # As from any environment without this keyword. Stable-Baselines3 then asks again without it.
+            raise TypeError("there is no render_mode: save a protocol, and run gyrogym evaluate --report")
         self.connection = Connection(binary)
         try:
             spec = self.connection.call_json(b"M", version=VERSION, env=env_id, count=count, settings=settings)
@@ -28,6 +29,7 @@ class Batch:
         self.observation_space = _space(spec["observation"])
         self.action_space = _space(spec["action"])
         self.observation_size = len(spec["observation"]["low"])
+        self.max_steps: int = spec["max_steps"]
 
         layout = np.dtype(
             [
@@ -70,6 +72,13 @@ class Protocols:
     def _design(self, path: str, best: bool, index: int, overwrite: bool = False) -> float:
         request = {"index": None if best else index, "path": path, "overwrite": overwrite}
         return float(self._batch.connection.call_json(b"D", **request)["score"])
+
+
+def check_options(options: dict[str, Any] | None, *known: str) -> None:
+    """Refuse the options of a reset that it would ignore."""
+    for key in options or ():
+        if key not in known:
+            raise ValueError(f"reset has no option {key!r}: settings are keywords of gymnasium.make and make_vec")
 
 
 def _space(described: dict[str, Any]) -> spaces.Space[Any]:

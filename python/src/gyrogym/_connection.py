@@ -114,7 +114,7 @@ def _plain(value: Any) -> Any:
 def _quit(process: "subprocess.Popen[bytes]", owner: int) -> None:
     if os.getpid() != owner:  # a forked child must leave its parent's server alone
         return
-    with contextlib.suppress(subprocess.TimeoutExpired):
+    with contextlib.suppress(subprocess.TimeoutExpired, BrokenPipeError):  # it may have died already
         process.communicate(message(b"Q"), timeout=5)
     process.kill()
     process.wait()

@@ -1,5 +1,6 @@
 """Many environments in one process, stepped by one message."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import gymnasium
@@ -8,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from gyrogym._batch import RESET, STEP, WAIT, Batch, Protocols
+from gyrogym._batch import RESET, STEP, WAIT, Batch, Protocols, check_options
 
 Array = NDArray[Any]
 
@@ -23,11 +24,15 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         binary: str = "gyrogym",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
         self.closed = True  # until there is a server: Gymnasium also closes an object whose __init__ failed
         self._mode = AutoresetMode(autoreset_mode)
-        self.metadata = {"autoreset_mode": self._mode}
+        self._limit = None if max_episode_steps == -1 else max_episode_steps  # as for gymnasium.make
+        if self._limit is not None and not (isinstance(self._limit, int | np.integer) and self._limit > 0):
+            raise ValueError(f"max_episode_steps must be a positive integer, not {max_episode_steps!r}")
+        self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
         self._batch = Batch(env_id, num_envs, binary, render_mode, settings)
         self.closed = False
         self.num_envs = num_envs
@@ -36,6 +41,7 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._ended = np.zeros(num_envs, bool)
+        self._elapsed = np.zeros(num_envs, int)
         self._reply = np.dtype(
             [
                 ("rewards", "<f8", (num_envs,)),
@@ -46,14 +52,27 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
             ]
         )
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        """Start new episodes, from the seeds seed, seed + 1, …; with options["reset_mask"], only where it is true."""
-        super().reset(seed=seed)
-        if seed is None:
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Start new episodes; with options["reset_mask"], only where it is true.
+
+        The seeds are seed, seed + 1, …, or a list with one for each environment.
+        """
+        check_options(options, "reset_mask")
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask has the shape {mask.shape}, for {self.num_envs} environments")
+        if isinstance(seed, int):
+            seed = range(seed, seed + self.num_envs)
+        elif seed is not None and len(seed) != self.num_envs:
+            raise ValueError(f"there are {len(seed)} seeds for {self.num_envs} environments")
+        given = {} if seed is None else {i: int(s) for i, s in enumerate(seed) if s is not None}
+        super().reset(seed=next(iter(given.values()), None))
+        if len(given) < self.num_envs:
             self._draw_seeds()
-        else:
-            self._batch.seeds[:] = [(seed + i) % 2**64 for i in range(self.num_envs)]
-        return self._reset((options or {}).get("reset_mask", np.ones(self.num_envs, bool))), {}
+        self._batch.seeds[list(given)] = [s % 2**64 for s in given.values()]
+        return self._reset(mask), {}
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         batch = self._batch
@@ -63,6 +82,9 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         else:
             batch.orders[:] = STEP
         rewards, scores, observations, terminated, truncated = self._send()
+        if self._limit is not None:
+            self._elapsed = np.where(batch.orders == STEP, self._elapsed + 1, 0)
+            truncated |= self._elapsed >= self._limit
         self._ended = terminated | truncated
         infos: dict[str, Any] = {}
         if np.count_nonzero(self._ended):
@@ -86,6 +108,7 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
     def _reset(self, mask: Array) -> Array:
         self._batch.orders[:] = np.where(mask, RESET, WAIT)
         self._ended = self._ended & (self._batch.orders == WAIT)
+        self._elapsed[self._batch.orders == RESET] = 0
         return self._send()[2]
 
     def _send(self) -> tuple[Array, ...]:
