@@ -7,8 +7,11 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
-// maxBytes limits a buffer's memory.
-const maxBytes = 1 << 31
+const (
+	maxBytes  = 1 << 31 // of a buffer's rows
+	firstRoom = 256     // the fewest rows that are allocated, if the capacity allows
+	growth    = 4
+)
 
 // Settings describe a buffer.
 type Settings struct {
@@ -21,6 +24,7 @@ type Settings struct {
 }
 
 // A Buffer holds the transitions of one environment, added in the order in which they happened.
+// It takes memory as it fills.
 type Buffer struct {
 	settings     Settings
 	obs, actions int // their lengths
@@ -53,11 +57,42 @@ func New(spec env.Spec, s Settings) (*Buffer, error) {
 	if most := maxBytes / 4 / b.width; s.Capacity < 1 || s.Capacity > most {
 		return nil, input.Errorf("a replay of this environment holds 1 to %d transitions (2 GiB), not %d", most, s.Capacity)
 	}
-	b.rows = make([]float32, s.Capacity*b.width)
-	if s.Alpha > 0 {
-		b.priorities = newSumTree(s.Capacity)
-	}
+	b.grow(0)
 	return b, nil
+}
+
+// room is the number of rows to allocate for n. The sizes count down from the capacity, so that the last copy is
+// of a quarter of it.
+func (b *Buffer) room(n int) int {
+	rows := b.settings.Capacity
+	for rows/growth >= max(n, firstRoom) {
+		rows /= growth
+	}
+	return rows
+}
+
+// grow makes room for n rows, and keeps those that are there.
+func (b *Buffer) grow(n int) {
+	old, room := b.rows, b.room(n)
+	b.rows = make([]float32, room*b.width)
+	copy(b.rows, old)
+	if b.settings.Alpha > 0 {
+		tree := newSumTree(room)
+		if b.priorities != nil {
+			copy(tree.levels[0], b.priorities.levels[0])
+			tree.sumAll()
+		}
+		b.priorities = tree
+	}
+}
+
+// Memory is the bytes that the buffer takes after so many transitions.
+func (b *Buffer) Memory(transitions int) int64 {
+	perRow := 4 * b.width
+	if b.priorities != nil {
+		perRow += 10 // a leaf, and its share of the nodes
+	}
+	return int64(b.room(transitions)) * int64(perRow)
 }
 
 // Len is the number of transitions that can be drawn.
@@ -86,6 +121,9 @@ func (b *Buffer) Add(t env.Transition) {
 
 func (b *Buffer) store(row []float32) {
 	place := b.added % b.settings.Capacity
+	if place*b.width == len(b.rows) {
+		b.grow(place + 1)
+	}
 	copy(b.rows[place*b.width:], row)
 	if b.priorities != nil {
 		b.priorities.set(place, b.highest)

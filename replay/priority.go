@@ -69,6 +69,13 @@ func (t *sumTree) set(leaf int, value float64) {
 	t.sumAbove(leaf)
 }
 
+// sumAll renews every node.
+func (t *sumTree) sumAll() {
+	for leaf := 0; leaf < len(t.levels[0]); leaf += fan {
+		t.sumAbove(leaf)
+	}
+}
+
 // sumAbove renews the nodes over leaves that have changed.
 func (t *sumTree) sumAbove(leaves ...int) {
 	for depth, level := range t.levels[1:] {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -147,6 +148,36 @@ func TestPrioritiesDecideDrawsAndWeights(t *testing.T) {
 			if draws[i] < want-2 || draws[i] > want+2 {
 				t.Fatalf("draws = %v", draws)
 			}
+		}
+	}
+}
+
+func TestABufferGrowsAsItFillsAndDrawsAsAWholeOneDoes(t *testing.T) {
+	for _, alpha := range []float64{0, 0.6} {
+		s := Settings{Capacity: 5003, Gamma: 0.5, Steps: 2, Alpha: alpha, Beta: 0.5}
+		growing, whole := newBuffer(t, s), newBuffer(t, s)
+		whole.grow(s.Capacity)
+		ownRNG, wholeRNG := seeded(), seeded()
+		for i := range 6000 {
+			growing.Add(step(i, 1, i%7 == 0, false))
+			whole.Add(step(i, 1, i%7 == 0, false))
+			if i == 1000 {
+				growing = reloaded(t, growing)
+			}
+			got, want := growing.Sample(8, ownRNG), whole.Sample(8, wholeRNG)
+			if !slices.Equal(got.Obs, want.Obs) || !slices.Equal(got.Weight, want.Weight) {
+				t.Fatalf("alpha %v, step %d: drew %v, want %v", alpha, i, got, want)
+			}
+			growing.Prioritize(got.Next)
+			whole.Prioritize(want.Next)
+			rows := len(growing.rows) / growing.width
+			if rows > growth*(max(i, firstRoom)+1) || int64(4*len(growing.rows)) > growing.Memory(i+1) {
+				t.Fatalf("%d rows after %d steps, in %d bytes", rows, i+1, growing.Memory(i+1))
+			}
+		}
+		var got, want bytes.Buffer
+		if growing.SaveState(&got) != nil || whole.SaveState(&want) != nil || got.String() != want.String() {
+			t.Errorf("alpha %v: the saved states differ", alpha)
 		}
 	}
 }

@@ -65,15 +65,12 @@ func (b *Buffer) LoadState(r io.Reader) error {
 		return errors.New("the saved replay's counts are impossible")
 	}
 	b.added, b.open, b.highest = int(h.Added), make([]float32, int(h.Open)*b.width), h.Highest
-	if b.priorities != nil {
-		b.priorities = newSumTree(b.settings.Capacity)
-	}
+	b.rows, b.priorities = nil, nil
+	b.grow(b.Len())
 	if err := b.eachChunk(read); err != nil || b.priorities == nil {
 		return err
 	}
-	for i, p := range b.priorities.levels[0][:b.Len()] {
-		b.priorities.set(i, p)
-	}
+	b.priorities.sumAll()
 	return nil
 }
 
