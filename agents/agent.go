@@ -31,6 +31,9 @@ type Starter interface{ StartEpisode() }
 // A Learner counts its gradient updates.
 type Learner interface{ Updates() int }
 
+// A Grower takes memory as it trains, and says how many bytes after so many steps, so that parallel runs fit.
+type Grower interface{ Memory(steps int) int64 }
+
 // A Batcher trains on several environments at once. Its Act still plays one, to be judged.
 type Batcher interface {
 	Envs() int

@@ -12,6 +12,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -94,6 +95,13 @@ func (c Comparison) run(i int) (dir string, config train.Config) {
 
 func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
 	records := make([]Record, len(c.Contestants)*c.Seeds)
+	memory := make([]int64, len(c.Contestants))
+	for i, contestant := range c.Contestants {
+		var err error
+		if memory[i], err = train.Memory(contestant.Config, 1); err != nil {
+			return nil, err
+		}
+	}
 	var lock sync.Mutex
 	total := 0.0
 	group, ctx := errgroup.WithContext(ctx)
@@ -108,9 +116,11 @@ func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
 			}
 		}
 		group.Go(func() (err error) {
-			if ctx.Err() != nil {
-				return ctx.Err()
+			release, err := parallel.Reserve(ctx, memory[i/c.Seeds])
+			if err != nil {
+				return err
 			}
+			defer release()
 			dir, config := c.run(i)
 			if records[i], err = obtain(ctx, dir, config, progress, c.Warn); err != nil {
 				return fmt.Errorf("%s: %w", dir, err)

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -16,6 +18,7 @@ import (
 type Job struct {
 	ID         string // the same whenever this job of this study is run
 	Env, Agent string
+	Build      string            // the only one that may run it, if it has a plug-in
 	Settings   map[string]string // all of them, under their full keys
 	Seeds      []int
 	Objective  string
@@ -51,10 +54,8 @@ func Local(ctx context.Context, job Job, referee Referee) (Outcome, error) {
 	return job.Run(ctx, referee)
 }
 
-// Run trains on every seed, side by side. The only error is ctx's.
+// Run trains on every seed, once that fits in the memory beside other jobs. The only error is ctx's.
 func (j Job) Run(ctx context.Context, referee Referee) (Outcome, error) {
-	referee.Started()
-	start := time.Now()
 	var outcome Outcome
 	if err := j.run(ctx, referee, &outcome); err != nil {
 		if ctx.Err() != nil {
@@ -62,7 +63,6 @@ func (j Job) Run(ctx context.Context, referee Referee) (Outcome, error) {
 		}
 		outcome.Scores, outcome.Failure = nil, err.Error()
 	}
-	outcome.Seconds = time.Since(start).Seconds()
 	return outcome, nil
 }
 
@@ -75,18 +75,63 @@ func (j Job) config(seed int) (train.Config, error) {
 }
 
 func (j Job) run(ctx context.Context, referee Referee, outcome *Outcome) (err error) {
-	var runs []*train.Run
 	defer func() {
 		if fault := recover(); fault != nil { // settings that nobody has tried before may well break an agent
 			err = fmt.Errorf("panic: %v", fault)
 		}
+	}()
+	together := 1
+	if len(j.Rungs) > 0 {
+		together = len(j.Seeds) // a rung needs them all
+	}
+	release, err := j.reserve(ctx, together)
+	if err != nil {
+		return err
+	}
+	defer release()
+	referee.Started()
+	start := time.Now()
+	defer func() { outcome.Seconds = time.Since(start).Seconds() }()
+	for seeds := range slices.Chunk(j.Seeds, together) {
+		if err := j.train(ctx, seeds, referee, outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reserve waits for the memory of so many runs.
+func (j Job) reserve(ctx context.Context, runs int) (release func(), err error) {
+	config, err := j.config(j.Seeds[0])
+	if err != nil {
+		return nil, err
+	}
+	bytes, err := train.Memory(config, runs)
+	if err != nil {
+		return nil, err
+	}
+	// Under another budget than steps, the estimate is only an upper bound.
+	if runs > 1 && config.Steps > 0 && bytes > parallel.Memory() {
+		return nil, fmt.Errorf("%d seeds at once need %d MiB, of %d: take fewer --seeds, or --pruner none",
+			runs, bytes>>20, parallel.Memory()>>20)
+	}
+	return parallel.Reserve(ctx, bytes)
+}
+
+// train runs seeds side by side, and adds what came of them to outcome.
+func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *Outcome) error {
+	var runs []*train.Run
+	defer func() {
 		for _, run := range runs {
 			outcome.Steps += run.Steps()
 			outcome.Spent += run.Progress() / float64(len(j.Seeds))
 			_ = run.Close() // the scores stand
 		}
 	}()
-	for _, seed := range j.Seeds {
+	for _, seed := range seeds {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		config, err := j.config(seed)
 		if err != nil {
 			return err
@@ -106,15 +151,17 @@ func (j Job) run(ctx context.Context, referee Referee, outcome *Outcome) (err er
 			break // there is nothing left to save
 		}
 		outcome.Rungs = append(outcome.Rungs, mean(estimates))
-		if outcome.Pruned = referee.Prune(rung, mean(estimates)); outcome.Pruned {
+		outcome.Pruned = referee.Prune(rung, mean(estimates))
+		if outcome.Pruned {
 			return nil
 		}
 	}
 	var design env.Design
-	outcome.Scores, err = j.advance(ctx, runs, 1, func(o *train.Outcome) (float64, error) {
+	scores, err := j.advance(ctx, runs, 1, func(o *train.Outcome) (float64, error) {
 		design = o.Design
 		return o.Score()
 	})
+	outcome.Scores = append(outcome.Scores, scores...)
 	if err != nil || design == nil || !j.KeepDesign {
 		return err
 	}
@@ -124,8 +171,11 @@ func (j Job) run(ctx context.Context, referee Referee, outcome *Outcome) (err er
 	return err
 }
 
+// A measure gives the value of an outcome.
+type measure func(*train.Outcome) (float64, error)
+
 // advance trains each run up to a share of its budget, and measures its objective.
-func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, measure func(*train.Outcome) (float64, error)) ([]float64, error) {
+func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, measure measure) ([]float64, error) {
 	var values []float64
 	for _, run := range runs {
 		if err := run.Train(ctx, share, nil); err != nil {

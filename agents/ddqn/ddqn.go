@@ -184,5 +184,8 @@ func (a *Agent) setGradient(row []float32, action int, dq float32) {
 	row[action] += dq
 }
 
+// Memory is the bytes of the replay after so many steps.
+func (a *Agent) Memory(steps int) int64 { return a.replay.Memory(steps) }
+
 // Updates is the number of gradient steps so far.
 func (a *Agent) Updates() int { return a.progress.Updates }

@@ -74,6 +74,9 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 	return a, nil
 }
 
+// Memory is the bytes of the replay after so many steps.
+func (a *Agent) Memory(steps int) int64 { return a.replay.Memory(steps) }
+
 // Updates counts the batches learned from.
 func (a *Agent) Updates() int { return int(a.Gradients) }
 

@@ -1,4 +1,4 @@
-// Package parallel spreads independent jobs over the cores.
+// Package parallel spreads independent jobs over the cores, as far as the memory allows.
 package parallel
 
 import (
