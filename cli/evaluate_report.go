@@ -14,7 +14,7 @@ import (
 )
 
 // evaluatePlots matches the files of the report's plots, so that one in their way is refused before any work.
-var evaluatePlots = regexp.MustCompile(`^(aliases\.|belt-(momentum|position)\.|schmidt-weights\.|the-two-path-loop\.|` +
+var evaluatePlots = regexp.MustCompile(`^(aliases\.|belt-(momentum|position)|schmidt-weights\.|the-two-path-loop\.|` +
 	`final-(momentum-distribution|populations)\.|bayesian-reconstruction-|false-rotation-from-|` +
 	`(density|shaking)-(protocol|two-path)\.|(momentum|position)-along-|[a-z-]+-against-)`)
 

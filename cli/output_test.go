@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,7 +112,7 @@ func TestARefusedOutputChangesNothing(t *testing.T) {
 	// Whatever these commands write is guarded, whatever is added to them.
 	for path := range before {
 		dir, _, _ := strings.Cut(path, "/")
-		if !strings.Contains(" run study versus shots model ", " "+dir+" ") || filepath.Base(path) == ".lock" {
+		if !slices.Contains([]string{"run", "study", "versus", "shots", "model"}, dir) || filepath.Base(path) == ".lock" {
 			continue
 		}
 		if err := errors.Join(os.Remove("link.csv"), os.Symlink(path, "link.csv")); err != nil {
@@ -166,7 +167,7 @@ func TestEveryFileOfAReportIsCheckedBeforeTheWork(t *testing.T) {
 		t.Skip("takes seconds")
 	}
 	run := inLaboratory(t)
-	run(0, "evaluate p.csv --report r.html --picture r.png --simulate counts.csv")
+	run(0, "evaluate p.csv --full-2d --report r.html --picture r.png --simulate counts.csv")
 	run(0, "estimate p.csv counts.csv --report e.html")
 	files := allFiles(t)
 	if _, err := png.Decode(strings.NewReader(files["r.png"])); err != nil {
