@@ -35,7 +35,8 @@ type Comparison struct {
 
 	// Command is quoted in the report.
 	Command string `toml:"-"`
-	// Progress, if set, is told the share of the work that is done. Warn hears of damaged checkpoints.
+	// Progress, if set, is told the share of the work that is done. Warn hears of what is reused, set aside
+	// or damaged.
 	Progress func(share float64)  `toml:"-"`
 	Warn     func(message string) `toml:"-"`
 }
@@ -46,37 +47,53 @@ func (c Comparison) Run(ctx context.Context) (_ *Standings, err error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	if c.Warn == nil {
-		c.Warn = func(string) {}
+	warn, warning := c.Warn, new(sync.Mutex) // runs may speak at the same time
+	c.Warn = func(message string) {
+		warning.Lock()
+		defer warning.Unlock()
+		if warn != nil {
+			warn(message)
+		}
 	}
 	unlock, err := output.Comparison.Lock(c.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
+	if err := c.setAside(); err != nil {
+		return nil, err
+	}
 	records, err := c.trainAll(ctx)
 	if err != nil {
 		return nil, err
 	}
 	standings := newStandings(c.Contestants, records)
-	return standings, standings.save(c.Dir, c.Command)
+	return standings, standings.save(c.Dir, c.Command, c.Warn)
 }
 
 // check refuses what would otherwise stop the comparison in its midst.
 func (c Comparison) check() error {
-	if err := settings.Check(c, "--"); err != nil {
+	if err := c.checkSize(); err != nil {
 		return err
-	}
-	if len(c.Contestants) == 0 {
-		return input.Errorf("there is no agent to compare")
 	}
 	for _, contestant := range c.Contestants {
 		if err := train.Check(contestant.Config); err != nil {
 			return err
 		}
 	}
-	for i := range len(c.Contestants) * c.Seeds {
-		if dir, config := c.run(i); train.Exists(dir) {
+	return c.checkStored()
+}
+
+func (c Comparison) checkSize() error {
+	if len(c.Contestants) == 0 {
+		return input.Errorf("there is no agent to compare")
+	}
+	return settings.Check(c, "--")
+}
+
+func (c Comparison) checkStored() error {
+	for i := range c.runs() {
+		if dir, config := c.run(i); train.Exists(dir) && !outdated(dir, config) {
 			if err := train.Continues(dir, config); err != nil {
 				return output.Run.Occupied(dir, err)
 			}
@@ -84,6 +101,8 @@ func (c Comparison) check() error {
 	}
 	return nil
 }
+
+func (c Comparison) runs() int { return len(c.Contestants) * c.Seeds }
 
 // run returns the i-th run. An agent's seeds are neighbours, so that like runs share the cores.
 func (c Comparison) run(i int) (dir string, config train.Config) {
@@ -94,7 +113,7 @@ func (c Comparison) run(i int) (dir string, config train.Config) {
 }
 
 func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
-	records := make([]Record, len(c.Contestants)*c.Seeds)
+	records := make([]Record, c.runs())
 	memory := make([]int64, len(c.Contestants))
 	for i, contestant := range c.Contestants {
 		var err error

@@ -12,9 +12,12 @@ import (
 	"testing"
 
 	_ "github.com/gyrogym/gyrogym/agents/random"
+	_ "github.com/gyrogym/gyrogym/env/classic"
+	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/toy"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/train"
 )
 
 func contestants(labels string, assignments ...string) ([]Contestant, error) {
@@ -45,8 +48,8 @@ func TestTheSummaryIsTheInterquartileMean(t *testing.T) {
 	if f.Mean != 4.5 || !f.Contains(4.5) || f.Low < 1 || f.High > 100 || f.Low == f.High {
 		t.Errorf("1, 2, …, 7, 100 gave %v", f)
 	}
-	if one := newFigure([]float64{3}); one.String() != "3" || !math.IsNaN(one.Low) {
-		t.Errorf("one seed gave %v", one)
+	if two := newFigure([]float64{2, 4}); two.String() != "3" || !math.IsNaN(two.Low) {
+		t.Errorf("two seeds gave %v", two)
 	}
 }
 
@@ -116,6 +119,56 @@ func TestADivergedRunKeepsItsBestAndIsCounted(t *testing.T) {
 	}
 }
 
+func TestThereIsNoBestEpisodeIfNoneEnded(t *testing.T) {
+	s := standingsOf(t, comparison(t, "toy", "run.steps=4"))
+	row, caption := s.Rows[0], s.Tables()[0].Caption
+	if !math.IsNaN(row.Best.Mean) || math.IsNaN(row.Final.Mean) || !strings.Contains(caption, "No episode ended in 3 of") {
+		t.Errorf("the best is %v, the policy's %v, and the caption %q", row.Best, row.Final, caption)
+	}
+}
+
+func TestRunsOfAPlugInFromAnotherBuildAreSetAsideAndBuiltInOnesReused(t *testing.T) {
+	// The toys are plug-ins.
+	for id, wantAside := range map[string][]string{"Pendulum-v1": {"toy"}, toy.Env: {"random", "toy"}} {
+		c := comparison(t, "random,toy", "run.env="+id, "run.steps=200")
+		first := standingsOf(t, c)
+		for i := range c.runs() {
+			dir, _ := c.run(i)
+			if err := os.WriteFile(filepath.Join(dir, "builds.txt"), []byte("v0 1234\n"), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var said string
+		c.Warn = func(message string) { said += message }
+		for i, row := range standingsOf(t, c).Rows {
+			aside := slices.Contains(wantAside, row.Label)
+			kept := train.Exists(filepath.Join(c.Dir, "earlier/1/runs", row.Label, "seed-3"))
+			if again := row.Seconds != first.Rows[i].Seconds; again != aside || kept != aside {
+				t.Errorf("%s on %s: trained again: %v; kept aside: %v", row.Label, id, again, kept)
+			}
+		}
+		reused := strings.Contains(said, "reused for random")
+		if !strings.Contains(said, "set aside") || reused != (len(wantAside) == 1) {
+			t.Errorf("on %s it said %q", id, said)
+		}
+		standingsOf(t, c)
+		if folder.Holds(c.Dir, "earlier/2") != "" {
+			t.Errorf("on %s it set its own runs aside", id)
+		}
+	}
+}
+
+func TestTablesWithOtherRunsAreKept(t *testing.T) {
+	c := comparison(t, "toy,random", "run.steps=5")
+	standingsOf(t, c)
+	want, _ := os.ReadFile(filepath.Join(c.Dir, summaryFile))
+	c.Contestants = c.Contestants[1:]
+	standingsOf(t, c)
+	if kept, err := os.ReadFile(filepath.Join(c.Dir, "earlier/1", summaryFile)); err != nil || !slices.Equal(kept, want) {
+		t.Errorf("kept %q, %v", kept, err)
+	}
+}
+
 func TestAnotherTaskIsPointedOut(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "easy.toml")
 	if err := os.WriteFile(file, []byte("env.target = 0.25"), 0o644); err != nil {
@@ -130,6 +183,7 @@ func TestAnotherTaskIsPointedOut(t *testing.T) {
 func TestContestantsRefuses(t *testing.T) {
 	for _, c := range [][3]string{
 		{"toy,toy", "run.steps=1", "told apart"},
+		{"toy", "run.agent=random", "--agents names"},
 		{"toy,rnadom", "run.steps=1", `did you mean "random"`},
 		{"toy:slwo", "run.steps=1", `did you mean "slow"`},
 		{"toy,random", "agent.gaol=1", `did you mean "agent.goal"`},

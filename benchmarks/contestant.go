@@ -26,6 +26,9 @@ func Contestants(labels []string, overrides settings.Values) ([]Contestant, erro
 	if len(labels) == 0 || len(labels) > maxContestants {
 		return nil, input.Errorf("a comparison takes from 1 to %d agents", maxContestants)
 	}
+	if _, ok := overrides["run.agent"]; ok {
+		return nil, input.Errorf("run.agent cannot be set in a comparison: --agents names the agents")
+	}
 	overrides = settings.Values{"run.seed": 1}.With("", overrides)
 	if !slices.ContainsFunc(overrides.Keys(), train.IsBudgetKey) {
 		overrides["run.steps"] = 100_000

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/env/gyro"
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/version"
+	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/train"
 )
 
@@ -24,15 +27,18 @@ const (
 // A Record is what one run of a comparison achieved. Its scores are converged.
 type Record struct {
 	Format   int          `json:"format"`
+	Build    string       `json:"build"` // that scored it
 	Seed     int          `json:"seed"`
 	Budget   train.Budget `json:"budget"`
 	Steps    int          `json:"steps"`
 	Seconds  float64      `json:"seconds"`
 	Learns   bool         `json:"learns"`
-	Best     *float64     `json:"best"`  // nil if it diverged in its first episode
+	Best     *float64     `json:"best"`  // nil if no episode ended
 	Final    *float64     `json:"final"` // nil if it diverged
 	Readings []Reading    `json:"readings,omitempty"`
 	Curve    []Point      `json:"curve"`
+
+	reused bool // another build has trained it
 }
 
 // A Reading is the Fisher information of a gyroscope's best protocol under one read-out.
@@ -50,13 +56,40 @@ type Point struct {
 	Estimate float64 `json:"estimate"`
 }
 
-// obtain returns the record of a run, which it first starts or finishes if need be.
-func obtain(ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string)) (record Record, err error) {
+// obtain returns the record of a run, which it first starts, finishes or scores again if need be.
+func obtain(ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string)) (Record, error) {
 	path := filepath.Join(dir, recordFile)
-	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &record) == nil &&
-		record.Format == recordFormat && record.Budget == config.Budget {
+	record, finished := readRecord(path, config.Budget)
+	var err error
+	switch {
+	case !finished:
+		record, err = trainRun(ctx, dir, config, progress, warn)
+	case record.Build != version.Build():
+		err = record.rescore(dir) // so that all rows have one scorer and one baseline
+	}
+	if err != nil {
+		return Record{}, err
+	}
+	record.reused = !train.SameBuild(dir)
+	if record.Build == version.Build() {
 		return record, nil
 	}
+	record.Build = version.Build()
+	return record, atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(record) })
+}
+
+// readRecord reports whether the run has spent this budget.
+func readRecord(path string, budget train.Budget) (record Record, finished bool) {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &record)
+	}
+	return record, err == nil && record.Format == recordFormat && record.Budget == budget
+}
+
+func trainRun(
+	ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string),
+) (_ Record, err error) {
 	var folder *train.Folder
 	if train.Exists(dir) {
 		folder, err = train.Open(dir, config.Budget, warn)
@@ -67,14 +100,12 @@ func obtain(ctx context.Context, dir string, config train.Config, progress func(
 		return Record{}, err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
+	folder.Warn = warn
 	result, err := folder.Train(ctx, func() { progress(folder.Run().Progress()) })
 	if result == nil || err != nil && !errors.Is(err, agents.ErrDiverged) {
 		return Record{}, err
 	}
-	if record, err = newRecord(folder.Run(), result); err != nil {
-		return Record{}, err
-	}
-	return record, atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(record) })
+	return newRecord(folder.Run(), result)
 }
 
 func newRecord(run *train.Run, result *train.Result) (record Record, err error) {
@@ -87,27 +118,69 @@ func newRecord(run *train.Run, result *train.Result) (record Record, err error) 
 			record.Curve = append(record.Curve, Point{e.Steps, e.Seconds, e.Best})
 		}
 	}
-	if record.Final, err = score(result.Final); err != nil || result.Best == nil {
+	if record.Final, err = score(result.Final); err != nil || record.Curve == nil {
 		return record, err
 	}
-	design, ok := result.Best.Design.(gyro.Design)
-	if !ok {
+	if design, ok := result.Best.Design.(gyro.Design); ok {
+		err = record.setBest(design.File(""))
+	} else {
 		record.Best, err = score(result.Best)
-		return record, err
 	}
-	summary, err := analysis.Summarize(design.Protocol, design.Physics)
+	return record, err
+}
+
+func (r *Record) setBest(file lattice.File) error {
+	summary, err := analysis.SummarizeFile(file)
 	if err != nil {
-		return record, err
+		return err
 	}
-	record.Best = &summary.Fisher
-	for _, r := range summary.Readings {
-		reading := Reading{Readout: r.Readout, Chosen: r.Chosen, Fisher: r.Fisher}
-		if r.TwoPath != nil {
-			reading.TwoPath = r.TwoPath.Fisher
+	r.Best, r.Readings = &summary.Fisher, nil
+	for _, found := range summary.Readings {
+		reading := Reading{Readout: found.Readout, Chosen: found.Chosen, Fisher: found.Fisher}
+		if found.TwoPath != nil {
+			reading.TwoPath = found.TwoPath.Fisher
 		}
-		record.Readings = append(record.Readings, reading)
+		r.Readings = append(r.Readings, reading)
 	}
-	return record, nil
+	return nil
+}
+
+// rescore scores the protocols that a run on a built-in environment has saved, if it has any.
+func (r *Record) rescore(dir string) error {
+	final, err := readProtocol(filepath.Join(dir, train.FinalFile))
+	if err != nil {
+		return err
+	}
+	if final != nil && r.Final != nil {
+		if *r.Final, err = (gyro.Design{Protocol: final.Protocol, Physics: final.Physics}).Score(); err != nil {
+			return err
+		}
+	}
+	if r.Curve == nil {
+		r.Best, r.Readings = nil, nil
+		return nil
+	}
+	best, err := readProtocol(filepath.Join(dir, train.BestFile))
+	if best == nil {
+		return err
+	}
+	return r.setBest(*best)
+}
+
+// readProtocol returns nil if there is no such file.
+func readProtocol(path string) (*lattice.File, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	protocol, err := lattice.Read(file, path)
+	if err != nil {
+		return nil, err
+	}
+	return &protocol, nil
 }
 
 func score(outcome *train.Outcome) (*float64, error) {

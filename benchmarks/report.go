@@ -43,7 +43,7 @@ func (s *Standings) plot(title, caption string, x report.Axis) report.Plot {
 }
 
 func (s *Standings) scores() report.Plot {
-	plot := s.plot("Scores", "Interquartile means, with 95% bootstrap intervals. Only a learner has a final policy.", report.Axis{})
+	plot := s.plot("Scores", "Interquartile means, with 95% intervals. Only a learner has a final policy.", report.Axis{})
 	best := report.Series{Name: "best episode", Style: report.Bars}
 	final := report.Series{Name: "final policy", Style: report.Bars}
 	add := func(series *report.Series, x int, f Figure) {

@@ -2,7 +2,6 @@ package benchmarks
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gyrogym/gyrogym/metrology"
@@ -26,19 +25,14 @@ type Row struct {
 	Readings []Reading
 }
 
-// A Figure is an interquartile mean over seeds, with its 95% bootstrap interval. What there are too few runs for is NaN.
+// A Figure is an interquartile mean over seeds, with its 95% interval. What there are too few runs for is NaN.
 type Figure struct {
 	Mean float64
 	metrology.Interval
 }
 
 func newFigure(values []float64) Figure {
-	figure := Figure{metrology.InterquartileMean(values), metrology.Interval{Low: math.NaN(), High: math.NaN()}}
-	if len(values) > 1 {
-		statistic := func(samples [][]float64) float64 { return metrology.InterquartileMean(samples[0]) }
-		figure.Interval = metrology.Bootstrap(rand.New(rand.NewPCG(1, 1)), 0.95, statistic, values)
-	}
-	return figure
+	return Figure{metrology.InterquartileMean(values), metrology.InterquartileInterval(values, 0.95)}
 }
 
 // TwoPath is the baseline's Fisher information under the optimised read-out, or NaN if there is none.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/table"
 	"github.com/gyrogym/gyrogym/report"
 )
@@ -26,7 +26,7 @@ func (s *Standings) Tables() []report.Table {
 	first := s.Rows[0]
 	main := report.Table{
 		Header: []string{"agent", "control", "observation", "reward", "best episode", "/ two-path", "final policy", "diverged", "steps", "seconds"},
-		Caption: fmt.Sprintf("Interquartile mean [95%% bootstrap interval] over the seeds %d to %d, each with a budget of %s.",
+		Caption: fmt.Sprintf("Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
 			first.Config.Seed, first.Config.Seed+len(first.Records)-1, first.Config.Budget),
 	}
 	byReadout := report.Table{
@@ -58,7 +58,7 @@ func (s *Standings) Tables() []report.Table {
 			}
 		}
 	}
-	main.Caption = strings.Join(append([]string{main.Caption}, slices.Compact(append(notes, s.differences()...))...), "\n")
+	main.Caption = strings.Join(append([]string{main.Caption}, slices.Compact(slices.Concat(notes, s.differences(), s.caveats()))...), "\n")
 	tables := []report.Table{withoutEmptyColumns(main)}
 	if byReadout.Rows != nil {
 		tables = append(tables, byReadout)
@@ -76,6 +76,36 @@ func (s *Standings) differences() (notes []string) {
 					key, first.setting(key), first.Label, row.setting(key), row.Label))
 			}
 		}
+	}
+	return notes
+}
+
+// caveats names the rows whose runs are not all that the caption says.
+func (s *Standings) caveats() (notes []string) {
+	var reused []string
+	for _, row := range s.Rows {
+		unfinished, over := 0, 0
+		for _, r := range row.Records {
+			if r.Curve == nil {
+				unfinished++
+			}
+			if r.Budget.Steps > 0 && r.Steps > r.Budget.Steps {
+				over++
+			}
+			if r.reused {
+				reused = append(reused, row.Label)
+			}
+		}
+		if unfinished > 0 {
+			notes = append(notes, fmt.Sprintf("No episode ended in %d of the %d runs of %s: they have no best episode.",
+				unfinished, len(row.Records), row.Label))
+		}
+		if over > 0 {
+			notes = append(notes, fmt.Sprintf("%d of the %d runs of %s passed the budget.", over, len(row.Records), row.Label))
+		}
+	}
+	if reused != nil {
+		notes = append(notes, reusedNote(slices.Compact(reused)))
 	}
 	return notes
 }
@@ -118,11 +148,11 @@ func (r Row) Values() []any {
 	return values
 }
 
-func (s *Standings) save(dir, command string) error {
+func (s *Standings) save(dir, command string, warn func(string)) error {
 	return errors.Join(
-		atomicfile.Write(filepath.Join(dir, summaryFile), s.writeSummary),
-		atomicfile.Write(filepath.Join(dir, runsFile), s.writeRuns),
-		atomicfile.Write(filepath.Join(dir, ReportFile), s.page(command).WriteHTML))
+		folder.Update(filepath.Join(dir, summaryFile), s.writeSummary, warn),
+		folder.Update(filepath.Join(dir, runsFile), s.writeRuns, warn),
+		folder.Update(filepath.Join(dir, ReportFile), s.page(command).WriteHTML, warn))
 }
 
 func (s *Standings) writeSummary(w io.Writer) error {

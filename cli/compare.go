@@ -21,7 +21,7 @@ type compareCmd struct {
 	Seeds    int    `placeholder:"N" default:"5" help:"Seeds for each agent (default: ${default})."`
 	Seed     string `placeholder:"N" help:"The first of them (default: 1)."`
 	Parallel int    `placeholder:"N" help:"Runs at a time (default: one for each core)."`
-	Out      string `placeholder:"DIR" help:"The comparison's folder (default: runs/compare-ENV-BUDGET)."`
+	Out      string `placeholder:"DIR" help:"The comparison's folder (default: runs/compare-ENV-BUDGET, with a number if that holds another)."`
 	overwriteFlag
 }
 
@@ -54,11 +54,18 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	config := contestants[0].Config
-	c.Out = cmp.Or(c.Out, defaultFolder("compare", config.Env, config.Budget.String()))
 	bar := con.progress("compare on " + config.Env)
 	comparison := benchmarks.Comparison{
 		Contestants: contestants, Seeds: c.Seeds, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Dir: c.Out,
 		Command: shell.Join(con.command), Progress: func(share float64) { bar.set(share, "") }, Warn: con.warn,
+	}
+	if c.Out == "" {
+		first := defaultFolder("compare", config.Env, config.Budget.String())
+		comparison.Dir = first
+		for number := 2; !comparison.Continues(); number++ {
+			comparison.Dir = fmt.Sprint(first, "-", number)
+		}
+		c.Out = comparison.Dir
 	}
 	var standings *benchmarks.Standings
 	err = c.guard(c.inputs(contestants)...).Into(c.Out, output.Comparison, func() (err error) {

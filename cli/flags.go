@@ -3,6 +3,7 @@ package cli
 import (
 	"maps"
 
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -32,8 +33,17 @@ type runFlags struct {
 // overrides returns these flags, and the command's own, as settings.
 func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
 	values, err := f.values()
+	if err != nil {
+		return nil, err
+	}
 	flags := settings.Values{"run.env": f.Env, "run.episodes": f.Episodes, "run.steps": f.Steps, "run.seconds": f.Seconds}
-	return values.With("", given(flags.With("", own))), err
+	flags = given(flags.With("", own))
+	for _, key := range flags.Without(values).Keys() {
+		if value, twice := values[key]; twice {
+			return nil, input.Errorf("%s is %v by its flag, and %v by --set: give one", key, flags[key], value)
+		}
+	}
+	return values.With("", flags), nil
 }
 
 // agentFlags choose one agent and its settings, for a command to embed.

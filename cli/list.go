@@ -30,6 +30,8 @@ func (*listCmd) Help() string {
 
 func (c *listCmd) Run(_ context.Context, con *console) error {
 	switch {
+	case c.Env+c.Params != "" && (c.Name == "" || slices.Contains(env.IDs(), c.Name)):
+		return input.Errorf("--env and --params choose an agent's settings: name the agent")
 	case c.Name == "":
 		return listAll(con)
 	case slices.Contains(env.IDs(), c.Name):
@@ -128,6 +130,9 @@ type listedSetting struct {
 func describe(prefix string, settingsStruct any) []listedSetting {
 	list := []listedSetting{}
 	for _, f := range settings.Fields(settingsStruct) {
+		if f.File {
+			f.Choices = append(f.Choices, "FILE")
+		}
 		list = append(list, listedSetting{prefix + f.Key, f.Value, f.Range + strings.Join(f.Choices, "|"), f.Search, f.Help})
 	}
 	return list

@@ -42,6 +42,9 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	if err != nil {
 		return err
 	}
+	if c.CheckpointEvery < 0 {
+		return input.Errorf("--checkpoint-every: %v is negative", c.CheckpointEvery)
+	}
 	open := c.create
 	if c.Resume != "" {
 		open = c.resume
@@ -51,7 +54,7 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
-	folder.SaveEvery = c.CheckpointEvery
+	folder.SaveEvery, folder.Warn = c.CheckpointEvery, con.warn
 
 	run := folder.Run()
 	bar := con.progress(run.Config().Agent)

@@ -42,9 +42,13 @@ func showRun(con *console, folder *train.Folder, dir string, result *train.Resul
 	if err != nil {
 		return err
 	}
+	bestTitle := "The best protocol"
+	if result.Episodes == 0 {
+		r.Best, bestTitle = number(math.NaN()), "The final policy's protocol"
+	}
 	var first, last []report.Section
 	if best != nil {
-		first = []report.Section{{Title: "The best protocol", Blocks: best.Headline()}}
+		first = []report.Section{{Title: bestTitle, Blocks: best.Headline()}}
 		if result.Learns {
 			first[0].Blocks = append(first[0].Blocks, report.Text(r.finalText))
 		}
@@ -56,10 +60,13 @@ func showRun(con *console, folder *train.Folder, dir string, result *train.Resul
 	return con.result(r, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
 			r.Agent, r.Env, r.Seed, r.Episodes, r.Steps, r.Updates, r.Seconds)
+		if result.Episodes == 0 && result.Final != nil {
+			fmt.Fprintf(w, "%s\n\n", train.NoEpisode)
+		}
 		if best == nil {
 			fmt.Fprintf(w, "Best episode: %v\nFinal policy, without exploration: %v\n\n", r.Best, r.Final)
 		} else {
-			fmt.Fprintf(w, "The best protocol, %s:\n", filepath.Join(dir, train.BestFile))
+			fmt.Fprintf(w, "%s, %s:\n", bestTitle, filepath.Join(dir, train.BestFile))
 			printCaptioned(w, summaryTable(best))
 			if result.Learns {
 				fmt.Fprintf(w, "%s\n\n", r.finalText)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // An Interval is the range [Low, High].
@@ -30,6 +31,27 @@ func InterquartileMean(values []float64) float64 {
 		}
 	}
 	return sum / (n / 2)
+}
+
+// InterquartileInterval returns a confidence interval, at a level such as 0.95, around the [InterquartileMean].
+// It comes from the winsorised variance and Student's t, as for a trimmed mean: unlike a bootstrap, it holds its
+// level on a few values. Both ends are NaN for fewer than three.
+func InterquartileInterval(values []float64, level float64) Interval {
+	n := len(values)
+	if n < 3 {
+		return Interval{math.NaN(), math.NaN()}
+	}
+	winsorized := slices.Sorted(slices.Values(values))
+	tail := (n - 1) / 4 // which leaves at least three values
+	for i := range tail {
+		winsorized[i], winsorized[n-1-i] = winsorized[tail], winsorized[n-1-tail]
+	}
+	kept := float64(n - 2*tail)
+	// The usual n − 1 in the place of n would cover only 93% on five normal values.
+	standardError := math.Sqrt(stat.Variance(winsorized, nil) * float64(n) / (kept * (kept - 1)))
+	half := standardError * distuv.StudentsT{Sigma: 1, Nu: kept - 1}.Quantile((1+level)/2)
+	mean := InterquartileMean(values)
+	return Interval{mean - half, mean + half}
 }
 
 const resamples = 2000

@@ -89,6 +89,8 @@ func TestReadNamesTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"[env]\ndepth = 9,5":          `line 2, "depth = 9,5": write a number with a decimal point`,
 		"[env]\nreward = shaped":      "straight quotes",
+		"# mine\r[env]\rdepth = 1":    "CR alone",
+		"[env]\ndepth =\u00a01":       "no-break space",
 		"My settings\n[env]":          "# comment",
 		"[env]\ndepth = 1\nDepth = 2": "env.depth is given twice",
 		strings.Repeat("#\n", 40000):  "at most 64 KiB",

@@ -19,14 +19,18 @@ import (
 // maxFileBytes is far above any settings file, and low enough for the parser to be quick on anything.
 const maxFileBytes = 64 << 10
 
-// ReadFile reads a TOML file, as [Read] does.
+// ReadFile reads a TOML file, as [Read] does, and refuses one without any setting.
 func ReadFile(path string) (Values, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, input.Errorf("%w", err)
 	}
 	defer file.Close()
-	return Read(file, path)
+	values, err := Read(file, path)
+	if err == nil && len(values) == 0 { // as a failed export leaves it
+		return nil, input.Errorf("%s: the file holds no settings", path)
+	}
+	return values, err
 }
 
 // Read reads up to 64 KiB of TOML. The key rate of the section [agent] becomes "agent.rate", in lower case.
@@ -70,6 +74,7 @@ func flatten(dst Values, prefix string, tree map[string]any) error {
 
 var (
 	decimalComma = regexp.MustCompile(`=\s*[-+]?\d+,\d`)
+	oddSpace     = regexp.MustCompile(`^[^#]*[^\PZ ]`)
 	bareWord     = regexp.MustCompile(`=\s*[\pL“”‘’]`)
 )
 
@@ -82,8 +87,12 @@ func explain(err error, data []byte) string {
 	}
 	row, _ := syntax.Position()
 	lines := bytes.Split(data, []byte("\n"))
-	line := bytes.TrimSpace(lines[max(0, min(row, len(lines))-1)])
+	line := bytes.Trim(lines[max(0, min(row, len(lines))-1)], " \t\r")
 	switch {
+	case bytes.ContainsRune(line, '\r'):
+		message = "its lines end in CR alone: save the file with LF or CRLF"
+	case oddSpace.Match(line):
+		message = "it has a no-break space or the like, as pasted text may: type a plain space"
 	case decimalComma.Match(line):
 		message = "write a number with a decimal point, and a list in [brackets]"
 	case bareWord.Match(line):

@@ -10,7 +10,6 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
@@ -136,11 +135,8 @@ func (r *Run) restoreDesign() error {
 	if err != nil {
 		return err
 	}
-	e.Reset(r.state.BestSeed)
-	for action := range slices.Chunk(r.state.BestActions, e.Spec().Action.Dim()) {
-		if _, err := e.Step(action); err != nil {
-			return fmt.Errorf("playing the best episode again: %w", err)
-		}
+	if err := replay(e, r.state.BestSeed, r.state.BestActions); err != nil {
+		return fmt.Errorf("playing the best episode again: %w", err)
 	}
 	r.best = newOutcome(env.Episode{Env: e})
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type Config struct {
 
 	EnvSettings   settings.Values `toml:"-"` // every env.* setting, without the prefix
 	AgentSettings settings.Values `toml:"-"`
+
+	copies settings.Values // paths in a run folder, to be read in the place of the files that settings name
 }
 
 var defaultConfig = Config{Env: "Gyro-v0", Agent: "ddqn", Seed: 1, EvalEpisodes: 20}
@@ -56,8 +59,12 @@ func Resolve(params string, overrides settings.Values) (Config, error) {
 		if _, own := ResolveValues(file, names); own != nil {
 			return Config{}, fmt.Errorf("%s: %w", params, own)
 		}
+		return Config{}, err
 	}
-	return config, err
+	if filepath.Base(params) == configFile {
+		config = config.withCopies(filepath.Dir(params), file)
+	}
+	return config, nil
 }
 
 // name returns "run.env" or "run.agent".

@@ -73,6 +73,7 @@ func TestResolveRefuses(t *testing.T) {
 		{"slw", "run.seed=1", `did you mean "slow"`},
 		{"missing.toml", "run.seed=1", "missing.toml"},
 		{typo, "run.seed=1", `typo.toml: unknown setting "agent.rat"`},
+		{writeFile(t, filepath.Join(dir, "empty.toml"), "# mine\n[agent]"), "run.seed=1", "holds no settings"},
 		{later, "run.seed=1", "later.toml: format 2"},
 	} {
 		if _, err := resolve(c[0], c[1]); !input.Is(err) || !strings.Contains(err.Error(), c[2]) {

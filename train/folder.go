@@ -6,12 +6,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/output"
+	"github.com/gyrogym/gyrogym/internal/version"
 )
 
 // The files of a run folder that other packages read.
@@ -34,10 +36,13 @@ const (
 type Folder struct {
 	// SaveEvery is the longest time between checkpoints, unless writing them would take over a twentieth of the run.
 	SaveEvery time.Duration
+	// Warn, if set, hears once of each trouble that the run goes on in spite of.
+	Warn func(message string)
 
 	run    *Run
 	dir    string
 	unlock func() error
+	warned []string
 	sound  bool // the checkpoint is one to fall back on
 	ahead  int  // episodes in the folder's metrics, which a run that has been set back must not replace with fewer
 }
@@ -66,7 +71,7 @@ func Create(dir string, config Config) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := f.write(configFile, config.Write); err != nil {
+	if err := errors.Join(f.write(configFile, config.Write), f.writeBuilds(version.Build()), f.keepFiles()); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
@@ -84,6 +89,18 @@ func (f *Folder) write(name string, write func(io.Writer) error) error {
 	return atomicfile.Write(f.path(name), write)
 }
 
+// update writes a file that another program may have open, and that the run can go on without.
+func (f *Folder) update(name string, write func(io.Writer) error) error {
+	return folder.Update(f.path(name), write, f.warn)
+}
+
+func (f *Folder) warn(message string) {
+	if f.Warn != nil && !slices.Contains(f.warned, message) {
+		f.warned = append(f.warned, message)
+		f.Warn(message)
+	}
+}
+
 // Train spends the rest of the budget, saving as it goes, and judges the policy. If tick is not nil, it is
 // called many times a second. When ctx ends or training diverges, the folder keeps the best design so far, and
 // the result comes with that error. After any other error the result is nil.
@@ -98,6 +115,9 @@ func (f *Folder) Train(ctx context.Context, tick func()) (*Result, error) {
 		if tick != nil {
 			tick()
 		}
+		if err := events.update(); err != nil { // first, so that it is never behind the checkpoint
+			return err
+		}
 		if start := time.Now(); start.After(nextSave) && !f.behind() {
 			if err := f.save(); err != nil {
 				return err
@@ -105,10 +125,11 @@ func (f *Folder) Train(ctx context.Context, tick func()) (*Result, error) {
 			// Early saves come sooner, so that a crash never loses more than half of the work.
 			nextSave = time.Now().Add(max(min(start.Sub(opened), f.SaveEvery), 20*time.Since(start)))
 		}
-		return events.update()
+		return nil
 	})
-	result, err := f.finish(stopped)
-	if err := errors.Join(err, events.close()); err != nil {
+	logged := events.close()
+	result, err := f.finish(ctx, stopped)
+	if err := errors.Join(err, logged); err != nil {
 		return nil, err
 	}
 	return &result.Result, result.stopped
@@ -122,7 +143,7 @@ type ending struct {
 	stopped error
 }
 
-func (f *Folder) finish(stopped error) (ending, error) {
+func (f *Folder) finish(ctx context.Context, stopped error) (ending, error) {
 	interrupted := errors.Is(stopped, context.Canceled) || errors.Is(stopped, context.DeadlineExceeded)
 	switch {
 	case stopped != nil && f.behind():
@@ -136,7 +157,10 @@ func (f *Folder) finish(stopped error) (ending, error) {
 	if err := f.save(); err != nil {
 		return ending{}, err
 	}
-	result, err := f.run.Judge()
+	result, whole, err := f.run.judge(ctx)
+	if !whole && stopped == nil {
+		stopped = ctx.Err()
+	}
 	if errors.Is(err, agents.ErrDiverged) {
 		return ending{result, err}, nil
 	} else if err != nil {
@@ -154,9 +178,7 @@ func (f *Folder) save() error {
 		return err
 	}
 	if f.sound {
-		if err := os.Rename(f.path(checkpointFile), f.path(previousFile)); err != nil && !os.IsNotExist(err) {
-			return err
-		}
+		_ = os.Rename(f.path(checkpointFile), f.path(previousFile)) // if not, an older one is there to fall back on
 	}
 	err := f.write(checkpointFile, f.run.writeCheckpoint)
 	f.sound = err == nil
@@ -167,12 +189,12 @@ func (f *Folder) saveRecord() error {
 	if err := f.saveDesign(BestFile, f.run.best); err != nil {
 		return err
 	}
-	return f.write(metricsFile, f.run.writeMetrics)
+	return f.update(metricsFile, f.run.writeMetrics)
 }
 
 func (f *Folder) saveDesign(name string, outcome *Outcome) error {
 	if outcome == nil || outcome.Design == nil {
 		return nil
 	}
-	return f.write(name, func(w io.Writer) error { return outcome.Design.Write(w, f.run.config.Command()) })
+	return f.update(name, func(w io.Writer) error { return outcome.Design.Write(w, f.run.config.Command()) })
 }

@@ -209,6 +209,63 @@ func TestASavedPolicyRepeatsItsScoreBehindItsNormaliser(t *testing.T) {
 	}
 }
 
+func TestARunGoesOnWhileItsFilesCannotBeReplaced(t *testing.T) {
+	dir := t.TempDir()
+	folder := must(train.Create(dir, must(resolve("", "agent.sleep=0.002", "run.steps=50"))))
+	// No system renames a file onto a folder that is not empty.
+	held := filepath.Join(dir, "metrics.csv")
+	if err := os.MkdirAll(filepath.Join(held, "open"), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	var warnings []string
+	folder.SaveEvery, folder.Warn = 0, func(message string) { warnings = append(warnings, message) }
+	result := finish(t, folder)
+	whole := runIn(t, "agent.sleep=0.002", "run.steps=50")
+	if result.Steps != 50 || len(warnings) != 1 || read(dir, "metrics.gyrogym-new.csv") != read(whole, "metrics.csv") {
+		t.Errorf("got %+v, and the warnings %q", result, warnings)
+	}
+	if err := os.RemoveAll(held); err != nil {
+		t.Fatal(err)
+	}
+	folder, _ = open(dir, train.Budget{})
+	finish(t, folder)
+	sameFiles(t, dir, whole)
+	if read(dir, "metrics.gyrogym-new.csv") != "" {
+		t.Error("the file that stood in is left")
+	}
+}
+
+func TestAResumedRunAddsAnEventFileAfterTheOld(t *testing.T) {
+	dir := runIn(t, "run.steps=10")
+	pattern := filepath.Join(dir, "events.out.tfevents.*")
+	old := filepath.Base(must(filepath.Glob(pattern))[0])
+	before := read(dir, old)
+	folder, _ := open(dir, train.Budget{Steps: 25})
+	finish(t, folder)
+	files := must(filepath.Glob(pattern))
+	if len(files) != 2 || filepath.Base(files[0]) != old || read(dir, old) != before {
+		t.Fatalf("%s gave way to %v", old, files)
+	}
+	if points := strings.Count(read(files[1], ""), "episode/return"); points != 3 {
+		t.Errorf("the new file has %d episodes, not the last 3", points)
+	}
+}
+
+func TestARunRecordsItsBuilds(t *testing.T) {
+	dir := runIn(t, "run.steps=10")
+	folder, warnings := open(dir, train.Budget{Steps: 15})
+	finish(t, folder)
+	if !train.SameBuild(dir) || warnings != "" {
+		t.Errorf("its builds are %q, with the warnings %q", read(dir, "builds.txt"), warnings)
+	}
+	writeFile(t, filepath.Join(dir, "builds.txt"), "v0 1234\n")
+	folder, warnings = open(dir, train.Budget{Steps: 20})
+	finish(t, folder)
+	if train.SameBuild(dir) || !strings.Contains(warnings, "another build") {
+		t.Errorf("its builds are %q, with the warnings %q", read(dir, "builds.txt"), warnings)
+	}
+}
+
 // The folder is from: gyrogym train --env Toy-v0 --agent toy --steps 13
 func TestARunOfFormat1Resumes(t *testing.T) {
 	dir := t.TempDir()

@@ -2,9 +2,12 @@ package train
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
@@ -52,10 +55,11 @@ type Result struct {
 	Learns bool
 	// MeanReturn is that of the policy without exploration, or NaN if it has diverged.
 	MeanReturn float64
-	// Final is the policy's: its mean return, or the design of its median episode. It is nil if it has diverged.
+	// Final is the policy's: its mean return, or the design of its median episode. Where a design's score depends on
+	// the environment's seed, Estimate and Score are means over the episodes. It is nil if it has diverged.
 	Final *Outcome
-	// Best is that of the best episode. Once the budget is spent, Final is a candidate too.
-	// It is nil if training diverged in the first episode.
+	// Best is that of the best episode. Once the budget is spent, or while no episode has ended, the final policy
+	// is a candidate too. It is nil if training diverged in the first episode.
 	Best *Outcome
 }
 
@@ -71,61 +75,138 @@ func (r *Run) unjudged() Result {
 // Judge plays the policy without exploration for run.eval_episodes episodes, in an environment of its own and
 // with seeds that training never sees. These steps are outside the budget.
 func (r *Run) Judge() (Result, error) {
-	result := r.unjudged()
-	outcomes, meanReturn, err := r.playPolicy()
-	if err != nil {
-		return result, err
-	}
-	result.MeanReturn, result.Final = meanReturn, &Outcome{Estimate: meanReturn}
-	if r.designs() {
-		slices.SortStableFunc(outcomes, func(a, b *Outcome) int { return cmp.Compare(a.Estimate, b.Estimate) })
-		result.Final = outcomes[(len(outcomes)-1)/2]
-	}
-	if r.best == nil || r.Progress() == 1 && result.Final.Estimate >= r.best.Estimate {
-		result.Best = result.Final
-	}
-	return result, nil
+	result, _, err := r.judge(context.Background())
+	return result, err
 }
 
-func (r *Run) playPolicy() (outcomes []*Outcome, meanReturn float64, err error) {
+// judge also reports whether it has played all the episodes, which it may not if ctx ends.
+func (r *Run) judge(ctx context.Context) (result Result, whole bool, err error) {
+	result = r.unjudged()
+	t, err := r.playPolicy(ctx)
+	if err != nil {
+		return result, true, err
+	}
+	result.MeanReturn = t.total / float64(len(t.outcomes))
+	typical := &Outcome{Estimate: result.MeanReturn}
+	result.Final = typical
+	if r.designs() {
+		lucky := t.seedsMatter(r.spare)
+		slices.SortStableFunc(t.outcomes, func(a, b *Outcome) int { return cmp.Compare(a.Estimate, b.Estimate) })
+		typical = t.outcomes[(len(t.outcomes)-1)/2]
+		result.Final = typical
+		if lucky {
+			result.Final = meanOutcome(t.outcomes, typical.Design)
+		}
+	}
+	if r.best == nil || r.Progress() == 1 && typical.Estimate >= r.best.Estimate {
+		result.Best = typical
+	}
+	return result, len(t.outcomes) == r.config.EvalEpisodes, nil
+}
+
+// A trial is the episodes by which a policy is judged.
+type trial struct {
+	outcomes []*Outcome
+	seeds    []uint64
+	total    float64   // of the returns
+	first    []float32 // the first episode's actions
+}
+
+func (t *trial) add(episode env.Episode) {
+	var outcome *Outcome
+	if len(t.outcomes) == 0 {
+		outcome, t.first = newOutcome(episode), slices.Clone(episode.Actions)
+	} else if estimate(episode) == t.outcomes[0].Estimate && slices.Equal(episode.Actions, t.first) {
+		outcome = t.outcomes[0] // a repeat takes no memory
+	} else {
+		outcome = newOutcome(episode)
+	}
+	t.outcomes, t.seeds = append(t.outcomes, outcome), append(t.seeds, episode.Seed)
+	t.total += episode.Return
+}
+
+// seedsMatter reports whether the first episode's actions design something better or worse under another's seed.
+func (t *trial) seedsMatter(e env.Env) bool {
+	want := t.outcomes[0].Estimate
+	for i, outcome := range t.outcomes {
+		if outcome.Estimate == want {
+			continue
+		}
+		if err := replay(e, t.seeds[i], t.first); err != nil || estimate(env.Episode{Env: e}) != want {
+			return true
+		}
+	}
+	return false
+}
+
+func meanOutcome(outcomes []*Outcome, design env.Design) *Outcome {
+	mean := &Outcome{Design: design}
+	for _, outcome := range outcomes {
+		mean.Estimate += outcome.Estimate
+	}
+	mean.Estimate /= float64(len(outcomes))
+	mean.score = sync.OnceValues(func() (float64, error) {
+		total := 0.0
+		for _, outcome := range outcomes {
+			score, err := outcome.Score()
+			if err != nil {
+				return 0, err
+			}
+			total += score
+		}
+		return total / float64(len(outcomes)), nil
+	})
+	return mean
+}
+
+// replay plays a whole episode from its seed and its actions.
+func replay(e env.Env, seed uint64, actions []float32) (err error) {
+	e.Reset(seed)
+	var step env.Step
+	for action := range slices.Chunk(actions, e.Spec().Action.Dim()) {
+		if step, err = e.Step(action); err != nil {
+			return err
+		}
+	}
+	if !step.Done() {
+		return errors.New("the episode goes on after its last action")
+	}
+	return nil
+}
+
+// grace is how long judging goes on in spite of an interrupt, so that a quick judgement is whole.
+const grace = 500 * time.Millisecond
+
+func (r *Run) playPolicy(ctx context.Context) (*trial, error) {
 	e, err := r.spareEnv()
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	var (
-		first             []float32
-		total             float64
-		underway, repeats bool
-	)
+	t, started := &trial{}, time.Now()
 	stage := env.NewVector([]env.Env{e}, stream(r.config.Seed, judgingStream).Uint64())
-	stage.OnEpisode = func(episode env.Episode) {
-		outcomes, underway = append(outcomes, newOutcome(episode)), false
-		if len(outcomes) == 1 {
-			first = slices.Clone(episode.Actions)
-		} else if len(outcomes) == 2 {
-			// A design task that another seed does not change has no more to show.
-			repeats = r.designs() && episode.Return == total && slices.Equal(first, episode.Actions)
-		}
-		total += episode.Return
-	}
+	stage.OnEpisode = t.add
 	starter, _ := r.agent.(agents.Starter)
-	for len(outcomes) < r.config.EvalEpisodes && !repeats {
-		if !underway && starter != nil {
+	for played := range r.config.EvalEpisodes {
+		if played > 0 && ctx.Err() != nil && time.Since(started) > grace {
+			break
+		}
+		if starter != nil {
 			starter.StartEpisode()
 		}
-		underway = true
-		action := r.agent.Act(stage.Obs(), false)
-		if _, err := stage.Step(action); err != nil {
-			return nil, 0, blame(err, action)
+		for len(t.outcomes) == played {
+			action := r.agent.Act(stage.Obs(), false)
+			if _, err := stage.Step(action); err != nil {
+				return nil, blame(err, action)
+			}
 		}
 	}
-	return outcomes, total / float64(len(outcomes)), nil
+	return t, nil
 }
 
 // spareEnv returns an environment that training does not use, with its normalisers fixed as they stand.
 func (r *Run) spareEnv() (_ env.Env, err error) {
 	if r.spare == nil {
-		if r.spare, err = env.Make(r.config.Env, r.config.EnvSettings); err != nil {
+		if r.spare, err = env.Make(r.config.Env, r.config.section("env.")); err != nil {
 			return nil, err
 		}
 	}

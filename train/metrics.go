@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gyrogym/gyrogym/internal/table"
@@ -37,28 +36,33 @@ type eventLog struct {
 	written int // episodes
 }
 
-const eventSuffix = ".gyrogym"
+const eventName = tensorboard.FilePrefix + "%d.gyrogym"
 
-// newEventLog replaces any earlier log, which may have gone past the checkpoint.
+// newEventLog starts a file after any earlier ones, which a live reader may be following. It tells readers to drop
+// what those have past the checkpoint.
 func newEventLog(dir string, run *Run) (*eventLog, error) {
 	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	stamp, written := time.Now().Unix(), 0
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), tensorboard.FilePrefix) && strings.HasSuffix(entry.Name(), eventSuffix) {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		var earlier int64
+		if _, err := fmt.Sscanf(entry.Name(), eventName, &earlier); err == nil {
+			stamp, written = max(stamp, earlier+1), len(run.state.Episodes) // readers go by the order of the names
 		}
 	}
+	file, err := os.Create(filepath.Join(dir, fmt.Sprintf(eventName, stamp)))
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Create(filepath.Join(dir, fmt.Sprint(tensorboard.FilePrefix, time.Now().Unix(), eventSuffix)))
-	if err != nil {
-		return nil, err
-	}
+	events := tensorboard.NewWriter(file)
+	events.Restart(time.Now(), run.Steps()+1)
 	tags := []string{"episode/return", "episode/length"}
 	if run.designs() {
 		tags = append(tags, "episode/estimate", "episode/best_estimate")
 	}
-	return &eventLog{run: run, file: file, events: tensorboard.NewWriter(file), tags: tags}, nil
+	return &eventLog{run: run, file: file, events: events, tags: tags, written: written}, nil
 }
 
 func (l *eventLog) update() error {

@@ -24,12 +24,12 @@ func (f *Folder) savePolicy() error {
 		return nil
 	}
 	if statistics := f.run.envs.Statistics(); len(statistics) > 0 {
-		err := f.write(normalizerFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(normalizers{1, statistics}) })
+		err := f.update(normalizerFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(normalizers{1, statistics}) })
 		if err != nil {
 			return err
 		}
 	}
-	return f.write(policyFile, agent.SavePolicy)
+	return f.update(policyFile, agent.SavePolicy)
 }
 
 // ErrNoPolicy is the error of [JudgeSaved] for a run that has saved none.

@@ -8,6 +8,9 @@ import (
 	"github.com/gyrogym/gyrogym/settings"
 )
 
+// NoEpisode tells the user of a run that has no best episode.
+const NoEpisode = "No training episode ended, so there is no best episode: only the final policy was judged."
+
 // WriteReport writes the folder's report: the first sections, the learning curve, the last sections, and the settings.
 func (f *Folder) WriteReport(result *Result, first, last []report.Section) error {
 	config := f.run.config
@@ -21,7 +24,7 @@ func (f *Folder) WriteReport(result *Result, first, last []report.Section) error
 		report.Table{Header: []string{"setting", "value"}, Rows: rows},
 	}})
 	page := report.Page{Title: config.Agent + " on " + config.Env, Subtitle: config.Command(), Sections: sections}
-	return f.write(ReportFile, page.WriteHTML)
+	return f.update(ReportFile, page.WriteHTML)
 }
 
 func (r *Run) learningSection(result *Result) report.Section {
@@ -61,6 +64,9 @@ func (r *Run) learningSection(result *Result) report.Section {
 		blocks = append(blocks, report.Warning("Training diverged, and was stopped."))
 	} else if progress := r.Progress(); progress < 1 {
 		blocks = append(blocks, report.Warning(fmt.Sprintf("Training was interrupted at %.0f%% of its budget.", 100*progress)))
+	}
+	if result.Final != nil && result.Episodes == 0 {
+		blocks = append(blocks, report.Warning(NoEpisode))
 	}
 	return report.Section{Title: "Training", Blocks: append(blocks,
 		report.Facts{

@@ -35,6 +35,9 @@ func Continues(dir string, config Config) error {
 		key := changed[0]
 		return input.Errorf("the run in %s has %s = %v, not %v", dir, key, then[key], now[key])
 	}
+	if key := config.changedFile(stored); key != "" {
+		return input.Errorf("%s has changed since the run in %s began with it as %s", now[key], dir, key)
+	}
 	return nil
 }
 
@@ -58,12 +61,16 @@ func Open(dir string, budget Budget, warn func(message string)) (*Folder, error)
 		return nil, err
 	}
 	run := f.run
+	f.Warn = warn
 	metrics, _ := os.ReadFile(f.path(metricsFile)) // without it there is nothing to protect
 	f.ahead = bytes.Count(metrics, []byte("\n")) - 1
 	used, err := run.restore(dir, warn)
 	f.sound = used == checkpointFile
 	if err == nil && run.Steps() == 0 && f.ahead > 0 {
 		warn(fmt.Sprintf("%s holds no state of the agent to go on from: the run starts again, and repeats itself", dir))
+	}
+	if err == nil {
+		err = errors.Join(f.addBuild(), f.keepFiles())
 	}
 	if err == nil && extended {
 		err = f.write(configFile, config.Write)

@@ -70,7 +70,7 @@ func stream(seed int, purpose byte) *rand.PCG {
 
 // New builds the environment and the agent of a resolved config, and so refuses what they refuse.
 func New(config Config) (*Run, error) {
-	model, err := env.Make(config.Env, config.EnvSettings)
+	model, err := env.Make(config.Env, config.section("env."))
 	if err != nil {
 		return nil, err
 	}
@@ -79,14 +79,14 @@ func New(config Config) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{config: config, model: model, source: stream(config.Seed, agentStream)}
-	r.agent, err = entry.New(model.Spec(), config.AgentSettings, rand.New(r.source))
+	r.agent, err = entry.New(model.Spec(), config.section("agent."), rand.New(r.source))
 	if errors.Is(err, agents.ErrUnsupported) {
 		return nil, input.Errorf("%s on %s: %w", config.Agent, config.Env, err)
 	} else if err != nil {
 		return nil, err
 	}
 	_, r.plans = r.agent.(agents.Planner)
-	envs, err := env.Replicate(model, agents.Batched(r.agent).Envs(), config.Env, config.EnvSettings)
+	envs, err := env.Replicate(model, agents.Batched(r.agent).Envs(), config.Env, config.section("env."))
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package train_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -145,6 +146,46 @@ func init() {
 func TestJudgingPlaysItsWholeQuotaAndFavoursNoShortEpisodes(t *testing.T) {
 	if _, result := trained(t, "run.env=Meter-v0", "run.agent=crowd", "run.steps=3", "run.eval_episodes=9"); result.MeanReturn != 5 {
 		t.Errorf("the mean of 1 … 9 is %v", result.MeanReturn)
+	}
+}
+
+// A coin's design scores 0 or 1 by the seed, whatever the agent does.
+type coin struct {
+	env.Env
+	side float64
+}
+
+func (c *coin) Reset(seed uint64) []float32 {
+	c.side = float64(seed % 2)
+	return c.Env.Reset(seed)
+}
+
+func (c *coin) Step([]float32) (env.Step, error) {
+	return env.Step{Obs: []float32{0}, Reward: c.side, Terminated: true}, nil
+}
+
+func (c *coin) Score() float64     { return c.side }
+func (c *coin) Design() env.Design { return side(c.side) }
+
+type side float64
+
+func (s side) Score() (float64, error)     { return float64(s), nil }
+func (side) Write(io.Writer, string) error { return nil }
+
+func init() {
+	env.Register("Coin-v0", struct{}{}, func(struct{}) (env.Env, error) {
+		return &coin{Env: must(env.Make(toy.Env, nil))}, nil
+	})
+}
+
+func TestADesignerThatDependsOnItsSeedIsJudgedByItsMean(t *testing.T) {
+	for seed := range 8 {
+		agent := []string{"script", "random"}[seed%2]
+		_, result := trained(t, "run.env=Coin-v0", "run.agent="+agent, "run.steps=9", "run.eval_episodes=1000",
+			fmt.Sprint("run.seed=", seed))
+		if score := must(result.Final.Score()); math.Abs(score-0.5) > 0.05 || result.MeanReturn != score {
+			t.Errorf("seed %d: the score is %v, and the mean return %v", seed, score, result.MeanReturn)
+		}
 	}
 }
 

@@ -19,6 +19,16 @@ func TestRegistry(t *testing.T) {
 	}
 }
 
+func TestWhatIsBuiltInIsNoPlugIn(t *testing.T) {
+	for _, name := range agents.Names() {
+		for _, id := range env.IDs() {
+			if (train.Config{Env: id, Agent: name}).PlugIn() {
+				t.Errorf("%s on %s counts as a plug-in", name, id)
+			}
+		}
+	}
+}
+
 func newRun(table string, values settings.Values) (*train.Run, error) {
 	config, err := train.Resolve(table, values)
 	if err != nil {

@@ -100,6 +100,10 @@ func TestBadInputIsRefusedBeforeAnyWork(t *testing.T) {
 	for line, want := range map[string]string{
 		"trainn":                                    `"train"`,
 		"list ddq":                                  `did you mean "ddqn"`,
+		"list --params paper":                       "name the agent",
+		"list Gyro-v0 --env GyroLab-v0":             "name the agent",
+		"train --seed 2 --set run.seed=3":           "give one",
+		"train --checkpoint-every -1s":              "negative",
 		"train --env Gyro":                          `did you mean "Gyro-v0"`,
 		"train --set env.depth=-1":                  "env.depth",
 		"train --set env.sigmap=0":                  `did you mean "env.sigma_p"`,

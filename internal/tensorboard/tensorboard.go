@@ -22,6 +22,8 @@ const (
 	eventStep        = 2
 	eventFileVersion = 3
 	eventSummary     = 5
+	eventSessionLog  = 7
+	sessionStatus    = 1
 	summaryValue     = 1
 	valueTag         = 1
 	valueSimple      = 2
@@ -50,6 +52,15 @@ func (w *Writer) Scalars(at time.Time, step int, tags []string, values []float64
 		w.summary = protowire.AppendBytes(protowire.AppendTag(w.summary, summaryValue, protowire.BytesType), w.value)
 	}
 	w.write(at, step, eventSummary, w.summary)
+}
+
+// Restart makes readers drop the points that earlier files have from this step on.
+func (w *Writer) Restart(at time.Time, step int) {
+	const start = 1 // SessionLog.START
+	log := protowire.AppendVarint(protowire.AppendTag(nil, sessionStatus, protowire.VarintType), start)
+	for range 2 { // TensorBoard takes a run's first for no restart
+		w.write(at, step, eventSessionLog, log)
+	}
 }
 
 // Flush writes what is buffered, and returns the first error so far.

@@ -1,0 +1,38 @@
+package train
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gyrogym/gyrogym/internal/atomicfile"
+	"github.com/gyrogym/gyrogym/internal/version"
+)
+
+// buildsFile has a line for each program that has trained a run, in turn.
+const buildsFile = "builds.txt"
+
+func readBuilds(dir string) string {
+	data, _ := os.ReadFile(filepath.Join(dir, buildsFile)) // a run may lack it
+	return cmp.Or(strings.TrimSpace(string(data)), "unknown")
+}
+
+// SameBuild reports whether the running program, and no other, has trained the run in dir.
+func SameBuild(dir string) bool { return readBuilds(dir) == version.Build() }
+
+func (f *Folder) writeBuilds(builds string) error {
+	return atomicfile.WriteBytes(f.path(buildsFile), []byte(builds+"\n"))
+}
+
+// addBuild records that this program goes on with the run.
+func (f *Folder) addBuild() error {
+	builds := readBuilds(f.dir)
+	if strings.HasSuffix(builds, version.Build()) || f.run.Progress() == 1 {
+		return nil
+	}
+	if f.run.config.PlugIn() {
+		f.warn(f.dir + " was trained by another build: if the plug-in has changed, the run now mixes both")
+	}
+	return f.writeBuilds(builds + "\n" + version.Build())
+}
