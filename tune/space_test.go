@@ -79,7 +79,7 @@ func TestABadSpaceIsRefused(t *testing.T) {
 		"agent.colour = 'int:red,green'":     "only a number",
 		"env.target.linear = [0, 1]":         "the task itself",
 		"agent.luck='linear:-1e308,1e308'":   "too wide",
-		"":                                   "no range",
+		"":                                   "no settings",
 		"[agent.idle]\nint=[1,2]\nlog=[1,2]": "two ranges",
 	} {
 		if _, err := readSpace(t, text); !input.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "space.toml") {

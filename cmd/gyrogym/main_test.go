@@ -143,7 +143,7 @@ func TestListShowsEveryRegisteredThing(t *testing.T) {
 
 func TestTheSameSeedGivesTheSameFilesWhateverTheThreadCount(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, agent := range []string{"ddqn", "ppo", "sac"} {
+	for _, agent := range []string{"ddqn", "ppo --set agent.envs=8", "sac"} {
 		var files []string
 		for _, threads := range []int{1, 4} {
 			runtime.GOMAXPROCS(threads)

@@ -111,7 +111,7 @@ func TestASecondComparisonTakesAFolderOfItsOwn(t *testing.T) {
 
 func TestTrainSaysThatNoEpisodeEnded(t *testing.T) {
 	dir := t.TempDir()
-	result := runJSON(t, "train --env Toy-v0 --agent toy --steps 4 --out", dir)
+	result := runJSON(t, "train --env Toy-v0 --agent toy --steps 4", "--out", dir)
 	_, text, _ := run(t, "train --resume", dir)
 	if result["best_score"] != nil || result["final_score"] == nil || !strings.Contains(text, "No training episode ended") {
 		t.Errorf("got %v, and\n%s", result, text)
