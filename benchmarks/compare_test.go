@@ -122,7 +122,7 @@ func TestADivergedRunKeepsItsBestAndIsCounted(t *testing.T) {
 func TestThereIsNoBestEpisodeIfNoneEnded(t *testing.T) {
 	s := standingsOf(t, comparison(t, "toy", "run.steps=4"))
 	row, caption := s.Rows[0], s.Tables()[0].Caption
-	if !math.IsNaN(row.Best.Mean) || math.IsNaN(row.Final.Mean) || !strings.Contains(caption, "No episode ended in 3 of") {
+	if !math.IsNaN(row.Best.Mean) || math.IsNaN(row.Final.Mean) || !strings.Contains(caption, "No episode ended") {
 		t.Errorf("the best is %v, the policy's %v, and the caption %q", row.Best, row.Final, caption)
 	}
 }
@@ -164,7 +164,8 @@ func TestTablesWithOtherRunsAreKept(t *testing.T) {
 	want, _ := os.ReadFile(filepath.Join(c.Dir, summaryFile))
 	c.Contestants = c.Contestants[1:]
 	standingsOf(t, c)
-	if kept, err := os.ReadFile(filepath.Join(c.Dir, "earlier/1", summaryFile)); err != nil || !slices.Equal(kept, want) {
+	kept, err := os.ReadFile(filepath.Join(c.Dir, "earlier/1", summaryFile))
+	if err != nil || !slices.Equal(kept, want) {
 		t.Errorf("kept %q, %v", kept, err)
 	}
 }

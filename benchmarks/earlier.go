@@ -74,7 +74,7 @@ func (c Comparison) setAside() error {
 	if stale == nil {
 		c.Warn("the folder's tables have runs that this comparison has not: they are kept in " + earlier)
 	} else {
-		c.Warn(fmt.Sprintf("the runs of %s used a plug-in from another build: they are set aside in %s, and trained again",
+		c.Warn(fmt.Sprintf("runs of %s used a plug-in from another build: set aside in %s, and trained again",
 			strings.Join(slices.Compact(staleLabels), ", "), earlier))
 	}
 	return nil

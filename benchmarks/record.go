@@ -57,7 +57,9 @@ type Point struct {
 }
 
 // obtain returns the record of a run, which it first starts, finishes or scores again if need be.
-func obtain(ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string)) (Record, error) {
+func obtain(
+	ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string),
+) (Record, error) {
 	path := filepath.Join(dir, recordFile)
 	record, finished := readRecord(path, config.Budget)
 	var err error

@@ -26,7 +26,8 @@ func (s *Standings) Tables() []report.Table {
 	first := s.Rows[0]
 	main := report.Table{
 		Header: []string{"agent", "control", "observation", "reward", "best episode", "/ two-path", "final policy", "diverged", "steps", "seconds"},
-		Caption: fmt.Sprintf("Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
+		Caption: fmt.Sprintf(
+			"Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
 			first.Config.Seed, first.Config.Seed+len(first.Records)-1, first.Config.Budget),
 	}
 	byReadout := report.Table{
@@ -58,7 +59,8 @@ func (s *Standings) Tables() []report.Table {
 			}
 		}
 	}
-	main.Caption = strings.Join(append([]string{main.Caption}, slices.Compact(slices.Concat(notes, s.differences(), s.caveats()))...), "\n")
+	notes = slices.Concat([]string{main.Caption}, notes, s.differences(), s.caveats())
+	main.Caption = strings.Join(slices.Compact(notes), "\n")
 	tables := []report.Table{withoutEmptyColumns(main)}
 	if byReadout.Rows != nil {
 		tables = append(tables, byReadout)
@@ -101,7 +103,8 @@ func (s *Standings) caveats() (notes []string) {
 				unfinished, len(row.Records), row.Label))
 		}
 		if over > 0 {
-			notes = append(notes, fmt.Sprintf("%d of the %d runs of %s passed the budget.", over, len(row.Records), row.Label))
+			notes = append(notes, fmt.Sprintf("%d of the %d runs of %s passed the budget.",
+				over, len(row.Records), row.Label))
 		}
 	}
 	if reused != nil {

@@ -71,7 +71,8 @@ func Create(dir string, config Config) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(f.write(configFile, config.Write), f.writeBuilds(version.Build()), f.keepFiles()); err != nil {
+	err = errors.Join(f.write(configFile, config.Write), f.writeBuilds(version.Build()), f.keepFiles())
+	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil

@@ -114,11 +114,12 @@ type trial struct {
 
 func (t *trial) add(episode env.Episode) {
 	var outcome *Outcome
-	if len(t.outcomes) == 0 {
+	switch {
+	case len(t.outcomes) == 0:
 		outcome, t.first = newOutcome(episode), slices.Clone(episode.Actions)
-	} else if estimate(episode) == t.outcomes[0].Estimate && slices.Equal(episode.Actions, t.first) {
+	case estimate(episode) == t.outcomes[0].Estimate && slices.Equal(episode.Actions, t.first):
 		outcome = t.outcomes[0] // a repeat takes no memory
-	} else {
+	default:
 		outcome = newOutcome(episode)
 	}
 	t.outcomes, t.seeds = append(t.outcomes, outcome), append(t.seeds, episode.Seed)

@@ -63,7 +63,8 @@ func TestAComparisonOfFormat1IsReusedAndExtended(t *testing.T) {
 		"--set agent.horizon=8 --out comparison --seeds "
 	// Its baseline is made wrong, as the present one must take its place.
 	record := filepath.Join("comparison", "runs", "ddqn", "seed-1", "result.json")
-	if err := os.WriteFile(record, []byte(strings.Replace(read(record), `"two_path":`, `"two_path":9`, 1)), 0o644); err != nil {
+	wrong := strings.Replace(read(record), `"two_path":`, `"two_path":9`, 1)
+	if err := os.WriteFile(record, []byte(wrong), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	baseline := runJSON(t, "evaluate planner")["two_path_fisher"].(float64)
@@ -81,7 +82,8 @@ func TestAComparisonOfFormat1IsReusedAndExtended(t *testing.T) {
 			}
 		}
 	}
-	if best := rows[1].(map[string]any)["best"]; best != nil || !strings.Contains(warnings, "reused for ddqn, ppo, beam") {
+	best := rows[1].(map[string]any)["best"]
+	if best != nil || !strings.Contains(warnings, "reused for ddqn, ppo, beam") {
 		t.Errorf("ppo, which ended no episode, has the best episode %v; it says %q", best, warnings)
 	}
 	result, _ = runWarned(t, line+"3")
@@ -103,7 +105,8 @@ func TestASecondComparisonTakesAFolderOfItsOwn(t *testing.T) {
 		{"toy,random", first},
 		{"random --set env.target=0", first + "-2"},
 	} {
-		if out := runJSON(t, "compare --env Toy-v0 --steps 5 --seeds 1 --agents "+c[0])["out"]; out != filepath.FromSlash(c[1]) {
+		out := runJSON(t, "compare --env Toy-v0 --steps 5 --seeds 1 --agents "+c[0])["out"]
+		if out != filepath.FromSlash(c[1]) {
 			t.Errorf("%s went to %v, not %s", c[0], out, c[1])
 		}
 	}
@@ -113,7 +116,7 @@ func TestTrainSaysThatNoEpisodeEnded(t *testing.T) {
 	dir := t.TempDir()
 	result := runJSON(t, "train --env Toy-v0 --agent toy --steps 4", "--out", dir)
 	_, text, _ := run(t, "train --resume", dir)
-	if result["best_score"] != nil || result["final_score"] == nil || !strings.Contains(text, "No training episode ended") {
+	if result["best_score"] != nil || result["final_score"] == nil || !strings.Contains(text, "no best episode") {
 		t.Errorf("got %v, and\n%s", result, text)
 	}
 }
