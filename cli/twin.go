@@ -66,13 +66,20 @@ type twinSet struct {
 	Set []string `placeholder:"KEY=VALUE" sep:"none" help:"Change one of the settings above. May be repeated."`
 }
 
-// applySet returns the settings after --set, and then the command's own flags.
-func applySet[S any](s S, set twinSet, flags settings.Values) (S, error) {
+// applySet returns the settings after --set and the command's own flags, and the keys that were given.
+func applySet[S any](s S, set twinSet, flags settings.Values) (S, []string, error) {
 	values, err := settings.ParseAssignments(set.Set)
 	if err != nil {
-		return s, err
+		return s, nil, err
 	}
-	return settings.Apply(s, "", values.With("", given(flags)))
+	for _, key := range given(flags).Keys() {
+		if _, twice := values[key]; twice {
+			return s, nil, input.Errorf("--%s and --set %[1]s are the same setting: give one", key)
+		}
+	}
+	values = values.With("", flags)
+	s, err = settings.Apply(s, "", values)
+	return s, values.Keys(), err
 }
 
 // describeSettings lists a struct's settings and their defaults, for a command's help.
@@ -89,10 +96,20 @@ func describeSettings(defaults any) string {
 func (c *console) noteIgnored(files []string) {
 	const most = 5
 	for _, file := range files[:min(len(files), most)] {
-		c.warnf("left out %s, which is not a file of shots", file)
+		c.warnf("left out %s, which holds no shot", file)
 	}
 	if len(files) > most {
 		c.warnf("left out %d more like those", len(files)-most)
+	}
+}
+
+func (c *console) noteLeftOut(flaws []shots.Flaw) {
+	const most = 20
+	for _, flaw := range flaws[:min(len(flaws), most)] {
+		c.warnf("%s, and is left out", flaw)
+	}
+	if len(flaws) > most {
+		c.warnf("left out %d more shots, which --json lists", len(flaws)-most)
 	}
 }
 

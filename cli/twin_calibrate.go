@@ -37,6 +37,7 @@ func (c twinCalibrateCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	k := m.Calibration
+	con.noteLeftOut(k.LeftOut)
 	return con.result(k, func(w io.Writer) {
 		rows := [][]string{
 			{"force", fmt.Sprintf("%g N, on %d shots", k.Force, k.Shots)},

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/gyrogym/gyrogym/internal/table"
@@ -16,6 +17,7 @@ type twinScoreCmd struct {
 
 func (twinScoreCmd) Help() string {
 	return `The columns com, com_smoothed and peaks are in resampled pixels, gan and pca are anomaly scores, and matched is in newtons.
+A shot without atoms has NaN in each.
 
 Example:
 
@@ -35,7 +37,21 @@ func (c twinScoreCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	if err := m.CheckFresh(set); err != nil {
+	screened, err := m.Screen(ctx, set)
+	if err != nil {
+		return err
+	}
+	for _, flaw := range screened.LeftOut {
+		if !flaw.Empty() {
+			con.warn(flaw.String())
+			continue
+		}
+		con.warnf("%s, and its signals are NaN", flaw)
+		for _, signal := range scores {
+			signal[flaw.Index] = math.NaN()
+		}
+	}
+	if err := m.CheckFresh(screened); err != nil {
 		con.warn(err.Error())
 	}
 	if m.Calibration == nil && slices.Contains(m.Settings.Detectors, twin.Matched) {
@@ -43,7 +59,14 @@ func (c twinScoreCmd) Run(ctx context.Context, con *console) error {
 	}
 	object, cells, detectors := map[string]any{"shot": set.Names}, []any{"shot"}, m.Detectors()
 	for _, name := range detectors {
-		object[name], cells = scores[name], append(cells, name)
+		signal := make([]number, len(set.Shots))
+		for i, q := range scores[name] {
+			signal[i] = number(q)
+		}
+		object[name], cells = signal, append(cells, name)
+	}
+	if screened.LeftOut != nil {
+		object["flaws"] = screened.LeftOut
 	}
 	return con.result(object, func(w io.Writer) {
 		csv := table.NewWriter(w)

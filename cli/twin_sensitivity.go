@@ -19,7 +19,7 @@ type twinSensitivityCmd struct {
 
 	Cycle       twinSeconds `required:"" placeholder:"38s" help:"The time from one shot to the next."`
 	Report      string      `placeholder:"FILE.html" help:"Write a report."`
-	PushTime    twinSeconds `placeholder:"1ms" help:"How long the forces acted, to plot the response against the impulse."`
+	PushTime    twinSeconds `placeholder:"1ms" help:"How long the forces acted, for the report to plot the response against the impulse."`
 	Curve       string      `placeholder:"SHOTS" help:"The model's training shots: train again on a third of them, a ninth, and so on, to show what more shots would bring."`
 	Calibration string      `placeholder:"SHOTS" help:"The model's calibration shots, to calibrate each model of --curve."`
 	overwriteFlag
@@ -36,6 +36,9 @@ Example:
 func (c twinSensitivityCmd) Run(ctx context.Context, con *console) error {
 	if c.Calibration != "" && c.Curve == "" {
 		return input.Errorf("--calibration goes with --curve")
+	}
+	if c.PushTime != 0 && c.Report == "" {
+		return input.Errorf("--push-time goes with --report")
 	}
 	guard := c.guard(c.Model, c.Free, c.Curve, c.Calibration)
 	for _, argument := range c.Pushed {
@@ -60,6 +63,7 @@ func (c twinSensitivityCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	con.noteLeftOut(r.LeftOut)
 	// The figures are printed first, so that a report that cannot be written does not lose them.
 	if err := con.result(r, func(w io.Writer) { printSensitivity(w, r) }); err != nil || c.Report == "" {
 		return err

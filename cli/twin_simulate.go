@@ -26,7 +26,7 @@ func (twinSimulateCmd) Help() string {
 }
 
 func (c twinSimulateCmd) Run(ctx context.Context, con *console) error {
-	s, err := applySet(tof.Default(), c.twinSet, settings.Values{"drift": c.Drift})
+	s, _, err := applySet(tof.Default(), c.twinSet, settings.Values{"drift": c.Drift})
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type twinTrainCmd struct {
 
 	Detectors string   `placeholder:"A,B" help:"Any of com, com_smoothed, peaks, gan, pca, matched (the default is these six) and pca_focused."`
 	ROI       string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region; X and Y are its first column and row, from 0."`
-	Frames    []string `placeholder:"NAME" help:"The order of each shot's raw frames, such as atoms,light,dark, from which to make optical density. Names of files or arrays that tell the roles come first."`
+	Frames    []string `placeholder:"NAME" help:"Each shot's raw frames, from which to make optical density: their order, such as atoms,light,dark, or words that their names hold, such as with,without,bg."`
 	Seed      string   `placeholder:"N" help:"The seed (default: 0)."`
 	Steps     string   `placeholder:"N" xor:"budget" help:"The GAN's budget in steps."`
 	Epochs    string   `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`
@@ -45,6 +45,7 @@ func (c twinTrainCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	t := m.Training
+	con.noteLeftOut(t.LeftOut)
 	for _, fault := range t.Faults() {
 		con.warn(fault)
 	}
@@ -81,7 +82,10 @@ func (c twinTrainCmd) train(ctx context.Context, con *console) (*twin.Model, err
 	if c.Shots == "" || c.Out == "" {
 		return nil, input.Errorf("give the shots and --out MODEL, or --resume MODEL (see --help)")
 	}
-	s, err := applySet(twin.DefaultSettings(), c.twinSet, flags)
+	s, keys, err := applySet(twin.DefaultSettings(), c.twinSet, flags)
+	if err == nil {
+		err = s.CheckUsed(keys)
+	}
 	if err != nil {
 		return nil, err
 	}

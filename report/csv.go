@@ -6,7 +6,8 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/gyrogym/gyrogym/internal/table"
 )
 
 // WriteCSV writes the plot's data, a row per point: the series, x and y, then the band or the heat map's value.
@@ -15,12 +16,12 @@ func (p Plot) WriteCSV(w io.Writer) error {
 	if err := p.check(); err != nil {
 		return err
 	}
-	header := []string{"series", asText(cmp.Or(p.X.Label, "x")), asText(cmp.Or(p.Y.Label, "y"))}
+	header := []string{"series", table.Text(cmp.Or(p.X.Label, "x")), table.Text(cmp.Or(p.Y.Label, "y"))}
 	if slices.ContainsFunc(p.Series, func(s Series) bool { return s.Low != nil }) {
 		header = append(header, "low", "high")
 	}
 	if p.Heat != nil {
-		header = append(header, asText(cmp.Or(p.Heat.Label, "value")))
+		header = append(header, table.Text(cmp.Or(p.Heat.Label, "value")))
 	}
 	out := csv.NewWriter(w)
 	_ = out.Write(header) // Error reports a failed write
@@ -28,7 +29,7 @@ func (p Plot) WriteCSV(w io.Writer) error {
 	for _, s := range p.Series {
 		clear(row)
 		for i, y := range s.Y {
-			row[0], row[1], row[2] = asText(s.Name), p.X.cell(s.x(i)), p.Y.cell(y)
+			row[0], row[1], row[2] = table.Text(s.Name), p.X.cell(s.x(i)), p.Y.cell(y)
 			if s.Low != nil {
 				row[3], row[4] = p.Y.cell(s.Low[i]), p.Y.cell(s.High[i])
 			}
@@ -49,15 +50,7 @@ func (p Plot) WriteCSV(w io.Writer) error {
 
 func (a Axis) cell(x float64) string {
 	if i := int(x); float64(i) == x && i >= 0 && i < len(a.Names) {
-		return asText(a.Names[i])
+		return table.Text(a.Names[i])
 	}
 	return strconv.FormatFloat(x, 'g', 10, 64)
-}
-
-// asText keeps a spreadsheet from running a name as a formula.
-func asText(name string) string {
-	if strings.IndexAny(strings.TrimLeft(name, " "), "=+-@\t\r") == 0 {
-		return "'" + name
-	}
-	return name
 }

@@ -19,12 +19,18 @@ type Calibration struct {
 	// Resolution is the scatter of Matched for one shot, in newtons, and ScaleError the relative error of its scale.
 	Resolution float64 `json:"resolution"`
 	ScaleError float64 `json:"scale_error"`
+
+	LeftOut []shots.Flaw `json:"left_out,omitempty"`
 }
 
 // Calibrate fixes λ, the matched filter and its scale from shots under a force in newtons. It replaces any
 // earlier calibration. After an error the model is as it was.
-func (m *Model) Calibrate(ctx context.Context, set *shots.Set, force float64) error {
+func (m *Model) Calibrate(ctx context.Context, given *shots.Set, force float64) error {
 	if err := checkForce(force); err != nil {
+		return err
+	}
+	set, err := m.Screen(ctx, given)
+	if err != nil {
 		return err
 	}
 	if err := set.Need(MinTest, "a calibration"); err != nil {
@@ -33,7 +39,8 @@ func (m *Model) Calibrate(ctx context.Context, set *shots.Set, force float64) er
 	if err := (uses{}).add(m.TrainedOn, "training").check(set); err != nil {
 		return err
 	}
-	best := m.bestMatch(ctx, set.Shots, force)
+	mean, _ := meanAndScatter(set.Shots)
+	best := m.bestMatch(ctx, set.Shots, mean, force)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -43,18 +50,17 @@ func (m *Model) Calibrate(ctx context.Context, set *shots.Set, force float64) er
 	}
 
 	w := newWorkspace()
-	mean, _ := meanAndScatter(set.Shots)
 	m.Cloud.density(w.image, mean)
 	moved, sign := m.Cloud.peakShift(w.image), math.Copysign(1, force)
 	c := &Calibration{
 		Force: force, Shots: len(set.Shots), Angle: math.Atan2(sign*moved.Y, sign*moved.X) * 180 / math.Pi, Lambda: paperLambda,
-		Resolution: math.Abs(force) / best.shift, ScaleError: best.doubt / best.shift,
+		Resolution: math.Abs(force) / best.shift, ScaleError: best.doubt / best.shift, LeftOut: set.LeftOut,
 	}
 	if m.nets != nil {
 		c.Lambda = m.GAN.bestLambda(m.losses(ctx, set.Shots))
 	}
 	if ctx.Err() == nil {
-		m.Calibration, m.Filter, m.CalibratedOn = c, &best.filter, digests(set.Shots)
+		m.Calibration, m.Filter, m.CalibratedOn = c, &best.filter, digests(given.Shots)
 	}
 	return ctx.Err()
 }

@@ -24,6 +24,10 @@ func (m *Model) AddCurve(ctx context.Context, r *Result, training, calibration *
 	if calibration != nil && !slices.Equal(digests(calibration.Shots), m.CalibratedOn) {
 		return input.Errorf("%s: these are not the shots that the model was calibrated on", calibration.Path)
 	}
+	training, err := training.Screen(ctx, nil)
+	if err != nil {
+		return err
+	}
 	var sizes []int
 	for n := len(training.Shots) / 3; n >= MinTraining; n /= 3 {
 		sizes = slices.Insert(sizes, 0, n)

@@ -139,7 +139,7 @@ func TestTrainingRefusesBadInput(t *testing.T) {
 	wantRefusal(t, err, "too few shots")
 	same.Shots = slices.Repeat(same.Shots[:1], MinTraining)
 	_, err = Train(t.Context(), same, s, nil)
-	wantRefusal(t, err, "do not differ")
+	wantRefusal(t, err, "repeats shot0")
 	s.Detectors = []string{"pcs"}
 	_, err = Train(t.Context(), same, s, nil)
 	wantRefusal(t, err, `"pca"`)
@@ -149,7 +149,7 @@ func TestDegenerateShotsGiveFiniteScores(t *testing.T) {
 	set := &shots.Set{}
 	for i := range MinTraining { // dark, but for one pixel that blinks
 		shot := make([]float32, pixels)
-		shot[0] = float32(i % 7 % 2)
+		shot[0] = float32(i)
 		set.Shots = append(set.Shots, shot)
 	}
 	m := must(Train(t.Context(), set, tinySettings(2), nil))

@@ -56,7 +56,7 @@ func TestACollapsedGeneratorIsReported(t *testing.T) {
 	m := must(Train(t.Context(), set, tinySettings(1), nil))
 	deaf := nn.Architecture{Inputs: latentSize, Layers: []nn.Layer{{Size: 2, Gain: 1e-9}, {Size: pixels, Activation: nn.Tanh}}}
 	m.nets.generator = must(nn.New(nn.DefaultSettings, deaf, rand.New(rand.NewPCG(1, 1))))
-	m.finishGAN(GANTraining{}, set.Shots)
+	m.finishGAN(t.Context(), GANTraining{}, set.Shots)
 	if faults := strings.Join(m.Training.Faults(), ""); !m.Training.GAN.Collapsed || !strings.Contains(faults, "collapsed") {
 		t.Errorf("spread %g, faults %q", m.Training.GAN.Spread, faults)
 	}

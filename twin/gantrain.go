@@ -98,8 +98,8 @@ func (m *Model) trainGAN(ctx context.Context, fitted, heldOut [][]float32, check
 		}
 	}
 	m.nets = t.best
-	m.finishGAN(t.GANTraining, heldOut)
-	return nil
+	m.finishGAN(ctx, t.GANTraining, heldOut)
+	return ctx.Err()
 }
 
 // imageRange puts nearly all shots within a quarter of the generator's range, where tanh is almost straight.
@@ -161,8 +161,8 @@ func (t *trainer) advance() error {
 }
 
 // finishGAN fixes the score's constants from the held-out shots, and judges the kept networks.
-func (m *Model) finishGAN(record GANTraining, heldOut [][]float32) {
-	m.GAN.HeldOut = m.losses(context.Background(), heldOut)
+func (m *Model) finishGAN(ctx context.Context, record GANTraining, heldOut [][]float32) {
+	m.GAN.HeldOut = m.losses(ctx, heldOut)
 	var residuals, features []float64
 	for _, l := range m.GAN.HeldOut {
 		residuals, features = append(residuals, l.Residual), append(features, l.Discrimination)

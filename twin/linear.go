@@ -32,6 +32,9 @@ func fitLinear(ctx context.Context, all [][]float32, mean, scatter []float32, rn
 	}
 	squares, image := make([]float64, pixels), make([]float32, pixels)
 	for _, shot := range all {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		t.residual(image, shot)
 		for i, x := range image {
 			squares[i] += float64(x) * float64(x)

@@ -24,12 +24,12 @@ type match struct {
 }
 
 // bestMatch tries templates from raw to smooth, since a few shots under a weak force give a noisy one.
-func (m *Model) bestMatch(ctx context.Context, pushed [][]float32, force float64) match {
-	best := m.match(ctx, pushed, force, focus{})
+func (m *Model) bestMatch(ctx context.Context, pushed [][]float32, mean []float32, force float64) match {
+	best := m.match(ctx, pushed, mean, force, focus{})
 	weights := newFocus(&m.Cloud, m.Linear, 1).Weights
 	for _, widths := range []float64{0.2, 0.35, 0.6} {
 		for _, f := range []focus{{nil, widths * m.Cloud.Width}, {weights, widths * m.Cloud.Width}} {
-			if next := m.match(ctx, pushed, force, f); next.shift > best.shift {
+			if next := m.match(ctx, pushed, mean, force, f); next.shift > best.shift {
 				best = next
 			}
 		}
@@ -39,7 +39,7 @@ func (m *Model) bestMatch(ctx context.Context, pushed [][]float32, force float64
 
 // match makes the template C⁻¹·Δ, where Δ is the mean pushed shot and C is the linear twin's covariance.
 // The part of Δ that the twin cannot reproduce is first smoothed by the focus.
-func (m *Model) match(ctx context.Context, pushed [][]float32, force float64, f focus) match {
+func (m *Model) match(ctx context.Context, pushed [][]float32, mean []float32, force float64, f focus) match {
 	t, w := m.Linear, newWorkspace()
 	// whiten applies a root W of the smoothed C⁻¹ in place, and returns ‖W·x‖².
 	whiten := func(dst, shot, spare []float32) (amounts [maxComponents]float64, square float64) {
@@ -50,7 +50,6 @@ func (m *Model) match(ctx context.Context, pushed [][]float32, force float64, f 
 		}
 		return amounts, square
 	}
-	mean, _ := meanAndScatter(pushed)
 	template := make([]float32, pixels)
 	amounts, output := whiten(template, mean, w.spare)
 	f.applyTransposed(template, w.spare)

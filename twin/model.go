@@ -36,6 +36,7 @@ type state struct {
 	Linear *linearTwin `json:"linear"`
 	Filter *filter     `json:"filter,omitempty"`
 
+	// These are of all the shots that were given, also those left out.
 	TrainedOn    []uint64 `json:"trained_on"`
 	CalibratedOn []uint64 `json:"calibrated_on,omitempty"`
 }
@@ -50,7 +51,12 @@ func (m *Model) Detectors() []string {
 // Scores maps a detector to its signal for each shot.
 type Scores map[string][]float64
 
-// Score runs every detector on each shot.
+// Screen leaves out the shots that repeat another, or that have no atoms as the training shots have them.
+func (m *Model) Screen(ctx context.Context, set *shots.Set) (*shots.Set, error) {
+	return set.Screen(ctx, m.Linear.Mean)
+}
+
+// Score runs every detector on each shot. [Model.Screen] tells whose signals mean nothing.
 func (m *Model) Score(ctx context.Context, set *shots.Set) (Scores, error) {
 	scores, all := Scores{}, set.Shots
 	for _, name := range m.Detectors() {

@@ -49,6 +49,9 @@ func (m *Model) summary(r *Result) (blocks []report.Block) {
 	for _, fault := range m.Training.Faults() {
 		blocks = append(blocks, report.Warning("In training, "+fault+"."))
 	}
+	if n := len(r.LeftOut); n > 0 {
+		blocks = append(blocks, report.Warning(fmt.Sprintf("Shots left out: %d. The first: %s.", n, r.LeftOut[0])))
+	}
 	var facts report.Facts
 	for _, s := range r.Detectors {
 		facts = append(facts, report.Fact{Label: s.Detector, Value: s.valueText(), Note: "N/√Hz"})

@@ -35,7 +35,8 @@ type Result struct {
 	Simulated bool          `json:"simulated"`
 	Detectors []Sensitivity `json:"detectors"`
 	// Curve holds the same for models that were trained on fewer shots, if [Model.AddCurve] was called.
-	Curve []CurvePoint `json:"curve,omitempty"`
+	Curve   []CurvePoint `json:"curve,omitempty"`
+	LeftOut []shots.Flaw `json:"left_out,omitempty"`
 
 	trial  Trial    // with the pushes from the weakest
 	scores []Scores // of the free shots, then of each push
@@ -81,14 +82,23 @@ type Response struct {
 
 // Sensitivity judges every detector on a trial.
 func (m *Model) Sensitivity(ctx context.Context, trial Trial) (*Result, error) {
-	return m.sensitivity(ctx, trial, nil)
+	screened := Trial{Cycle: trial.Cycle, Pushes: slices.Clone(trial.Pushes)}
+	var err error
+	screened.Free, err = m.Screen(ctx, trial.Free)
+	for i := 0; i < len(trial.Pushes) && err == nil; i++ {
+		screened.Pushes[i].Set, err = m.Screen(ctx, trial.Pushes[i].Set)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m.sensitivity(ctx, screened, nil)
 }
 
 // sensitivity takes each detector's slope at the same forces as in like, if it is there.
 func (m *Model) sensitivity(ctx context.Context, trial Trial, like []Sensitivity) (*Result, error) {
 	trial.Pushes = slices.Clone(trial.Pushes)
 	slices.SortStableFunc(trial.Pushes, func(a, b Push) int { return cmp.Compare(math.Abs(a.Force), math.Abs(b.Force)) })
-	if err := trial.check(m.uses()); err != nil {
+	if err := trial.check(ctx, m.uses()); err != nil {
 		return nil, err
 	}
 	r := &Result{Simulated: m.Training.Simulated, trial: trial}
@@ -98,12 +108,13 @@ func (m *Model) sensitivity(ctx context.Context, trial Trial, like []Sensitivity
 			return nil, err
 		}
 		r.scores, r.Simulated = append(r.scores, scores), r.Simulated || set.Simulated
+		r.LeftOut = append(r.LeftOut, set.LeftOut...)
 	}
 	names := m.Detectors()
 	r.Detectors = make([]Sensitivity, len(names))
 	parallel.For(len(names), func(_, i int) {
 		if ctx.Err() == nil {
-			r.Detectors[i] = r.judge(names[i], find(like, names[i]).chosen, m.Settings)
+			r.Detectors[i] = r.judge(ctx, names[i], find(like, names[i]).chosen, m.Settings)
 		}
 	})
 	return r, ctx.Err()
@@ -117,7 +128,7 @@ func (t Trial) sets() []*shots.Set {
 	return sets
 }
 
-func (t Trial) check(used uses) error {
+func (t Trial) check(ctx context.Context, used uses) error {
 	if !(t.Cycle > 0) {
 		return input.Errorf("the cycle time must be positive, such as 38s")
 	}
@@ -130,7 +141,7 @@ func (t Trial) check(used uses) error {
 		}
 	}
 	for _, set := range t.sets() {
-		if err := cmp.Or(set.Need(MinTest, "a test"), used.check(set)); err != nil {
+		if err := cmp.Or(ctx.Err(), set.Need(MinTest, "a test"), used.check(set)); err != nil {
 			return err
 		}
 		used.add(digests(set.Shots), "the test set "+set.Path)
@@ -138,7 +149,7 @@ func (t Trial) check(used uses) error {
 	return nil
 }
 
-func (r *Result) judge(detector string, chosen []int, settings Settings) Sensitivity {
+func (r *Result) judge(ctx context.Context, detector string, chosen []int, settings Settings) Sensitivity {
 	free := r.scores[0][detector]
 	rest, noise := stat.MeanStdDev(free, nil)
 	s := Sensitivity{Detector: detector, Noise: noise, Stability: stability(free, r.trial.Cycle)}
@@ -177,7 +188,12 @@ func (r *Result) judge(detector string, chosen []int, settings Settings) Sensiti
 		return slope
 	}
 	slope := perNewton(samples, 0)
-	span := metrology.Bootstrap(rng, 0.95, func(samples [][]float64) float64 { return perNewton(samples, s.Drift) }, samples...)
+	span := metrology.Bootstrap(rng, 0.95, func(samples [][]float64) float64 {
+		if ctx.Err() != nil {
+			return math.NaN() // which ends the resampling
+		}
+		return perNewton(samples, s.Drift)
+	}, samples...)
 	root, low, high := math.Sqrt(r.trial.Cycle), math.Abs(span.Low), math.Abs(span.High)
 	s.Slope, s.Low = slope*noise, root/max(low, high)
 	if !span.Contains(0) {

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"context"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -25,7 +26,7 @@ func judged(detector string, seed uint64, n int, response func(force float64) fl
 			r.trial.Pushes = append(r.trial.Pushes, Push{force, &shots.Set{Shots: make([][]float32, n)}})
 		}
 	}
-	return r.judge(detector, nil, Settings{})
+	return r.judge(context.Background(), detector, nil, Settings{})
 }
 
 func TestIntervalsCoverTheTrueSensitivity(t *testing.T) {

@@ -1,6 +1,10 @@
 package twin
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+)
 
 // The detectors.
 const (
@@ -43,3 +47,23 @@ func DefaultSettings() Settings {
 }
 
 func (s Settings) has(detector string) bool { return slices.Contains(s.Detectors, detector) }
+
+// CheckUsed returns an error if a training with these settings would ignore one of the keys.
+func (s Settings) CheckUsed(keys []string) error {
+	budget := ""
+	for _, key := range keys {
+		switch {
+		case key == "detectors" || key == "seed" || key == "focus" && s.has(PCAFocused):
+		case key == "focus" && !s.has(GAN):
+			return input.Errorf("focus is a setting of gan and pca_focused, which are not among the detectors")
+		case !s.has(GAN):
+			return input.Errorf("%s is a setting of gan, which is not among the detectors", key)
+		case key == "steps" || key == "epochs" && s.Epochs > 0 || key == "seconds" && s.Seconds > 0:
+			if budget != "" {
+				return input.Errorf("%s and %s are both budgets: give one", budget, key)
+			}
+			budget = key
+		}
+	}
+	return nil
+}

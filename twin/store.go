@@ -74,7 +74,7 @@ func TrainInto(ctx context.Context, dir string, set *shots.Set, s Settings, prog
 // read from where they were, unless a path is given. If the training has finished, it returns the model.
 func Resume(ctx context.Context, dir, path string, progress Progress) (*Model, error) {
 	if !Unfinished(dir) {
-		return Open(dir)
+		return finished(ctx, dir, path)
 	}
 	return locked(folder.Lock, dir, func() (*Model, error) {
 		var j job
@@ -90,6 +90,22 @@ func Resume(ctx context.Context, dir, path string, progress Progress) (*Model, e
 		}
 		return finish(ctx, dir, set, j.Settings, progress)
 	})
+}
+
+// finished opens a model, which must be that of the shots, if a path is given.
+func finished(ctx context.Context, dir, path string) (*Model, error) {
+	m, err := Open(dir)
+	if err != nil || path == "" {
+		return m, err
+	}
+	set, err := shots.Load(ctx, path, m.Preparation)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(digests(set.Shots), m.TrainedOn) {
+		return nil, input.Errorf("%s: the training in %s has finished, and these are not its shots", path, dir)
+	}
+	return m, nil
 }
 
 // Unfinished reports whether a folder holds a training that [Resume] can go on with.

@@ -27,7 +27,8 @@ type Training struct {
 	Components int  `json:"components"` // of the linear twin
 	Peaks      int  `json:"peaks"`      // that the detector Peaks follows
 
-	GAN *GANTraining `json:"gan,omitempty"`
+	LeftOut []shots.Flaw `json:"left_out,omitempty"`
+	GAN     *GANTraining `json:"gan,omitempty"`
 }
 
 // Progress receives the share of the work that is done, and a short note. It may be nil.
@@ -55,7 +56,8 @@ func (s Settings) stream(number int) *rand.Rand {
 
 var errNoVariation = errors.New("the shots do not differ from one another, so there is no noise to learn")
 
-// Train learns a twin from force-free shots, of which it holds a tenth out. [TrainInto] also saves and resumes.
+// Train learns a twin from force-free shots, of which it holds a tenth out. Like [Model.Calibrate] and
+// [Model.Sensitivity], it leaves out empty and repeated shots. [TrainInto] also saves and resumes.
 func Train(ctx context.Context, set *shots.Set, s Settings, progress Progress) (*Model, error) {
 	return train(ctx, set, s, "", progress)
 }
@@ -92,29 +94,41 @@ func takeTurns(all [][]float32, period int) bool {
 	return slices.Max(means)-slices.Min(means) > 3*scatter+1e-6*slices.Max(means)
 }
 
-func train(ctx context.Context, set *shots.Set, s Settings, checkpoint string, progress Progress) (*Model, error) {
-	s, err := s.checked(set)
+func train(ctx context.Context, given *shots.Set, s Settings, checkpoint string, progress Progress) (*Model, error) {
+	s, err := s.checked(given)
 	if err != nil {
+		return nil, err
+	}
+	set, err := given.Screen(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := set.Need(MinTraining, "training"); err != nil {
 		return nil, err
 	}
 	all := slices.Clone(set.Shots)
 	s.stream(splitStream).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	heldOut, fitted := all[:len(all)/10], all[len(all)/10:]
 	mean, scatter := meanAndScatter(fitted)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if slices.Max(scatter) == 0 {
 		return nil, input.Errorf("%s: %w", set.Path, errNoVariation)
 	}
 
 	progress.tell(0, "linear twin")
 	m := &Model{state: state{
-		Format: formatVersion, Settings: s, Preparation: set.Preparation, TrainedOn: digests(set.Shots), Cloud: fitCloud(mean, scatter),
+		Format: formatVersion, Settings: s, Preparation: set.Preparation,
+		TrainedOn: digests(given.Shots), Cloud: fitCloud(mean, scatter),
 	}}
 	if m.Linear, err = fitLinear(ctx, fitted, mean, scatter, s.stream(linearStream)); err != nil {
 		return nil, err
 	}
 	m.Focus = newFocus(&m.Cloud, m.Linear, s.Focus)
 	m.Training = Training{
-		Shots: len(all), HeldOut: len(heldOut), Simulated: set.Simulated, Components: len(m.Linear.Components), Peaks: len(m.Cloud.Peaks),
+		Shots: len(all), HeldOut: len(heldOut), Simulated: set.Simulated, LeftOut: set.LeftOut,
+		Components: len(m.Linear.Components), Peaks: len(m.Cloud.Peaks),
 	}
 	if s.has(GAN) {
 		if err := m.trainGAN(ctx, fitted, heldOut, checkpoint, progress); err != nil {

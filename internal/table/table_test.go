@@ -84,24 +84,6 @@ func TestNotesSurviveASpreadsheet(t *testing.T) {
 	}
 }
 
-func TestMatrix(t *testing.T) {
-	for _, text := range []string{
-		"1,2.5,3\n4,5,6\n", "\ufeff1;2,5;3;\r\n4;5;6;\r\n", "# shot\n1 2,5 3\n\n4 5 6", "Exposure,10\na\tb\tc\n1\t2.5\t3\n4\t5\t6\n",
-	} {
-		values, rows, cols, err := ReadMatrix(strings.NewReader(text), "f.csv")
-		if err != nil || rows != 2 || cols != 3 || !reflect.DeepEqual(values, []float64{1, 2.5, 3, 4, 5, 6}) {
-			t.Errorf("%q: %v, %d×%d, %v", text, values, rows, cols, err)
-		}
-	}
-	for text, want := range map[string]string{
-		"1,x,3\n4,5,6\n": "line 1: column 2", "1,2,3\n4,5": "line 2: the row has 2", "1,2\nnan,3": "line 2: column 1", "words": "no rows",
-	} {
-		if _, _, _, err := ReadMatrix(strings.NewReader(text), "f.csv"); !input.Is(err) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", text, err, want)
-		}
-	}
-}
-
 func TestTextStaysText(t *testing.T) {
 	var out strings.Builder
 	w := NewWriter(&out)
@@ -136,10 +118,6 @@ func FuzzRead(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		values, rows, cols, err := ReadMatrix(strings.NewReader(text), "f.csv")
-		if err != nil && !input.Is(err) || len(values) != rows*cols {
-			t.Fatalf("%d values in %d×%d, %v", len(values), rows, cols, err)
-		}
 		got, err := read(text)
 		if err != nil {
 			if !input.Is(err) {

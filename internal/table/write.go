@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -21,18 +22,9 @@ func NewWriter(w io.Writer) *Writer { return &Writer{out: w, csv: csv.NewWriter(
 
 // Note writes a "# key = value" line. Control characters in the value become spaces.
 func (w *Writer) Note(key string, value any) {
-	var text strings.Builder
-	cellStart := false
-	for _, r := range fmt.Sprint(value) {
-		r = max(r, ' ')
-		if cellStart && strings.ContainsRune(formulaStarts, r) {
-			text.WriteByte('\'') // a spreadsheet splits a comment into cells, too
-		}
-		cellStart = r == ',' || r == ';' || cellStart && r == '"'
-		text.WriteRune(r)
-	}
+	text := strings.Map(func(r rune) rune { return max(r, ' ') }, fmt.Sprint(value))
 	if w.Flush() == nil {
-		_, w.err = fmt.Fprintf(w.out, "# %s = %s\n", key, text.String())
+		_, w.err = fmt.Fprintf(w.out, "# %s = %s\n", key, guardParts(text))
 	}
 }
 
@@ -77,13 +69,20 @@ func (w *Writer) Flush() error {
 
 const formulaStarts = "=+-@\t\r"
 
-// Text puts an apostrophe before a cell that a spreadsheet would run as a formula. Numbers are left alone.
+// partFormula matches a formula after anything at which some spreadsheet starts a cell. One that splits at
+// semicolons does not heed the quotes of a file with commas, and none heeds a comment.
+var partFormula = regexp.MustCompile(`([,;\t\r\n]"*)([-=+@])`)
+
+func guardParts(text string) string { return partFormula.ReplaceAllString(text, "$1'$2") }
+
+// Text puts an apostrophe before whatever a spreadsheet would run as a formula, with any separator.
+// Numbers are left alone.
 func Text(cell string) string {
-	if trimmed := strings.TrimLeft(cell, " "); trimmed == "" || !strings.Contains(formulaStarts, trimmed[:1]) {
-		return cell
-	}
 	if _, err := strconv.ParseFloat(cell, 64); err == nil {
 		return cell
 	}
-	return "'" + cell
+	if strings.IndexAny(strings.TrimLeft(cell, ` "`), formulaStarts) == 0 {
+		cell = "'" + cell
+	}
+	return guardParts(cell)
 }

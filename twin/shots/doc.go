@@ -4,4 +4,5 @@
 // format: NPY, NPZ, FITS, TIFF, PNG, BMP or CSV, with any number of frames. [Inspect] summarises the values as
 // stored. [Load] makes optical density from atoms, light and dark frames, crops, and resamples to 64×64, a shot
 // at a time, so that memory follows the resampled shots. A damaged shot is an error that names it.
+// [Set.Screen] leaves out the shots that have no atoms, or that repeat another.
 package shots

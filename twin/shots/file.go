@@ -1,15 +1,13 @@
 package shots
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"image/png"
 	"io"
 	"io/fs"
 	"os"
 	"strings"
-
-	"golang.org/x/image/bmp"
 
 	"github.com/gyrogym/gyrogym/internal/table"
 )
@@ -21,15 +19,12 @@ var formats = []struct {
 	magic string
 	open  opener
 }{
-	{npyMagic, func(name string, file *io.SectionReader) ([]stack, error) {
-		s, err := openNPY(name, file.Size(), func() (io.Reader, error) { return fromStart(file), nil })
-		return []stack{s}, err
-	}},
+	{npyMagic, openNPY},
 	{"PK\x03\x04", openNPZ},
 	{"SIMPLE  =", openFITS},
 	{"II*\x00", openTIFF}, {"MM\x00*", openTIFF}, {"II+\x00", openTIFF}, {"MM\x00+", openTIFF},
-	{"\x89PNG", pictureOpener(png.DecodeConfig, png.Decode, 8*1032)},
-	{"BM", pictureOpener(bmp.DecodeConfig, bmp.Decode, 8)},
+	{pngMagic, openPNG},
+	{"BM", openBMP},
 	{"\xff\xd8\xff", refuse("JPEG changes the values")},
 	{"\x89HDF", refuse("HDF5 cannot be read")},
 	{"\x1f\x8b", refuse("the file is compressed with gzip")},
@@ -46,7 +41,7 @@ func refuse(why string) opener {
 func fromStart(file *io.SectionReader) io.Reader { return io.NewSectionReader(file, 0, file.Size()) }
 
 // openContent returns the stacks in a file. Its errors name the file.
-func openContent(name string, file *io.SectionReader) ([]stack, error) {
+func openContent(ctx context.Context, name string, file *io.SectionReader) ([]stack, error) {
 	var head [16]byte
 	n, _ := file.ReadAt(head[:], 0) // a failure comes again in the format's own reader
 	if n == 0 {
@@ -62,19 +57,20 @@ func openContent(name string, file *io.SectionReader) ([]stack, error) {
 			return stacks, nil
 		}
 	}
-	values, rows, cols, err := table.ReadMatrix(fromStart(file), name)
+	m, err := table.ReadMatrix(ctx, fromStart(file), name)
 	if err != nil {
 		return nil, fmt.Errorf("%w (shots are %s)", err, formatNames)
 	}
-	return []stack{{name, 1, func(_ int, f *frame) error {
-		f.rows, f.cols, f.pix = rows, cols, values
+	return []stack{{name, m.Frames, func(i int, f *frame) error {
+		f.resize(m.Rows, m.Cols)
+		copy(f.pix, m.Values[i*len(f.pix):])
 		return nil
 	}}}, nil
 }
 
-// withStacks opens the files, calls use with all their stacks, and closes them.
-func withStacks(paths []string, use func([]stack) error) error {
-	var all []stack
+// withStacks opens the files, calls use with the stacks of each, and closes them.
+func withStacks(ctx context.Context, paths []string, use func(byFile [][]stack) error) error {
+	var all [][]stack
 	for _, path := range paths {
 		file, err := os.Open(path)
 		if err != nil {
@@ -85,13 +81,26 @@ func withStacks(paths []string, use func([]stack) error) error {
 		if err != nil {
 			return fault(path, cause(err))
 		}
-		stacks, err := openContent(path, io.NewSectionReader(file, 0, info.Size()))
+		stacks, err := openContent(ctx, path, io.NewSectionReader(stoppable{ctx, file}, 0, info.Size()))
 		if err != nil {
 			return err
 		}
-		all = append(all, stacks...)
+		all = append(all, stacks)
 	}
 	return use(all)
+}
+
+// A stoppable file fails once its context has ended, which stops any decoder within a large frame.
+type stoppable struct {
+	ctx  context.Context
+	file io.ReaderAt
+}
+
+func (s stoppable) ReadAt(p []byte, offset int64) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return s.file.ReadAt(p, offset)
 }
 
 // cause strips the operation and the path from a file system's error.

@@ -4,8 +4,10 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/zlib"
+	"context"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"io"
 	"maps"
@@ -75,13 +77,28 @@ type tags map[uint16]uint32
 
 // tiffOf writes pages of one strip each, with the same tags.
 func tiffOf(order binary.ByteOrder, given tags, pages ...[]byte) []byte {
+	return describedTIFF(order, "", given, pages...)
+}
+
+func describedTIFF(order binary.ByteOrder, description string, given tags, pages ...[]byte) []byte {
 	out := slices.Concat([]byte(map[binary.ByteOrder]string{little: "II", big: "MM"}[order]), pack(order, uint16(42)))
 	for _, page := range pages {
 		all := tags{tagStripOffsets: uint32(len(out) + 4), tagStripBytes: uint32(len(page))}
+		if description != "" {
+			all[tagDescription] = uint32(len(out) + 4 + len(page))
+			page = append(slices.Clip(page), description...)
+		}
 		maps.Copy(all, given)
 		out = slices.Concat(out, pack(order, uint32(len(out)+4+len(page))), page, pack(order, uint16(len(all))))
 		for _, tag := range slices.Sorted(maps.Keys(all)) {
-			out = slices.Concat(out, pack(order, []uint16{tag, 4}), pack(order, []uint32{1, all[tag]}))
+			kind, count, value := uint16(4), uint32(1), all[tag]
+			switch tag {
+			case tagDescription:
+				kind, count = 2, uint32(len(description))
+			case tagStackPlanes: // only the number of its items matters
+				kind, count, value = 5, value, 0
+			}
+			out = slices.Concat(out, pack(order, []uint16{tag, kind}), pack(order, []uint32{count, value}))
 		}
 	}
 	return append(out, 0, 0, 0, 0)
@@ -101,6 +118,19 @@ func encoded(encode func(io.Writer, image.Image) error, picture image.Image) []b
 	return out.Bytes()
 }
 
+// bmp16 has rows of three words, from the bottom up.
+func bmp16(masks []uint32, top, bottom [3]uint16) []byte {
+	start := uint32(54 + 4*len(masks))
+	return slices.Concat([]byte("BM"), pack(little, []uint32{start + 16, 0, start, 40, 3, 2, 16<<16 | 1, uint32(len(masks))}),
+		make([]byte, 20), pack(little, masks), pack(little, bottom), []byte{0, 0}, pack(little, top), []byte{0, 0})
+}
+
+// withChunk puts a chunk after a PNG's header.
+func withChunk(file []byte, kind string, data []byte) []byte {
+	chunk := append([]byte(kind), data...)
+	return slices.Concat(file[:33], pack(big, uint32(len(data))), chunk, pack(big, crc32.ChecksumIEEE(chunk)), file[33:])
+}
+
 func folder(t testing.TB, files map[string][]byte) string {
 	t.Helper()
 	dir := t.TempDir()
@@ -112,7 +142,7 @@ func folder(t testing.TB, files map[string][]byte) string {
 
 // decodeAll returns the last frame's shape and the values of every frame.
 func decodeAll(data []byte) (rows, cols int, values []float64, err error) {
-	stacks, err := openContent("file", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	stacks, err := openContent(context.Background(), "file", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	var f frame
 	for _, s := range stacks {
 		for i := range s.count {

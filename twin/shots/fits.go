@@ -71,7 +71,9 @@ func openFITS(name string, file *io.SectionReader) ([]stack, error) {
 	var stacks []stack
 	for unit, offset := 0, int64(0); offset < file.Size(); unit++ {
 		var start [8]byte
-		if n, _ := file.ReadAt(start[:], offset); unit > 0 && string(start[:n]) != "XTENSION"[:n] {
+		n, _ := file.ReadAt(start[:], offset)
+		primary := string(start[:n]) == "SIMPLE  "[:n] // files that were joined have several
+		if !primary && string(start[:n]) != "XTENSION"[:n] {
 			break // the standard allows other records after the last unit
 		}
 		h, data, err := readFITSHeader(file, offset)
@@ -83,10 +85,14 @@ func openFITS(name string, file *io.SectionReader) ([]stack, error) {
 		}
 		bits := h.number("BITPIX", 0)
 		s := sample{'i', int(math.Abs(bits)) / 8, binary.BigEndian}
-		if bits < 0 {
+		switch bits {
+		case -32, -64:
 			s.kind = 'f'
-		} else if bits == 8 {
+		case 8:
 			s.kind = 'u'
+		case 16, 32, 64:
+		default:
+			return nil, fmt.Errorf("FITS has no BITPIX of %g", bits)
 		}
 		shape := make([]int, h.count("NAXIS", 999))
 		values := min(float64(len(shape)), 1)
@@ -95,10 +101,10 @@ func openFITS(name string, file *io.SectionReader) ([]stack, error) {
 			values *= float64(shape[i])
 		}
 		bytes := (values + float64(h.count("PCOUNT", 1e12))) * float64(s.size)
-		if err := errors.Join(h.err, s.check()); err != nil {
-			return nil, err
+		if h.err != nil {
+			return nil, h.err
 		}
-		if (unit == 0 || h.cards["XTENSION"] == "IMAGE") && len(shape) >= 2 {
+		if (primary || h.cards["XTENSION"] == "IMAGE") && len(shape) >= 2 {
 			image, err := fitsImage(h, io.NewSectionReader(file, data, file.Size()-data), shape, s)
 			if err != nil {
 				return nil, err
@@ -127,6 +133,12 @@ func fitsImage(h *fitsHeader, data *io.SectionReader, shape []int, s sample) (st
 	scale, zero, blank := h.number("BSCALE", 1), h.number("BZERO", 0), math.NaN()
 	if s.kind != 'f' {
 		blank = h.number("BLANK", blank)
+	}
+	if s.kind == 'i' && s.size == 8 && scale == 1 && zero == 1<<63 {
+		s.kind, zero, blank = shifted, 0, math.NaN()
+		if stored, err := strconv.ParseInt(h.cards["BLANK"], 10, 64); err == nil {
+			blank = float64(uint64(stored) ^ 1<<63)
+		}
 	}
 	return stack{count: count, read: func(_ int, f *frame) error {
 		if err := f.readRaw(data, rows, cols, s); err != nil {

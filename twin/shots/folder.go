@@ -15,13 +15,14 @@ import (
 	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
-var imageExtensions = strings.Fields(".npy .npz .fits .fit .fts .tif .tiff .png .bmp .csv .tsv .jpg .jpeg .gz .h5 .hdf5")
+var imageExtensions = strings.Fields(
+	".npy .npz .fits .fit .fts .tif .tiff .stk .png .bmp .csv .tsv .asc .jpg .jpeg .gz .h5 .hdf5")
 
 // list returns the files of shots at a path, in natural order, and the other entries of a folder.
 //
 // A file that cannot be read is a damaged shot, and stays in the list, if it has an image's extension or
 // shares its extension with a file that can be read. Otherwise it is a note kept beside the shots.
-func list(path string) (files, others []string, err error) {
+func list(ctx context.Context, path string) (files, others []string, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, nil, fault(path, cause(err))
@@ -45,6 +46,9 @@ func list(path string) (files, others []string, err error) {
 		ofShots[ext] = true
 	}
 	for _, entry := range entries {
+		if ctx.Err() != nil {
+			return nil, nil, ctx.Err()
+		}
 		name, file := strings.ToLower(entry.Name()), filepath.Join(path, entry.Name())
 		switch {
 		case name[0] == '.' || name == "thumbs.db" || name == "desktop.ini" || name == SimulatedMarker:
@@ -53,7 +57,7 @@ func list(path string) (files, others []string, err error) {
 		default:
 			files = append(files, file)
 			if ext := extension(file); !ofShots[ext] {
-				ofShots[ext] = withStacks([]string{file}, func([]stack) error { return nil }) == nil
+				ofShots[ext] = withStacks(ctx, []string{file}, func([][]stack) error { return nil }) == nil
 			}
 		}
 	}
@@ -64,7 +68,7 @@ func list(path string) (files, others []string, err error) {
 		return !ofShots[extension(file)]
 	})
 	if len(files) == 0 {
-		return nil, nil, fault(path, fmt.Errorf("the folder holds no %s file", formatNames))
+		return nil, nil, cmp.Or(ctx.Err(), fault(path, fmt.Errorf("the folder holds no %s file", formatNames)))
 	}
 	slices.SortFunc(files, compareNatural)
 	return files, others, nil
@@ -119,14 +123,15 @@ func (f faults) err() error {
 }
 
 // eachGroup opens each group of files on some core, and passes on its stacks. It stops after enough errors.
-func eachGroup(ctx context.Context, groups [][]string, use func(worker, group int, stacks []stack) error) error {
+func eachGroup(ctx context.Context, groups [][]string, use func(worker, group int, byFile [][]stack) error) error {
 	errs := make([]error, len(groups))
 	var failed atomic.Int32
 	parallel.For(len(groups), func(worker, i int) {
 		if failed.Load() > maxFaults || ctx.Err() != nil {
 			return
 		}
-		if errs[i] = withStacks(groups[i], func(stacks []stack) error { return use(worker, i, stacks) }); errs[i] != nil {
+		errs[i] = withStacks(ctx, groups[i], func(byFile [][]stack) error { return use(worker, i, byFile) })
+		if errs[i] != nil {
 			failed.Add(1)
 		}
 	})

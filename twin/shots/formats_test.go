@@ -8,7 +8,11 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"maps"
 	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -72,12 +76,35 @@ func examples() map[string]example {
 			tiffOf(big, page(16, 1, tags{tagCompression: deflate, tagPredictor: differences}), deflated(pack(big, []uint16{300, 13000, 13000, 39300, 13000, 13000}))), counts,
 		},
 		"TIFF float predictor": { // 1, 2 and −2 start with the bytes 3f 80, 40 00 and c0 00
-			tiffOf(little, page(32, 3, tags{tagPredictor: floatPredictor}), bytes.Repeat([]byte{0x3f, 1, 0x80, 0xc0, 0x80, 0, 0, 0, 0, 0, 0, 0}, 2)), []float64{1, 2, -2, 1, 2, -2},
+			tiffOf(little, page(32, 3, tags{tagCompression: deflate, tagPredictor: floatPredictor}),
+				deflated(bytes.Repeat([]byte{0x3f, 1, 0x80, 0xc0, 0x80, 0, 0, 0, 0, 0, 0, 0}, 2))),
+			[]float64{1, 2, -2, 1, 2, -2},
 		},
 		"TIFF PackBits": {tiffOf(little, page(8, 1, tags{tagCompression: packBits}), []byte{0xfd, 7, 0x80, 1, 8, 9}), []float64{7, 7, 7, 7, 8, 9}},
 		"TIFF tile": {
 			tiffOf(little, page(8, 1, tags{tagTileWidth: 4, tagTileHeight: 4, tagTileOffsets: 8, tagTileBytes: 16}), ramp[uint8](16, 0, 1)), []float64{0, 1, 2, 4, 5, 6},
 		},
+		"TIFF half floats": {
+			tiffOf(big, page(16, 3, tags{}), pack(big, []uint16{0, 0x3c00, 0xc000, 0x3800, 0x7bff, 1})),
+			[]float64{0, 1, -2, 0.5, 65504, 0x1p-24},
+		},
+		"TIFF white is zero": {tiffOf(little, page(16, 1, tags{tagPhotometric: 0}), pack(little, deep)), ramp(6, 65235.0, -13000)},
+		"TIFF fill order": {
+			tiffOf(little, page(8, 1, tags{tagFillOrder: 2}), []byte{0x80, 0x40, 0xc0, 0x20, 0xa0, 0x60}), ramp(6, 1.0, 1),
+		},
+		"TIFF signed by ImageJ": {
+			describedTIFF(big, "ImageJ=1.54\ncf=0\nc0=-32768.0\nc1=1.0\nvunit=Gray Value\n", page(16, 1, tags{}), pack(big, deep)),
+			ramp(6, 300-32768.0, 13000),
+		},
+		"PNG with a transparent value": {withChunk(encoded(png.Encode, grey16), "tRNS", pack(big, deep[1])), counts},
+
+		"BMP 16-bit counts": {bmp16(nil, [3]uint16(deep), [3]uint16(deep[3:])), counts},
+		"BMP 16-bit mask":   {bmp16([]uint32{0xffff, 0xffff, 0xffff}, [3]uint16(deep), [3]uint16(deep[3:])), counts},
+		"BMP 5-5-5 grey":    {bmp16(nil, [3]uint16{0, 0x421, 0x7fff}, [3]uint16{}), []float64{0, 8, 255, 0, 0, 0}},
+		"BMP 5-6-5 grey": {
+			bmp16([]uint32{0xf800, 0x7e0, 0x1f}, [3]uint16{0, 0x861, 0xffff}, [3]uint16{}), []float64{0, 12, 255, 0, 0, 0},
+		},
+
 		"PNG 16 bits": {encoded(png.Encode, grey16), counts},
 		"PNG RGB":     {encoded(png.Encode, rgb), ramp(6, 5.0, 50)},
 		"PNG palette": {encoded(png.Encode, inverted), ramp(6, 5.0, 50)},
@@ -135,6 +162,88 @@ func TestHugeClaimsAreRefusedBeforeMemoryIsTaken(t *testing.T) {
 	}
 }
 
+// square makes the tags those of 2×2 bytes.
+func square(more tags) tags {
+	more[tagWidth], more[tagHeight], more[tagBits] = 2, 2, 8
+	return more
+}
+
+func TestTIFFOrientations(t *testing.T) {
+	for orientation, want := range []string{
+		1: "2×3 [1 2 3 4 5 6]", "2×3 [3 2 1 6 5 4]", "2×3 [6 5 4 3 2 1]", "2×3 [4 5 6 1 2 3]",
+		"3×2 [1 4 2 5 3 6]", "3×2 [4 1 5 2 6 3]", "3×2 [6 3 5 2 4 1]", "3×2 [3 6 2 5 1 4]",
+	}[1:] {
+		page := tags{tagWidth: 3, tagHeight: 2, tagBits: 8, tagOrientation: uint32(orientation + 1)}
+		rows, cols, values, err := decodeAll(tiffOf(little, page, ramp[uint8](6, 1, 1)))
+		if got := fmt.Sprintf("%d×%d %v", rows, cols, values); got != want {
+			t.Errorf("orientation %d: %s, %v; want %s", orientation+1, got, err, want)
+		}
+	}
+}
+
+func TestFilesAsOtherProgramsWriteThem(t *testing.T) {
+	for _, line := range slices.Collect(strings.Lines(string(must(os.ReadFile("testdata/images.tsv")))))[1:] {
+		name, _, _ := strings.Cut(line, "\t")
+		s, err := Inspect(t.Context(), filepath.Join("testdata", name))
+		got := fmt.Sprintf("%s\t%d\t%d\t%d\t%g\t%g\t%.10g", name, s.Frames, s.Rows, s.Cols, s.Min, s.Max, s.Sum)
+		if err != nil || got != strings.TrimSpace(line) {
+			t.Errorf("got %s, %v; want %s", got, err, line)
+		}
+	}
+}
+
+func TestFramesReadAsThePlainOnesInEveryFormat(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		side := rapid.IntRange(minSide, 12)
+		count, rows, cols := rapid.IntRange(1, 5).Draw(t, "frames"), side.Draw(t, "rows"), side.Draw(t, "cols")
+		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		var want []float64
+		var frames [][]byte
+		var appended, extensions, joinedFITS, text []byte
+		plane, axes := fmt.Sprint(rows, ", ", cols), fmt.Sprintf("BITPIX=16 NAXIS1=%d NAXIS2=%d ", cols, rows)
+		arrays := files{
+			"mask": npyFile("|b1", "False", plane, make([]byte, rows*cols)),
+			"x":    npyFile("|u1", "False", fmt.Sprint("1, ", cols), make([]byte, cols)),
+		}
+		for n := range count {
+			var frame []byte
+			for i := range rows * cols {
+				x := rng.IntN(30000)
+				want, frame = append(want, float64(x)), big.AppendUint16(frame, uint16(x))
+				if i%cols == 0 {
+					text = fmt.Append(text, "\n", 1+i/cols)
+				}
+				text = fmt.Append(text, "\t", x)
+			}
+			frames, arrays[fmt.Sprint("arr_", n)] = append(frames, frame), npyFile(">u2", "False", plane, frame)
+			appended = slices.Concat(appended, npyFile("<f8", "False", "", make([]byte, 8)), arrays[fmt.Sprint("arr_", n)])
+			extensions = append(extensions, fitsUnit("XTENSION='IMAGE' NAXIS=2 "+axes, frame)...)
+			joinedFITS = append(joinedFITS, fitsUnit("SIMPLE=T NAXIS=2 "+axes, frame)...)
+		}
+		all, page := slices.Concat(frames...), tags{tagWidth: uint32(cols), tagHeight: uint32(rows), tagBits: 16}
+		metaMorph := maps.Clone(page)
+		metaMorph[tagStackPlanes] = uint32(count)
+		for name, file := range map[string][]byte{
+			"NPY":             npyFile(">u2", "False", fmt.Sprint(count, ", ", plane), all),
+			"NPY appended":    appended,
+			"NPZ":             npzFile(arrays),
+			"FITS cube":       fitsUnit(fmt.Sprint("SIMPLE=T NAXIS=3 ", axes, "NAXIS3=", count), all),
+			"FITS extensions": append(fitsUnit("SIMPLE=T BITPIX=8 NAXIS=0", nil), extensions...),
+			"FITS joined":     joinedFITS,
+			"TIFF pages":      tiffOf(big, page, frames...),
+			"ImageJ":          describedTIFF(big, fmt.Sprintf("ImageJ=1.54\nimages=%d\n", count), page, all),
+			"tifffile":        describedTIFF(big, fmt.Sprintf(`{"shape": [%d, %s], "truncated": true}`, count, plane), page, all),
+			"MetaMorph":       tiffOf(big, metaMorph, all),
+			"text":            text,
+		} {
+			gotRows, gotCols, got, err := decodeAll(file)
+			if err != nil || gotRows != rows || gotCols != cols || !slices.Equal(got, want) {
+				t.Fatalf("%s: %d values in frames of %d×%d, %v", name, len(got), gotRows, gotCols, err)
+			}
+		}
+	})
+}
+
 func TestUnreadableFilesNameTheCause(t *testing.T) {
 	red := image.NewPaletted(image.Rect(0, 0, 2, 2), color.Palette{color.RGBA{R: 255, A: 255}})
 	loop := tiffOf(little, tags{}, nil)
@@ -144,10 +253,22 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"JPEG":        []byte("\xff\xd8\xff\xe0"),
 		"empty":       nil,
 		"real floats": npyFile("<c8", "False", "2, 2", make([]byte, 32)),
-		"16-bit":      npyFile("<f2", "False", "2, 2", make([]byte, 8)),
+		"8-bit":       npyFile("<f1", "False", "2, 2", make([]byte, 8)),
 		"funpack":     fitsUnit("SIMPLE=T ZIMAGE=T", nil),
 		"its header":  tiffOf(little, tags{tagWidth: 2, tagHeight: 2, tagBits: 8, tagStripOffsets: 0}, make([]byte, 4)),
 		"loop":        loop,
+
+		"is in colour":     bmp16([]uint32{0xf800, 0x7e0, 0x1f}, [3]uint16{0xf800}, [3]uint16{}),
+		"several pictures": withChunk(encoded(png.Encode, red), "fdAT", make([]byte, 4)),
+		"one to a file":    bytes.Repeat(encoded(png.Encode, red), 2),
+		"all as TIFF":      bytes.Repeat(encoded(bmp.Encode, red), 2),
+		"goes on at byte":  append(flat(1), make([]byte, 512)...),
+		"the predictor":    tiffOf(little, square(tags{tagPredictor: differences}), make([]byte, 4)),
+		"no orientation":   tiffOf(little, square(tags{tagOrientation: 9}), make([]byte, 4)),
+		"a volume":         tiffOf(little, square(tags{tagDepth: 2}), make([]byte, 8)),
+		"not the camera's": tiffOf(little, square(tags{tagChannels: 2}), ramp[uint8](8, 0, 1)),
+		"white at zero":    tiffOf(little, square(tags{tagPhotometric: 0, tagSampleFormat: 2}), make([]byte, 4)),
+		"2 of its 3":       describedTIFF(little, "ImageJ=1\nimages=3\n", square(tags{}), make([]byte, 4), make([]byte, 4)),
 	} {
 		if _, _, _, err := decodeAll(file); !input.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %q", err, want)

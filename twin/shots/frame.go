@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/x448/float16"
+
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
@@ -32,7 +34,8 @@ func checkSize(rows, cols int) error {
 	case rows < 1 || cols < 1:
 		return fmt.Errorf("an image of %d rows and %d columns is empty", rows, cols)
 	case rows > MaxFramePixels/cols:
-		return fmt.Errorf("an image of %d rows and %d columns is over the limit of %d pixels", rows, cols, MaxFramePixels)
+		return fmt.Errorf("an image of %d rows and %d columns is over the limit of %d pixels",
+			rows, cols, MaxFramePixels)
 	}
 	return nil
 }
@@ -70,6 +73,21 @@ func (s stack) frameName(i int) string {
 	return fmt.Sprintf("%s[%d]", s.name, i)
 }
 
+// joined makes one stack of several.
+func joined(name string, parts []stack) (stack, error) {
+	starts, count := make([]int, len(parts)), 0
+	for i, part := range parts {
+		starts[i], count = count, count+part.count
+	}
+	if count > maxFrames {
+		return stack{}, fmt.Errorf("%d frames are over the limit of %d", count, maxFrames)
+	}
+	return stack{name, count, func(i int, f *frame) error {
+		next, _ := slices.BinarySearch(starts, i+1)
+		return parts[next-1].read(i-starts[next-1], f)
+	}}, nil
+}
+
 // fault blames a named file or frame.
 func fault(name string, err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -78,16 +96,19 @@ func fault(name string, err error) error {
 	return input.Errorf("%s: %w", name, err)
 }
 
-// A sample says how one number is stored. The kind is NumPy's: 'u', 'i' or 'f'.
+// A sample says how one number is stored. The kind is NumPy's: 'u', 'i' or 'f'; or it is shifted.
 type sample struct {
 	kind  byte
 	size  int
 	order binary.ByteOrder
 }
 
+// shifted is the kind in which FITS keeps unsigned 64-bit integers: less 2⁶³, at which a float would lose them.
+const shifted = 's'
+
 func (s sample) check() error {
-	if !slices.Contains([]int{1, 2, 4, 8}, s.size) || s.kind == 'f' && s.size < 4 {
-		return fmt.Errorf("%d-bit values of this kind cannot be read: save integers, or floats of 32 or 64 bits", 8*s.size)
+	if !slices.Contains([]int{1, 2, 4, 8}, s.size) || s.kind == 'f' && s.size == 1 {
+		return fmt.Errorf("%d-bit values of this kind cannot be read: save 16, 32 or 64 bits", 8*s.size)
 	}
 	return nil
 }
@@ -101,6 +122,14 @@ func (s sample) decode(dst []float64, src []byte) {
 	}
 	le := binary.LittleEndian
 	switch {
+	case s.kind == shifted:
+		for i := range dst {
+			dst[i] = float64(le.Uint64(src[8*i:]) ^ 1<<63)
+		}
+	case s.kind == 'f' && s.size == 2:
+		for i := range dst {
+			dst[i] = float64(float16.Frombits(le.Uint16(src[2*i:])).Float32())
+		}
 	case s.kind == 'f' && s.size == 4:
 		for i := range dst {
 			dst[i] = float64(math.Float32frombits(le.Uint32(src[4*i:])))

@@ -1,6 +1,7 @@
 package shots
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -25,21 +26,24 @@ type Summary struct {
 // Inspect reads every frame at a path. A frame that is damaged, differs in size from the first, or holds a
 // value that is not finite is an error.
 func Inspect(ctx context.Context, path string) (Summary, error) {
-	files, others, err := list(path)
+	files, others, err := list(ctx, path)
 	if err != nil {
 		return Summary{}, err
 	}
-	first, err := peek(files[0])
+	first, err := peek(ctx, files[0])
 	if err != nil {
 		return Summary{}, err
 	}
-	total := Summary{Rows: first.rows, Cols: first.cols, Min: math.Inf(1), Max: math.Inf(-1), FirstPixel: first.pix[0], Ignored: others}
+	total := Summary{
+		Rows: first.rows, Cols: first.cols, Min: math.Inf(1), Max: math.Inf(-1),
+		FirstPixel: first.pix[0], Ignored: others,
+	}
 	parts, frames := slices.Repeat([]Summary{total}, len(files)), make([]frame, parallel.Workers())
 	whole := Preparation{Rows: first.rows, Cols: first.cols, Region: Region{Width: first.cols, Height: first.rows}}
-	err = eachGroup(ctx, slices.Collect(slices.Chunk(files, 1)), func(worker, file int, stacks []stack) error {
+	err = eachGroup(ctx, slices.Collect(slices.Chunk(files, 1)), func(worker, file int, byFile [][]stack) error {
 		var bad faults
 		f, part := &frames[worker], &parts[file]
-		for _, s := range stacks {
+		for _, s := range byFile[0] {
 			for i := 0; i < s.count && len(bad) <= maxFaults && ctx.Err() == nil; i++ {
 				if err := s.read(i, f); err != nil {
 					return append(bad, fault(s.frameName(i), err))
@@ -80,21 +84,23 @@ type firstFrame struct {
 	alone bool // it is the only frame in its file
 }
 
-func peek(file string) (first firstFrame, err error) {
-	err = withStacks([]string{file}, func(stacks []stack) error {
+func peek(ctx context.Context, file string) (first firstFrame, err error) {
+	err = withStacks(ctx, []string{file}, func(byFile [][]stack) error {
+		stacks := byFile[0]
 		first.name, first.alone = stacks[0].frameName(0), len(stacks) == 1 && stacks[0].count == 1
 		if err := stacks[0].read(0, &first.frame); err != nil {
 			return fault(first.name, err)
 		}
 		return nil
 	})
-	return first, err
+	return first, cmp.Or(ctx.Err(), err)
 }
 
 // admit checks a frame's size against that of the reference, and its values within the region.
 func (p Preparation) admit(f *frame, reference string) error {
 	if f.rows != p.Rows || f.cols != p.Cols {
-		return fmt.Errorf("its size is %d rows by %d columns, but that of %s is %d by %d", f.rows, f.cols, reference, p.Rows, p.Cols)
+		return fmt.Errorf("its size is %d rows by %d columns, but that of %s is %d by %d",
+			f.rows, f.cols, reference, p.Rows, p.Cols)
 	}
 	for y := range p.Region.Height {
 		for x, value := range p.Region.row(f, y) {

@@ -19,7 +19,8 @@ type Set struct {
 	Shots [][]float32 // each has Pixels values, row by row
 	// Preparation is complete: with it, Load treats later shots as it did these.
 	Preparation Preparation
-	Ignored     []string // the entries of a folder that are not shots
+	Ignored     []string // the entries of a folder that are not shots, and the frames that have no role
+	LeftOut     []Flaw   // by [Set.Screen]
 	Simulated   bool     // the shots lie beside a SimulatedMarker
 }
 
@@ -28,79 +29,90 @@ const SimulatedMarker = "simulated.toml"
 
 // Load reads and prepares every shot at a path.
 func Load(ctx context.Context, path string, p Preparation) (*Set, error) {
-	order, err := parseRoles(p.Frames)
+	cast, err := newCasting(p.Frames)
 	if err != nil {
 		return nil, err
 	}
-	files, others, err := list(path)
+	files, others, err := list(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	first, err := peek(files[0])
+	named, spare, err := cast.group(files, "")
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{order: order, reference: first.name}
+	lead := files[0]
+	if named != nil {
+		lead = files[named[0][atoms]]
+	}
+	first, err := peek(ctx, lead)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{cast: cast, byFileName: named != nil, reference: first.name}
 	if p.Rows != 0 {
 		l.reference = "the training shots"
 	}
 	if l.Preparation, err = p.fit(first); err != nil {
 		return nil, err
 	}
-	groups, err := l.groupFiles(files, first.alone)
-	if err != nil {
-		return nil, err
+	groups := l.groupFiles(files, named, first.alone)
+	if len(groups) > MaxShots {
+		return nil, tooMany(path)
 	}
 	parts, preparers := make([]Set, len(groups)), make([]*preparer, parallel.Workers())
-	err = eachGroup(ctx, groups, func(worker, group int, stacks []stack) error {
+	err = eachGroup(ctx, groups, func(worker, group int, byFile [][]stack) error {
 		if preparers[worker] == nil {
 			preparers[worker] = newPreparer(l.Preparation)
 		}
-		return l.read(ctx, preparers[worker], stacks, &parts[group])
+		shots, spare, err := l.arrange(groups[group], byFile)
+		if err != nil {
+			return err
+		}
+		parts[group].Ignored = spare
+		return l.read(ctx, preparers[worker], shots, &parts[group])
 	})
 	if err != nil {
 		return nil, err
 	}
 	_, err = os.Stat(filepath.Join(filepath.Dir(files[0]), SimulatedMarker))
-	set := &Set{Path: path, Preparation: l.Preparation, Ignored: others, Simulated: err == nil}
+	set := &Set{Path: path, Preparation: l.Preparation, Ignored: append(others, spare...), Simulated: err == nil}
 	for _, part := range parts {
 		set.Names, set.Shots = append(set.Names, part.Names...), append(set.Shots, part.Shots...)
+		set.Ignored = append(set.Ignored, part.Ignored...)
+	}
+	if len(p.Frames) > 0 {
+		if err := set.checkShadows(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return set, nil
 }
 
 type loader struct {
 	Preparation
-	order     []int  // the role of each of a shot's frames
-	reference string // what set the size of a frame
-	shots     atomic.Int64
+	cast       *casting
+	byFileName bool   // each group has a file for each role
+	reference  string // what set the size of a frame
+	shots      atomic.Int64
 }
 
 // groupFiles returns groups of files that each hold whole shots.
-func (l *loader) groupFiles(files []string, frameEach bool) ([][]string, error) {
-	named, err := groupByRole(files, l.Frames)
-	if err != nil {
-		return nil, err
+func (l *loader) groupFiles(files []string, named [][]int, frameEach bool) (groups [][]string) {
+	for _, indices := range named {
+		var group []string
+		for _, i := range indices {
+			group = append(group, files[i])
+		}
+		groups = append(groups, group)
 	}
-	var groups [][]string
 	switch {
 	case named != nil:
-		for _, indices := range named {
-			var group []string
-			for _, role := range l.order {
-				group = append(group, files[indices[role]])
-			}
-			groups = append(groups, group)
-		}
+		return groups
 	case frameEach:
-		groups = slices.Collect(slices.Chunk(files, len(l.order)))
-	default:
-		groups = slices.Collect(slices.Chunk(files, 1))
+		return slices.Collect(slices.Chunk(files, len(l.cast.order)))
 	}
-	if len(groups) > MaxShots {
-		return nil, tooMany(filepath.Dir(files[0]))
-	}
-	return groups, nil
+	return slices.Collect(slices.Chunk(files, 1))
 }
 
 func tooMany(name string) error {
@@ -113,61 +125,91 @@ type source struct {
 	index int
 }
 
-// arrange returns the frames of each shot in the stacks, by role.
-func (l *loader) arrange(stacks []stack) ([][roles]source, error) {
+func sourcesOf(stacks []stack) (all []source) {
+	for at := range stacks {
+		for i := range stacks[at].count {
+			all = append(all, source{&stacks[at], i})
+		}
+	}
+	return all
+}
+
+// arrange returns the frames of each shot in a group of files, by role, and the arrays that have no role.
+func (l *loader) arrange(files []string, byFile [][]stack) (shots [][roles]source, spare []string, err error) {
+	stacks := slices.Concat(byFile...)
 	names, frames := make([]string, len(stacks)), 0
 	for i, s := range stacks {
 		names[i], frames = s.name, frames+s.count
 	}
-	if l.shots.Add(int64(frames/len(l.order))) > MaxShots {
-		return nil, tooMany(names[0])
+	if frames > maxFrames {
+		return nil, nil, tooMany(names[0])
 	}
-	named, err := groupByRole(names, l.Frames)
-	if err != nil {
-		return nil, err
+	var named [][]int
+	if len(files) == 1 {
+		named, spare, err = l.cast.group(names, files[0])
 	}
-	var shots [][roles]source
-	for _, group := range named {
-		start, lead := len(shots), stacks[group[atoms]]
-		shots = append(shots, make([][roles]source, lead.count)...)
-		for role, at := range group {
-			if stacks[at].count != lead.count {
-				return nil, input.Errorf("%s has %d frames, but %s has %d", stacks[at].name, stacks[at].count, lead.name, lead.count)
-			}
-			for i := range lead.count {
-				shots[start+i][role] = source{&stacks[at], i}
-			}
+	switch {
+	case err != nil:
+	case l.byFileName:
+		shots, err = inParallel(byFile)
+	case named == nil:
+		shots, err = l.inTurn(stacks)
+	}
+	for i := 0; i < len(named) && err == nil; i++ {
+		var byRole [][]stack
+		for _, at := range named[i] {
+			byRole = append(byRole, stacks[at:at+1])
 		}
+		var more [][roles]source
+		more, err = inParallel(byRole)
+		shots = append(shots, more...)
 	}
-	if named != nil {
-		return shots, nil
+	if l.shots.Add(int64(len(shots))) > MaxShots {
+		return nil, nil, tooMany(names[0])
 	}
-	if frames%len(l.order) != 0 {
-		return nil, input.Errorf("%s: the last shot has %d of its %d frames", names[len(names)-1], frames%len(l.order), len(l.order))
-	}
-	shots = make([][roles]source, frames/len(l.order))
-	n := 0
-	for at := range stacks {
-		for i := range stacks[at].count {
-			shots[n/len(l.order)][l.order[n%len(l.order)]] = source{&stacks[at], i}
-			n++
+	return shots, spare, err
+}
+
+// inParallel makes shots of a series of frames for each role.
+func inParallel(byRole [][]stack) ([][roles]source, error) {
+	shots := make([][roles]source, len(sourcesOf(byRole[atoms])))
+	for role, stacks := range byRole {
+		series := sourcesOf(stacks)
+		if len(series) != len(shots) {
+			return nil, input.Errorf("%s has %d frames, but %s has %d",
+				stacks[0].name, len(series), byRole[atoms][0].name, len(shots))
+		}
+		for i, from := range series {
+			shots[i][role] = from
 		}
 	}
 	return shots, nil
 }
 
-func (l *loader) read(ctx context.Context, p *preparer, stacks []stack, into *Set) error {
-	shots, err := l.arrange(stacks)
-	if err != nil {
-		return err
+// inTurn makes shots of consecutive frames.
+func (l *loader) inTurn(stacks []stack) ([][roles]source, error) {
+	if err := l.cast.checkUnnamed(stacks[0].name); err != nil {
+		return nil, err
 	}
+	series, each := sourcesOf(stacks), len(l.cast.order)
+	if odd := len(series) % each; odd != 0 {
+		return nil, input.Errorf("%s: the last shot has %d of its %d frames", stacks[len(stacks)-1].name, odd, each)
+	}
+	shots := make([][roles]source, len(series)/each)
+	for i, from := range series {
+		shots[i/each][l.cast.order[i%each]] = from
+	}
+	return shots, nil
+}
+
+func (l *loader) read(ctx context.Context, p *preparer, shots [][roles]source, into *Set) error {
 	var bad faults
 	for _, sources := range shots {
 		if len(bad) > maxFaults || ctx.Err() != nil {
 			break
 		}
 		before := len(bad)
-		for _, role := range l.order {
+		for _, role := range l.cast.order {
 			from, f := sources[role], &p.frames[role]
 			if err := from.read(from.index, f); err != nil {
 				return append(bad, fault(from.frameName(from.index), err)) // a stream cannot go on
@@ -190,8 +232,12 @@ func (l *loader) read(ctx context.Context, p *preparer, stacks []stack, into *Se
 
 // Need returns an error unless the set has at least n shots, for the stated purpose.
 func (s *Set) Need(n int, purpose string) error {
-	if len(s.Shots) < n {
-		return fault(s.Path, fmt.Errorf("too few shots: %s needs at least %d, and there are %d", purpose, n, len(s.Shots)))
+	if len(s.Shots) >= n {
+		return nil
 	}
-	return nil
+	err := fmt.Errorf("too few shots: %s needs at least %d, and there are %d", purpose, n, len(s.Shots))
+	if len(s.LeftOut) > 0 {
+		err = fmt.Errorf("%w, with %d left out: %s", err, len(s.LeftOut), s.LeftOut[0])
+	}
+	return fault(s.Path, err)
 }

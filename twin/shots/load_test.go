@@ -2,6 +2,8 @@ package shots
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -55,6 +57,24 @@ func TestEveryLayoutOfFramesGivesTheOpticalDensity(t *testing.T) {
 			"1_atoms": flat(600), "1_light": flat(1100), "1_dark": flat(100), "2_atoms": flat(350), "2_light": flat(1100), "2_dark": flat(100),
 		},
 		"named stacks": {"Atoms.npy": flat(600, 350), "NoAtoms.npy": flat(1100, 1100), "Dark.npy": flat(100, 100)},
+		"names that differ in more than the role": {
+			"0_with_atoms": flat(600), "0_without_atoms": flat(1100), "0_dark": flat(100),
+			"1_with_atoms": flat(350), "1_without_atoms": flat(1100), "1_dark": flat(100),
+		},
+		"a running counter": {
+			"img0000_atoms": flat(600), "img0001_light": flat(1100), "img0002_dark": flat(100),
+			"img0003_atoms": flat(350), "img0004_light": flat(1100), "img0005_dark": flat(100),
+		},
+		"a counter after the role": {
+			"atoms8": flat(600), "probe9": flat(1100), "dark10": flat(100),
+			"atoms11": flat(350), "probe12": flat(1100), "dark13": flat(100),
+		},
+		"an array without a known name": {
+			"atoms.npz": npzFile(files{"atoms": flat(600, 350), "background": flat(1100, 1100), "dark": flat(100, 100)}),
+		},
+		"an array to spare": {
+			"run": npzFile(files{"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100), "od": flat(1, 2)}),
+		},
 		"named arrays": {"run.npz": npzFile(files{"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100)})},
 	} {
 		set, err := Load(t.Context(), folder(t, layout), threeFrames)
@@ -65,6 +85,35 @@ func TestEveryLayoutOfFramesGivesTheOpticalDensity(t *testing.T) {
 	set := must(Load(t.Context(), folder(t, files{"a": flat(1000, 500)}), Preparation{Frames: []string{"light", "atoms"}}))
 	if set.Shots[0][0] != math.Ln2 {
 		t.Errorf("without a dark frame: %g", set.Shots[0][0])
+	}
+}
+
+func TestTheUsersWordsNameTheFrames(t *testing.T) {
+	byKind := files{"atoms_0000": flat(500), "atoms_0001": flat(250), "ref_0000": flat(1000), "ref_0001": flat(1000)}
+	for frames, layout := range map[string]files{
+		"atoms,light": byKind,
+		"atoms,ref":   byKind,
+		"ref,atoms":   byKind,
+		"b,a":         {"a_data.bmp": flat(1000, 1000), "b_data.bmp": flat(500, 250)},
+		"pwa,pwoa,bg": {"run": npzFile(files{"PWA": flat(600, 350), "PWOA": flat(1100, 1100), "BG": flat(100, 100)})},
+
+		"with,without,dark": {"with_atoms": flat(600, 350), "without_atoms": flat(1100, 1100), "dark": flat(100, 100)},
+	} {
+		set, err := Load(t.Context(), folder(t, layout), Preparation{Frames: strings.Split(frames, ",")})
+		if err != nil || len(set.Shots) != 2 || set.Shots[0][9] != math.Ln2 || set.Shots[1][9] != 2*math.Ln2 {
+			t.Errorf("%s: %v", frames, err)
+		}
+	}
+}
+
+func TestLoadingStops(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	dir := folder(t, files{"a": flat(1)})
+	for _, path := range []string{dir, filepath.Join(dir, "a")} {
+		if _, err := Load(ctx, path, Preparation{}); !errors.Is(err, context.Canceled) {
+			t.Error(err)
+		}
 	}
 }
 
@@ -89,10 +138,16 @@ func TestBadShotsAreNamed(t *testing.T) {
 		"a named frame short":  {files{"atoms1": flat(6), "light1": flat(9), "dark1": flat(1), "atoms2": flat(6), "dark2": flat(1)}, threeFrames, []string{"no light frame"}},
 		"frames out of order":  {files{"a": flat(6, 1, 11)}, threeFrames, []string{"order of the frames"}},
 		"frames as shots":      {files{"atoms1": flat(6), "light1": flat(9)}, Preparation{}, []string{"--frames"}},
-		"a misspelt frame":     {files{"a": flat(1)}, Preparation{Frames: []string{"atom", "light"}}, []string{`"atoms"`}},
-		"a region outside":     {files{"a": flat(1)}, Preparation{Region: Region{1, 0, 8, 8}}, []string{"outside"}},
-		"a colour axis":        {files{"a": npyFile("|u1", "False", "8, 8, 3", make([]byte, 192))}, Preparation{}, []string{"last two axes"}},
-		"nothing":              {files{"notes.md": []byte("none")}, Preparation{}, []string{"holds no"}},
+		"a misspelt frame":     {files{"a": flat(1)}, Preparation{Frames: []string{"atom", "light"}}, []string{"do not hold each of atom,light"}},
+		"a dark frame alone":   {files{"a": flat(1)}, Preparation{Frames: []string{"atoms", "dark"}}, []string{"once each"}},
+		"light for atoms":      {files{"a": flat(11, 8, 1)}, threeFrames, []string{"a[0], the atoms frame is brighter"}},
+		"a counted frame short": {
+			files{"1_atoms": flat(6), "2_light": flat(9), "4_atoms": flat(6), "5_light": flat(9), "6_dark": flat(1)},
+			threeFrames, []string{"2_light: this shot has no dark frame"},
+		},
+		"a region outside": {files{"a": flat(1)}, Preparation{Region: Region{1, 0, 8, 8}}, []string{"outside"}},
+		"a colour axis":    {files{"a": npyFile("|u1", "False", "8, 8, 3", make([]byte, 192))}, Preparation{}, []string{"last two axes"}},
+		"nothing":          {files{"notes.md": []byte("none")}, Preparation{}, []string{"holds no"}},
 	} {
 		_, err := Load(t.Context(), folder(t, c.files), c.with)
 		for _, want := range c.want {

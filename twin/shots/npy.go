@@ -19,6 +19,7 @@ var (
 	npyType    = regexp.MustCompile(`'descr':\s*'([<>|=])([uif])(\d)'`)
 	npyFortran = regexp.MustCompile(`'fortran_order':\s*True`)
 	npyShape   = regexp.MustCompile(`'shape':\s*\(([\dL,\s]*)\)`)
+	npyLabels  = regexp.MustCompile(`'descr':\s*'[<>|=][bSUMm]`) // masks, text and times
 	digits     = regexp.MustCompile(`\d+`)
 
 	errNoImage = errors.New("the array holds no image: it needs two or more axes of integers or floats")
@@ -63,30 +64,68 @@ func readNPYHeader(r io.Reader) (h npyHeader, err error) {
 		n, _ := strconv.Atoi(string(length)) // too many digits give the largest int, which is refused later
 		h.shape = append(h.shape, n)
 	}
-	if len(h.shape) < 2 {
-		return h, errNoImage
-	}
-	if kind == nil {
-		return h, errors.New("the array holds neither integers nor real floats")
-	}
-	h.sample = sample{kind[2][0], int(kind[3][0] - '0'), binary.LittleEndian}
-	if kind[1][0] == '>' {
-		h.order = binary.BigEndian
+	if kind != nil {
+		h.sample = sample{kind[2][0], int(kind[3][0] - '0'), binary.LittleEndian}
+		if kind[1][0] == '>' {
+			h.order = binary.BigEndian
+		}
 	}
 	h.fortran = npyFortran.Match(text)
+	switch {
+	case len(h.shape) < 2 || npyLabels.Match(text):
+		return h, errNoImage
+	case kind == nil:
+		return h, errors.New("the array holds neither integers nor real floats")
+	}
 	return h, nil
 }
 
-// openNPY reads the array of size bytes that each call of open streams from its start.
-func openNPY(name string, size int64, open func() (io.Reader, error)) (stack, error) {
-	r, err := open()
-	if err != nil {
-		return stack{}, err
+// isList reports an array with at most one long axis, such as a shot's parameters or a picture's coordinates.
+func (h npyHeader) isList() bool {
+	return len(slices.DeleteFunc(slices.Clone(h.shape), func(n int) bool { return n == 1 })) < 2
+}
+
+// fileSize is that of the header and the values. A float cannot overflow on a damaged shape.
+func (h npyHeader) fileSize() float64 {
+	size := float64(h.size)
+	for _, n := range h.shape {
+		size *= float64(n)
 	}
-	h, err := readNPYHeader(r)
-	if err != nil {
-		return stack{}, err
+	return float64(h.length) + size
+}
+
+// openNPY returns the frames of every image that np.save has appended to the file.
+func openNPY(name string, file *io.SectionReader) ([]stack, error) {
+	var parts []stack
+	for offset := int64(0); offset < file.Size() && len(parts) <= maxFrames; {
+		rest := io.NewSectionReader(file, offset, file.Size()-offset)
+		h, err := readNPYHeader(fromStart(rest))
+		switch {
+		case err == nil:
+			array := io.NewSectionReader(rest, 0, int64(min(h.fileSize(), float64(rest.Size()))))
+			part, err := h.open(name, array.Size(), func() (io.Reader, error) { return fromStart(array), nil })
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part)
+		case h.size == 0 && offset > 0:
+			return nil, fmt.Errorf("the file goes on at byte %d, with something that is no array of numbers", offset)
+		case h.size == 0:
+			return nil, err
+		case h.fileSize() > float64(rest.Size()):
+			return nil, errCutOff
+		}
+		offset += int64(h.fileSize())
 	}
+	if len(parts) == 0 {
+		return nil, errNoImage
+	}
+	all, err := joined(name, parts)
+	return []stack{all}, err
+}
+
+// open reads the array of size bytes that each call of open streams from the start of its header.
+func (h npyHeader) open(name string, size int64, open func() (io.Reader, error)) (stack, error) {
 	count, rows, cols, err := arrayFrames(h.shape, h.sample, size-h.length)
 	if err != nil {
 		return stack{}, err
@@ -174,7 +213,7 @@ func fortranPlace(shape []int, count, number int) (place int) {
 	return place
 }
 
-// openNPZ returns the archive's images. Scalars and lists, such as a shot's parameters, are not images.
+// openNPZ returns the archive's images. Scalars, lists, masks and text are not images.
 func openNPZ(name string, file *io.SectionReader) ([]stack, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
@@ -183,7 +222,7 @@ func openNPZ(name string, file *io.SectionReader) ([]stack, error) {
 	var stacks []stack
 	for _, member := range archive.File {
 		key := strings.TrimSuffix(member.Name, ".npy")
-		s, err := openNPY(name+":"+key, int64(member.UncompressedSize64), func() (io.Reader, error) { return member.Open() })
+		s, err := openMember(name+":"+key, member)
 		if errors.Is(err, errNoImage) && key != member.Name {
 			continue
 		}
@@ -193,8 +232,23 @@ func openNPZ(name string, file *io.SectionReader) ([]stack, error) {
 		stacks = append(stacks, s)
 	}
 	if len(stacks) == 0 {
-		return nil, errors.New("the archive holds no array with two or more axes")
+		return nil, errors.New("the archive holds no array of numbers with two or more axes")
 	}
 	slices.SortStableFunc(stacks, func(a, b stack) int { return compareNatural(a.name, b.name) })
 	return stacks, nil
+}
+
+func openMember(name string, member *zip.File) (stack, error) {
+	r, err := member.Open()
+	if err != nil {
+		return stack{}, err
+	}
+	h, err := readNPYHeader(r)
+	if err != nil {
+		return stack{}, err
+	}
+	if h.isList() {
+		return stack{}, errNoImage
+	}
+	return h.open(name, int64(member.UncompressedSize64), func() (io.Reader, error) { return member.Open() })
 }

@@ -2,38 +2,86 @@ package shots
 
 import (
 	"bufio"
+	"encoding/binary"
 	"errors"
 	"image"
 	"image/color"
+	"image/png"
 	"io"
 	"strings"
 )
 
 var errColour = errors.New("the picture is in colour, so its values are not the camera's: save it in grey")
 
-// pictureOpener opens a format of Go's image package, whose data expands by at most the given pixels per byte.
-func pictureOpener(config func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error), pixelsPerByte int64) opener {
-	return func(name string, file *io.SectionReader) ([]stack, error) {
-		size, err := config(fromStart(file))
-		if err != nil {
-			return nil, err
-		}
-		if err := checkSize(size.Height, size.Width); err != nil {
-			return nil, err
-		}
-		if int64(size.Height*size.Width) > file.Size()*pixelsPerByte {
-			return nil, errCutOff
-		}
-		return []stack{{name, 1, func(_ int, f *frame) error {
-			picture, err := decode(bufio.NewReader(fromStart(file)))
-			if err != nil && strings.Contains(err.Error(), "not enough pixel data") {
-				return errCutOff
-			} else if err != nil {
-				return err
-			}
-			return f.setPicture(picture)
-		}}}, nil
+// A codec is a format of Go's image package, whose data expands by at most some pixels per byte.
+type codec struct {
+	config        func(io.Reader) (image.Config, error)
+	decode        func(io.Reader) (image.Image, error)
+	pixelsPerByte int64
+}
+
+// open takes a picture of size bytes, which each call of content streams from its start.
+func (c codec) open(name string, size int64, content func() io.Reader) ([]stack, error) {
+	shape, err := c.config(content())
+	if err != nil {
+		return nil, err
 	}
+	if err := checkSize(shape.Height, shape.Width); err != nil {
+		return nil, err
+	}
+	if int64(shape.Height*shape.Width) > size*c.pixelsPerByte {
+		return nil, errCutOff
+	}
+	return []stack{{name, 1, func(_ int, f *frame) error {
+		picture, err := c.decode(bufio.NewReader(content()))
+		if err != nil && strings.Contains(err.Error(), "not enough pixel data") {
+			return errCutOff
+		} else if err != nil {
+			return err
+		}
+		return f.setPicture(picture)
+	}}}, nil
+}
+
+var errSeveralPictures = errors.New("the file holds several pictures: save one to a file, or all as TIFF or NPY")
+
+// startsAt reports whether the file has the magic at an offset.
+func startsAt(file io.ReaderAt, offset int64, magic string) bool {
+	found := make([]byte, len(magic))
+	_, err := file.ReadAt(found, offset)
+	return err == nil && string(found) == magic
+}
+
+const pngMagic = "\x89PNG"
+
+// openPNG looks through the chunks for what the decoder would pass over: further frames. It leaves out the chunk
+// that marks values as transparent, since they are the camera's all the same.
+func openPNG(name string, file *io.SectionReader) ([]stack, error) {
+	var from, to int64 // what is left out
+	var chunk struct {
+		Length uint32
+		Kind   [4]byte
+	}
+	offset := int64(8)
+	for string(chunk.Kind[:]) != "IEND" {
+		if err := binary.Read(io.NewSectionReader(file, offset, 8), binary.BigEndian, &chunk); err != nil {
+			return nil, err
+		}
+		next := offset + 12 + int64(chunk.Length)
+		switch string(chunk.Kind[:]) {
+		case "tRNS":
+			from, to = offset, next
+		case "fdAT":
+			return nil, errSeveralPictures
+		}
+		offset = next
+	}
+	if startsAt(file, offset, pngMagic) {
+		return nil, errSeveralPictures
+	}
+	return codec{png.DecodeConfig, png.Decode, 8 * 1032}.open(name, file.Size(), func() io.Reader {
+		return io.MultiReader(io.NewSectionReader(file, 0, from), io.NewSectionReader(file, to, file.Size()-to))
+	})
 }
 
 func (f *frame) setPicture(picture image.Image) error {

@@ -1,7 +1,6 @@
 package shots
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,6 +24,7 @@ const minSide = 8
 // A Preparation turns raw frames into a shot. The zero value takes each frame whole, as a shot.
 type Preparation struct {
 	// Frames names the frames of each shot in their order: atoms, light and, if there is one, dark.
+	// Any other word is one that the names of the files or arrays hold, for the first role that is left.
 	// The shot is then the optical density ln((light − dark)/(atoms − dark)).
 	Frames []string `json:"frames,omitempty"`
 	Region Region   `json:"region"`
@@ -52,7 +52,8 @@ func ParseRegion(text string) (Region, error) {
 		numbers = append(numbers, n)
 	}
 	if len(numbers) != 4 || slices.Min(numbers) < 0 || slices.Min(numbers[2:]) < minSide {
-		return Region{}, input.Errorf("the region %q is not X,Y,W,H in whole pixels, with W and H at least %d", text, minSide)
+		return Region{}, input.Errorf("the region %q is not X,Y,W,H in whole pixels, with W and H at least %d",
+			text, minSide)
 	}
 	return Region{numbers[0], numbers[1], numbers[2], numbers[3]}, nil
 }
@@ -69,11 +70,12 @@ func (p Preparation) fit(first firstFrame) (Preparation, error) {
 	}
 	r := p.Region
 	if min(r.Width, r.Height) < minSide {
-		return p, input.Errorf("%s: %d rows by %d columns is too small: a shot has at least %d of each, and they are an array's last two axes",
-			first.name, r.Height, r.Width, minSide)
+		return p, input.Errorf("%s: %d rows by %d columns is too small: a shot has at least %d of each, "+
+			"and they are an array's last two axes", first.name, r.Height, r.Width, minSide)
 	}
 	if min(r.X, r.Y) < 0 || r.Width > p.Cols-r.X || r.Height > p.Rows-r.Y {
-		return p, input.Errorf("the region %d,%d,%d,%d reaches outside frames that are %d wide and %d high", r.X, r.Y, r.Width, r.Height, p.Cols, p.Rows)
+		return p, input.Errorf("the region %d,%d,%d,%d reaches outside frames that are %d wide and %d high",
+			r.X, r.Y, r.Width, r.Height, p.Cols, p.Rows)
 	}
 	if err := checkSize(p.Rows, p.Cols); err != nil {
 		return p, input.Errorf("%w", err)
@@ -153,7 +155,7 @@ func (p *preparer) opticalDensity() error {
 		passed, sent = passed+floats.Sum(shadow), sent+floats.Sum(probe)
 	}
 	if !(sent > 0 && passed > 0 && passed < 2*sent) {
-		return fmt.Errorf("%w: is the order of the frames %s?", errNoLight, strings.Join(p.Frames, ","))
+		return fmt.Errorf("the light frame or the atoms frame is dark: %s", p.advice())
 	}
 	// Noise leaves some counts at or below zero. The floor caps the density near 7, and gives 0 where no light falls.
 	floor := 1e-3 * sent / float64(p.Region.Width*p.Region.Height)
@@ -166,4 +168,7 @@ func (p *preparer) opticalDensity() error {
 	return nil
 }
 
-var errNoLight = errors.New("the light frame or the atoms frame is dark")
+func (p Preparation) advice() string {
+	return fmt.Sprintf("is the order of the frames %s? Words from their names, such as --frames with,without,bg, "+
+		"say which are the atoms, the light and the dark", strings.Join(p.Frames, ","))
+}

@@ -5,31 +5,36 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 )
 
 // The TIFF tags that matter here.
 const (
-	tagSubfile      = 254
-	tagWidth        = 256
-	tagHeight       = 257
-	tagBits         = 258
-	tagCompression  = 259
-	tagPhotometric  = 262
-	tagDescription  = 270
-	tagStripOffsets = 273
-	tagChannels     = 277
-	tagStripRows    = 278
-	tagStripBytes   = 279
-	tagPlanar       = 284
-	tagPredictor    = 317
-	tagTileWidth    = 322
-	tagTileHeight   = 323
-	tagTileOffsets  = 324
-	tagTileBytes    = 325
-	tagSampleFormat = 339
+	tagSubfile       = 254
+	tagWidth         = 256
+	tagHeight        = 257
+	tagBits          = 258
+	tagCompression   = 259
+	tagPhotometric   = 262
+	tagFillOrder     = 266
+	tagDescription   = 270
+	tagStripOffsets  = 273
+	tagOrientation   = 274
+	tagChannels      = 277
+	tagStripRows     = 278
+	tagStripBytes    = 279
+	tagPlanar        = 284
+	tagPredictor     = 317
+	tagPalette       = 320
+	tagTileWidth     = 322
+	tagTileHeight    = 323
+	tagTileOffsets   = 324
+	tagTileBytes     = 325
+	tagSubpages      = 330
+	tagExtraChannels = 338
+	tagSampleFormat  = 339
+	tagDepth         = 32997
+	tagStackPlanes   = 33629 // MetaMorph's, with an item for each frame
 )
 
 type tiffFile struct {
@@ -86,8 +91,8 @@ func (t tiffFile) directory(offset int) (*tiffDirectory, int, error) {
 	return &tiffDirectory{tiffFile: t, entries: data[:length]}, t.number(data[length:]), nil
 }
 
-// tiffTypeBytes holds the sizes of the types BYTE, ASCII, SHORT, LONG and LONG8.
-var tiffTypeBytes = map[int]int{1: 1, 2: 1, 3: 2, 4: 4, 16: 8}
+// tiffTypeBytes holds the sizes of the types BYTE, ASCII, SHORT, LONG, RATIONAL, IFD, LONG8 and IFD8.
+var tiffTypeBytes = map[int]int{1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 13: 4, 16: 8, 18: 8}
 
 // value returns a tag's bytes, or none if it is absent, and the size of each item.
 func (d *tiffDirectory) value(tag int) ([]byte, int) {
@@ -118,8 +123,6 @@ func (d *tiffDirectory) numbers(tag int) (numbers []int) {
 
 func (d *tiffDirectory) first(tag, absent int) int { return append(d.numbers(tag), absent)[0] }
 
-var imageJCount = regexp.MustCompile(`^ImageJ=.*\nimages=(\d+)`)
-
 func openTIFF(name string, file *io.SectionReader) ([]stack, error) {
 	t := tiffFile{file, binary.LittleEndian, 4}
 	head, err := t.bytes(0, 16)
@@ -132,11 +135,50 @@ func openTIFF(name string, file *io.SectionReader) ([]stack, error) {
 	if t.number(head[2:4]) == 43 {
 		t.word = 8
 	}
-	var pages []int
-	var first *tiffDirectory
+	pages, err := t.pages(t.number(head[t.word : 2*t.word]))
+	if err != nil {
+		return nil, err
+	}
+	dialect := dialectOf(pages[0])
+	if dialect.images > len(pages) && len(pages) > 1 {
+		return nil, fmt.Errorf("%w: it has %d of its %d frames", errCutOff, len(pages), dialect.images)
+	}
+	parts := make([]stack, len(pages))
+	for i, d := range pages {
+		run := d.run()
+		if len(pages) == 1 {
+			run = max(run, dialect.images)
+		}
+		if run > maxFrames {
+			return nil, fmt.Errorf("the TIFF claims more frames than the limit of %d", maxFrames)
+		}
+		planes := d.planes(dialect)
+		parts[i] = stack{count: run * planes, read: func(i int, f *frame) error {
+			page, err := newTIFFPage(d, dialect)
+			if err == nil {
+				err = page.seek(i/planes, i%planes)
+			}
+			if err != nil {
+				return err
+			}
+			return page.read(f)
+		}}
+	}
+	all, err := joined(name, parts)
+	return []stack{all}, err
+}
+
+// pages returns the directories from an offset on, and those below them, without thumbnails and masks.
+func (t tiffFile) pages(first int) (pages []*tiffDirectory, err error) {
+	const thumbnail, mask = 1, 4
 	seen := map[int]bool{}
-	for offset := t.number(head[t.word : 2*t.word]); offset != 0; {
-		if seen[offset] || len(seen) == maxFrames {
+	for pending := []int{first}; len(pending) > 0; {
+		offset := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if offset == 0 {
+			continue
+		}
+		if seen[offset] || len(seen) == maxFrames || len(pending) > maxFrames {
 			return nil, fmt.Errorf("the TIFF's pages form a loop, or are more than the limit of %d", maxFrames)
 		}
 		seen[offset] = true
@@ -144,45 +186,18 @@ func openTIFF(name string, file *io.SectionReader) ([]stack, error) {
 		if err != nil {
 			return nil, fmt.Errorf("frame %d: %w", len(pages), err)
 		}
-		if thumbnail := d.first(tagSubfile, 0)&1 == 1; !thumbnail {
-			if pages = append(pages, offset); first == nil {
-				first = d
-			}
+		if d.first(tagSubfile, 0)&(thumbnail|mask) == 0 {
+			pages = append(pages, d)
 		}
-		offset = next
+		if len(pending) == 0 || pending[len(pending)-1] != next { // pages below may be chained as well as listed
+			pending = append(pending, next)
+		}
+		for _, below := range slices.Backward(d.numbers(tagSubpages)) {
+			pending = append(pending, below)
+		}
 	}
-	if first == nil {
+	if len(pages) == 0 {
 		return nil, errors.New("the TIFF holds no image")
 	}
-	description, _ := first.value(tagDescription)
-	if claim := imageJCount.FindSubmatch(description); claim != nil && len(pages) == 1 && string(claim[1]) != "1" {
-		count, _ := strconv.Atoi(string(claim[1])) // too many digits give the largest int, which is refused
-		return openImageJ(name, first, count)
-	}
-	return []stack{{name, len(pages), func(i int, f *frame) error {
-		d, _, err := t.directory(pages[i])
-		if err != nil {
-			return err
-		}
-		page, err := newTIFFPage(d)
-		if err != nil {
-			return err
-		}
-		return page.read(f)
-	}}}, nil
-}
-
-// openImageJ reads a stack over 4 GB, for which ImageJ writes one directory and then all the frames.
-func openImageJ(name string, d *tiffDirectory, count int) ([]stack, error) {
-	page, err := newTIFFPage(d)
-	if err != nil {
-		return nil, err
-	}
-	if page.compression != uncompressed || page.channels != 1 {
-		return nil, fmt.Errorf("the TIFF claims %d images and has one page", count)
-	}
-	start := int64(page.offsets[0])
-	data := io.NewSectionReader(d, start, d.Size()-start)
-	count, rows, cols, err := arrayFrames([]int{count, page.rows, page.cols}, page.sample, d.Size()-start)
-	return []stack{{name, count, func(_ int, f *frame) error { return f.readRaw(data, rows, cols, page.sample) }}}, err
+	return pages, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
 
 	"golang.org/x/image/tiff/lzw"
@@ -30,17 +31,20 @@ type tiffPage struct {
 	file tiffFile
 	sample
 	rows, cols, channels   int
-	colours                int // the channels that must agree: 3 for RGB, else 1
+	colours                int // the channels that must agree: all but alpha
 	tileRows, tileCols     int
 	offsets, lengths       []int
 	compression, predictor int
+	reversedBits           bool
+	look
 }
 
-func newTIFFPage(d *tiffDirectory) (*tiffPage, error) {
-	bits := d.first(tagBits, 1)
+func newTIFFPage(d *tiffDirectory, dialect dialect) (*tiffPage, error) {
+	depth := d.first(tagBits, 1)
+	kind := map[int]byte{1: 'u', 2: 'i', 3: 'f', 4: 'u'}[d.first(tagSampleFormat, 1)]
 	p := &tiffPage{
-		file: d.tiffFile, sample: sample{map[int]byte{1: 'u', 2: 'i', 3: 'f', 4: 'u'}[d.first(tagSampleFormat, 1)], bits / 8, d.order},
-		rows: d.first(tagHeight, 0), cols: d.first(tagWidth, 0), channels: d.first(tagChannels, 1), colours: 1,
+		file: d.tiffFile, sample: sample{kind, depth / 8, d.order}, reversedBits: d.first(tagFillOrder, 1) == 2,
+		rows: d.first(tagHeight, 0), cols: d.first(tagWidth, 0), channels: d.first(tagChannels, 1), colours: d.colours(),
 		compression: d.first(tagCompression, uncompressed), predictor: d.first(tagPredictor, noPredictor),
 		offsets: d.numbers(tagTileOffsets), lengths: d.numbers(tagTileBytes),
 		tileRows: d.first(tagTileHeight, 0), tileCols: d.first(tagTileWidth, 0),
@@ -49,8 +53,8 @@ func newTIFFPage(d *tiffDirectory) (*tiffPage, error) {
 		p.offsets, p.lengths = d.numbers(tagStripOffsets), d.numbers(tagStripBytes)
 		p.tileRows, p.tileCols = min(d.first(tagStripRows, p.rows), p.rows), p.cols
 	}
-	if p.channels >= 3 {
-		p.colours = 3
+	if d.planes(dialect) > 1 || d.separate() && p.colours == 1 {
+		p.channels, p.colours = 1, 1
 	}
 	for _, err := range []error{d.err, checkSize(p.rows, p.cols), checkSize(p.tileRows, p.tileCols)} {
 		if err != nil {
@@ -58,15 +62,21 @@ func newTIFFPage(d *tiffDirectory) (*tiffPage, error) {
 		}
 	}
 	switch {
-	case bits%8 != 0 || p.kind == 0 || p.check() != nil:
-		return nil, fmt.Errorf("%d-bit TIFF samples of this kind cannot be read: save 8, 16 or 32 bits", bits)
-	case p.channels < 1 || p.channels > 4 || p.channels > 1 && (d.first(tagPlanar, 1) != 1 || d.first(tagPhotometric, 1) > 2):
+	case depth%8 != 0 || p.kind == 0 || p.check() != nil:
+		return nil, fmt.Errorf("%d-bit TIFF samples of this kind cannot be read: save 8, 16 or 32 bits", depth)
+	case p.channels < 1 || p.channels > 4 || p.channels > 1 && (d.separate() || d.photometric() > photoRGB):
 		return nil, errors.New("the TIFF has several channels: save each frame as a grey page")
+	case d.first(tagDepth, 1) != 1:
+		return nil, errors.New("the TIFF is a volume: save each frame as a grey page")
 	case !slices.Contains([]int{uncompressed, compressLZW, deflate, oldDeflate, packBits}, p.compression):
-		return nil, fmt.Errorf("TIFF compression %d cannot be read: save with none, LZW, Deflate or PackBits", p.compression)
+		return nil, fmt.Errorf("TIFF compression %d cannot be read: save with none, LZW, Deflate or PackBits",
+			p.compression)
 	case p.predictor < noPredictor || p.predictor > floatPredictor:
 		return nil, fmt.Errorf("TIFF predictor %d cannot be read", p.predictor)
-	case len(p.offsets) < p.across()*((p.rows-1)/p.tileRows+1):
+	case p.predictor != noPredictor && (p.compression == uncompressed || p.compression == packBits):
+		return nil, errors.New("the TIFF has a predictor without LZW or Deflate, which some programs apply and " +
+			"some do not: save it without the predictor")
+	case len(p.offsets) < p.tiles()*d.planes(dialect):
 		return nil, errors.New("the TIFF lists too few strips for its size")
 	case slices.Min(p.offsets) < 8:
 		return nil, errors.New("the TIFF is damaged: a strip lies in its header")
@@ -79,8 +89,26 @@ func newTIFFPage(d *tiffDirectory) (*tiffPage, error) {
 	if int64(max(p.rows*p.cols, p.tileCols)*p.channels*p.size) > room {
 		return nil, errCutOff
 	}
-	return p, nil
+	var err error
+	p.look, err = newLook(d, p.sample, dialect)
+	return p, err
 }
+
+// seek turns to a plane, in one of the frames that lie one after another behind a single directory.
+func (p *tiffPage) seek(frame, plane int) error {
+	if frame > 0 && (p.compression != uncompressed || p.tileCols != p.cols) {
+		return errors.New("the TIFF has one directory for several frames, which must be uncompressed strips")
+	}
+	frameBytes := p.rows * p.cols * p.channels * p.size * (len(p.offsets) / p.tiles())
+	first := plane * p.tiles()
+	p.offsets, p.lengths = p.offsets[first:][:p.tiles()], p.lengths[min(first, len(p.lengths)):]
+	for i := range p.offsets {
+		p.offsets[i] += frame * frameBytes
+	}
+	return nil
+}
+
+func (p *tiffPage) tiles() int { return p.across() * ((p.rows-1)/p.tileRows + 1) }
 
 func (p *tiffPage) across() int { return (p.cols-1)/p.tileCols + 1 }
 
@@ -92,14 +120,15 @@ func (p *tiffPage) read(f *frame) error {
 	buffer := bufio.NewReaderSize(nil, min(p.tileRows*len(raw), 1<<16))
 	for tile, offset := range p.offsets {
 		top, left := tile/p.across()*p.tileRows, tile%p.across()*p.tileCols
-		if top >= p.rows {
-			break
-		}
 		length := p.file.Size()
 		if tile < len(p.lengths) {
 			length = int64(p.lengths[tile])
 		}
-		buffer.Reset(io.NewSectionReader(p.file, int64(offset), length))
+		var stored io.Reader = io.NewSectionReader(p.file, int64(offset), length)
+		if p.reversedBits {
+			stored = bitReverser{stored}
+		}
+		buffer.Reset(stored)
 		r, err := p.decompress(buffer)
 		if err != nil {
 			return err
@@ -114,7 +143,18 @@ func (p *tiffPage) read(f *frame) error {
 			}
 		}
 	}
-	return nil
+	return p.look.apply(f)
+}
+
+// A bitReverser reads bytes that were filled from their lowest bit.
+type bitReverser struct{ source io.Reader }
+
+func (r bitReverser) Read(dst []byte) (int, error) {
+	n, err := r.source.Read(dst)
+	for i, b := range dst[:n] {
+		dst[i] = bits.Reverse8(b)
+	}
+	return n, err
 }
 
 func (p *tiffPage) decompress(r *bufio.Reader) (io.Reader, error) {
