@@ -270,12 +270,30 @@ func (g *grid) checkFrames(frames [][]gridRow) error {
 			return errorAt(g.name, rows[0].line, "a frame of %d rows starts here, but the first has %d "+
 				"(a line without numbers parts two frames)", len(rows), len(frames[0]))
 		}
+		if err := g.checkNoLabelsWithin(rows); err != nil {
+			return err
+		}
 		if g.labels == 0 || len(rows) < minSeries || rows[0].words == g.labels {
 			continue
 		}
 		if !even(g.column(rows, g.labels-1)) {
-			return errorAt(g.name, rows[0].line, "column %d numbers the rows from here on, but unevenly: "+
-				"is a row missing, or there twice?", g.labels)
+			return errorAt(g.name, rows[0].line, "column %d should number the rows, but is uneven: "+
+				"is a row missing or there twice, or the header damaged?", g.labels)
+		}
+	}
+	return nil
+}
+
+// checkNoLabelsWithin refuses a column of pixels that counts the rows, as a table's index does once it is moved.
+func (g *grid) checkNoLabelsWithin(rows []gridRow) error {
+	for i := g.labels + 1; i < rows[0].width && len(rows) >= minSeries; i++ {
+		first := g.cells(rows[0])[i]
+		counts := first == 0 || first == 1
+		for n := 1; counts && n < len(rows); n++ {
+			counts = g.cells(rows[n])[i] == first+float64(n)
+		}
+		if counts && areLabels(g.column(rows, i), g.column(rows, i-1)) {
+			return errorAt(g.name, rows[0].line, "column %d counts the rows: put it first, or leave it out", i+1)
 		}
 	}
 	return nil

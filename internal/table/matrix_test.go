@@ -53,9 +53,10 @@ func TestADamagedMatrixIsRefused(t *testing.T) {
 		eight + "Total,72,16\n":       "line 9: column 1",
 		numbered("NA", "NA", "NA", 1): "line 1: column 1",
 
-		numbered(1, 2, 3, 4, 5, 6, 7, 8, 10):      "is a row missing",
-		numbered(1, 2, 3, 4, 5, 6, 7, 8, "Total"): "numbers the rows",
-		numbered(1, 2, 3, 4, 5, 6, 7, 8, 1, 2):    "line 9: a frame of 2 rows",
+		numbered(1, 2, 3, 4, 5, 6, 7, 8, 10):                "is a row missing",
+		numbered(1, 2, 3, 4, 5, 6, 7, 8, "Total"):           "should number the rows",
+		"5,9,1\n5,9,2\n5,9,3\n5,9,4\n5,9,5\n5,9,6\n5,9,7\n": "column 3 counts the rows",
+		numbered(1, 2, 3, 4, 5, 6, 7, 8, 1, 2):              "line 9: a frame of 2 rows",
 	} {
 		if _, err := readMatrix(text); !input.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
