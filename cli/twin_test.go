@@ -78,7 +78,8 @@ func TestTwinMarksAnEmptyShotAndNamesACopy(t *testing.T) {
 	}
 	for _, line := range []string{"twin train 0 --detectors com --out model --json", "twin score model 0"} {
 		_, warnings := run(0, line)
-		if !strings.Contains(warnings, "b.npy of 0 has no atoms") || !strings.Contains(warnings, "copy.npy of 0 repeats a;") {
+		if !strings.Contains(warnings, "b.npy of 0 has no atoms") ||
+			!strings.Contains(warnings, "copy.npy of 0 repeats a;") {
 			t.Errorf("%s: %s", line, warnings)
 		}
 	}

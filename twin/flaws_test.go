@@ -27,12 +27,14 @@ func TestEmptyAndRepeatedShotsChangeNoFigure(t *testing.T) {
 	want := must(linearModel().Sensitivity(t.Context(), trial))
 	m := must(Train(t.Context(), training, linearSettings(), nil))
 	must(0, m.Calibrate(t.Context(), flawed(calibrationShots(), 12), testForce))
-	got := must(m.Sensitivity(t.Context(), Trial{flawed(trial.Free, 13), []Push{{testForce, flawed(trial.Pushes[0].Set, 14)}}, 38}))
+	trial = Trial{flawed(trial.Free, 13), []Push{{testForce, flawed(trial.Pushes[0].Set, 14)}}, 38}
+	got := must(m.Sensitivity(t.Context(), trial))
 	if !reflect.DeepEqual(got.Detectors, want.Detectors) {
 		t.Errorf("got %v, want %v", got.Tables()[0].Rows, want.Tables()[0].Rows)
 	}
 	for i, flaws := range [][]shots.Flaw{m.Training.LeftOut, m.Calibration.LeftOut, got.LeftOut[:2], got.LeftOut[2:]} {
-		if fmt.Sprint(flaws) != fmt.Sprintf("[the shot miss of run%d has no atoms the shot copy of run%[1]d repeats shot0]", i+1) {
+		named := fmt.Sprintf("[the shot miss of run%d has no atoms the shot copy of run%[1]d repeats shot0]", i+1)
+		if fmt.Sprint(flaws) != named {
 			t.Error(flaws)
 		}
 	}

@@ -57,6 +57,7 @@ const (
 	settlingShare   = 0.15 // of the training, at its end
 	collapsedSpread = 0.1
 	checkpointEvery = time.Minute
+	quickWidth      = 512 // a wider network's checkpoint would keep Ctrl-C waiting
 )
 
 // A course is the training's progress, which a checkpoint holds beside the networks and the optimisers.
@@ -78,7 +79,13 @@ func (m *Model) trainGAN(ctx context.Context, fitted, heldOut [][]float32, check
 	if m.nets, err = newNetworks(m.Settings, m.Settings.stream(weightStream)); err != nil {
 		return err
 	}
-	t := &trainer{newLearner(m), course{End: 1}, m.nets.clone(), fitted, heldOut[:min(len(heldOut), checkedShots)]}
+	t := &trainer{course: course{End: 1}, fitted: fitted, checked: heldOut[:min(len(heldOut), checkedShots)]}
+	if ctx.Err() == nil { // each of these is slow for wide networks
+		t.learner = newLearner(m)
+	}
+	if ctx.Err() == nil {
+		t.best = m.nets.clone()
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -90,9 +97,15 @@ func (m *Model) trainGAN(ctx context.Context, fitted, heldOut [][]float32, check
 			return err
 		}
 		progress.tell(t.done(), fmt.Sprintf("step %d, held-out residual %.4g", t.Steps, t.Kept.Residual))
-		if ctx.Err() != nil || time.Since(saved) > checkpointEvery {
-			if err := t.save(checkpoint); err != nil || ctx.Err() != nil {
-				return cmp.Or(err, ctx.Err())
+		if ctx.Err() != nil && m.Settings.Width <= quickWidth {
+			return cmp.Or(t.save(context.WithoutCancel(ctx), checkpoint), ctx.Err())
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if time.Since(saved) > checkpointEvery {
+			if err := t.save(ctx, checkpoint); err != nil {
+				return err
 			}
 			saved = time.Now()
 		}
@@ -208,13 +221,27 @@ func (t *trainer) parts() nn.Parts {
 	return parts
 }
 
-func (t *trainer) save(path string) error {
+func (t *trainer) save(ctx context.Context, path string) error {
 	if path == "" {
 		return nil
 	}
-	return atomicfile.Write(path, func(w io.Writer) error {
+	return atomicfile.Write(path, func(file io.Writer) error {
+		w := stoppable{ctx, file}
 		return errors.Join(nn.Save(w, t.parts()), json.NewEncoder(w).Encode(t.course))
 	})
+}
+
+// A stoppable writer fails once its context has ended.
+type stoppable struct {
+	ctx  context.Context
+	file io.Writer
+}
+
+func (s stoppable) Write(p []byte) (int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return s.file.Write(p)
 }
 
 func (t *trainer) restore(path string) error {

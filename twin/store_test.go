@@ -68,10 +68,14 @@ func formatOne(t testing.TB) string {
 	return dir
 }
 
-// The archive holds a small model with its numbers coarsely rounded. NumPy gave the scores from its files.
+// The archive holds a small model with its numbers coarsely rounded. NumPy gave the scores from its files,
+// and the release that wrote format 1 those of COMSmoothed and Peaks.
 func TestFormatOneKeepsItsScores(t *testing.T) {
 	scores := must(must(Open(formatOne(t))).Score(t.Context(), setOf(blob(30, 33, 4))))
-	for detector, want := range map[string]float64{COM: 1.88021, GAN: 169.06, PCA: 6.63317, Matched: -2.35045e-26, PCAFocused: 165.788} {
+	for detector, want := range map[string]float64{
+		COM: 1.88021, COMSmoothed: 1.48726, Peaks: -2.36417,
+		GAN: 169.06, PCA: 6.63317, Matched: -2.35045e-26, PCAFocused: 165.788,
+	} {
 		if got := scores[detector][0]; !(math.Abs(got/want-1) < 1e-4) {
 			t.Errorf("%s is %g, want %g", detector, got, want)
 		}

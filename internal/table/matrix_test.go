@@ -89,7 +89,8 @@ func TestLabelsAndFramesLeaveThePixelsAsTheyAre(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		pick := func(name string, from ...string) string { return rapid.SampledFrom(from).Draw(t, name) }
 		side := rapid.IntRange(8, 20)
-		want := Matrix{Frames: rapid.IntRange(1, 3).Draw(t, "frames"), Rows: side.Draw(t, "rows"), Cols: side.Draw(t, "cols")}
+		frames := rapid.IntRange(1, 3).Draw(t, "frames")
+		want := Matrix{Frames: frames, Rows: side.Draw(t, "rows"), Cols: side.Draw(t, "cols")}
 		down, across := rapid.SampledFrom(styles).Draw(t, "down"), rapid.SampledFrom(styles).Draw(t, "across")
 		separator, end := pick("separator", ",", ";", "\t", " "), pick("line end", "\n", "\r\n", "\r\r\n")
 		repeated, twice := rapid.Bool().Draw(t, "header repeated"), rapid.Bool().Draw(t, "frames labelled")
@@ -161,7 +162,8 @@ func TestTextStaysTextUnderAnySeparator(t *testing.T) {
 			t.Fatal(err)
 		}
 		cells := strings.FieldsFunc(out.String(), func(r rune) bool { return strings.ContainsRune(",;\t\n\r", r) })
-		if slices.ContainsFunc(cells, func(c string) bool { return strings.IndexAny(strings.TrimLeft(c, `"`), "=+-@") == 0 }) {
+		formula := func(cell string) bool { return strings.IndexAny(strings.TrimLeft(cell, `"`), "=+-@") == 0 }
+		if slices.ContainsFunc(cells, formula) {
 			t.Fatalf("%q", out.String())
 		}
 	})

@@ -32,7 +32,8 @@ func openBMP(name string, file *io.SectionReader) ([]stack, error) {
 		return nil, errSeveralPictures
 	}
 	if h.Bits != 16 {
-		return codec{bmp.DecodeConfig, bmp.Decode, 8}.open(name, file.Size(), func() io.Reader { return fromStart(file) })
+		content := func() io.Reader { return fromStart(file) }
+		return codec{bmp.DecodeConfig, bmp.Decode, 8}.open(name, file.Size(), content)
 	}
 	if h.Compression != 0 && h.Compression != bmpBitFields {
 		return nil, errors.New("a compressed BMP cannot be read")

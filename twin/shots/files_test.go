@@ -121,14 +121,16 @@ func encoded(encode func(io.Writer, image.Image) error, picture image.Image) []b
 // bmp16 has rows of three words, from the bottom up.
 func bmp16(masks []uint32, top, bottom [3]uint16) []byte {
 	start := uint32(54 + 4*len(masks))
-	return slices.Concat([]byte("BM"), pack(little, []uint32{start + 16, 0, start, 40, 3, 2, 16<<16 | 1, uint32(len(masks))}),
+	return slices.Concat([]byte("BM"),
+		pack(little, []uint32{start + 16, 0, start, 40, 3, 2, 16<<16 | 1, uint32(len(masks))}),
 		make([]byte, 20), pack(little, masks), pack(little, bottom), []byte{0, 0}, pack(little, top), []byte{0, 0})
 }
 
 // withChunk puts a chunk after a PNG's header.
 func withChunk(file []byte, kind string, data []byte) []byte {
 	chunk := append([]byte(kind), data...)
-	return slices.Concat(file[:33], pack(big, uint32(len(data))), chunk, pack(big, crc32.ChecksumIEEE(chunk)), file[33:])
+	return slices.Concat(file[:33], pack(big, uint32(len(data))), chunk,
+		pack(big, crc32.ChecksumIEEE(chunk)), file[33:])
 }
 
 func folder(t testing.TB, files map[string][]byte) string {
@@ -142,7 +144,8 @@ func folder(t testing.TB, files map[string][]byte) string {
 
 // decodeAll returns the last frame's shape and the values of every frame.
 func decodeAll(data []byte) (rows, cols int, values []float64, err error) {
-	stacks, err := openContent(context.Background(), "file", io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	file := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	stacks, err := openContent(context.Background(), "file", file)
 	var f frame
 	for _, s := range stacks {
 		for i := range s.count {

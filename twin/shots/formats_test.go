@@ -88,12 +88,16 @@ func examples() map[string]example {
 			tiffOf(big, page(16, 3, tags{}), pack(big, []uint16{0, 0x3c00, 0xc000, 0x3800, 0x7bff, 1})),
 			[]float64{0, 1, -2, 0.5, 65504, 0x1p-24},
 		},
-		"TIFF white is zero": {tiffOf(little, page(16, 1, tags{tagPhotometric: 0}), pack(little, deep)), ramp(6, 65235.0, -13000)},
+		"TIFF white is zero": {
+			tiffOf(little, page(16, 1, tags{tagPhotometric: 0}), pack(little, deep)), ramp(6, 65235.0, -13000),
+		},
 		"TIFF fill order": {
-			tiffOf(little, page(8, 1, tags{tagFillOrder: 2}), []byte{0x80, 0x40, 0xc0, 0x20, 0xa0, 0x60}), ramp(6, 1.0, 1),
+			tiffOf(little, page(8, 1, tags{tagFillOrder: 2}), []byte{0x80, 0x40, 0xc0, 0x20, 0xa0, 0x60}),
+			ramp(6, 1.0, 1),
 		},
 		"TIFF signed by ImageJ": {
-			describedTIFF(big, "ImageJ=1.54\ncf=0\nc0=-32768.0\nc1=1.0\nvunit=Gray Value\n", page(16, 1, tags{}), pack(big, deep)),
+			describedTIFF(big, "ImageJ=1.54\ncf=0\nc0=-32768.0\nc1=1.0\nvunit=Gray Value\n",
+				page(16, 1, tags{}), pack(big, deep)),
 			ramp(6, 300-32768.0, 13000),
 		},
 		"PNG with a transparent value": {withChunk(encoded(png.Encode, grey16), "tRNS", pack(big, deep[1])), counts},
@@ -102,7 +106,8 @@ func examples() map[string]example {
 		"BMP 16-bit mask":   {bmp16([]uint32{0xffff, 0xffff, 0xffff}, [3]uint16(deep), [3]uint16(deep[3:])), counts},
 		"BMP 5-5-5 grey":    {bmp16(nil, [3]uint16{0, 0x421, 0x7fff}, [3]uint16{}), []float64{0, 8, 255, 0, 0, 0}},
 		"BMP 5-6-5 grey": {
-			bmp16([]uint32{0xf800, 0x7e0, 0x1f}, [3]uint16{0, 0x861, 0xffff}, [3]uint16{}), []float64{0, 12, 255, 0, 0, 0},
+			bmp16([]uint32{0xf800, 0x7e0, 0x1f}, [3]uint16{0, 0x861, 0xffff}, [3]uint16{}),
+			[]float64{0, 12, 255, 0, 0, 0},
 		},
 
 		"PNG 16 bits": {encoded(png.Encode, grey16), counts},
@@ -216,11 +221,13 @@ func TestFramesReadAsThePlainOnesInEveryFormat(t *testing.T) {
 				text = fmt.Append(text, "\t", x)
 			}
 			frames, arrays[fmt.Sprint("arr_", n)] = append(frames, frame), npyFile(">u2", "False", plane, frame)
-			appended = slices.Concat(appended, npyFile("<f8", "False", "", make([]byte, 8)), arrays[fmt.Sprint("arr_", n)])
+			scalar := npyFile("<f8", "False", "", make([]byte, 8))
+			appended = slices.Concat(appended, scalar, arrays[fmt.Sprint("arr_", n)])
 			extensions = append(extensions, fitsUnit("XTENSION='IMAGE' NAXIS=2 "+axes, frame)...)
 			joinedFITS = append(joinedFITS, fitsUnit("SIMPLE=T NAXIS=2 "+axes, frame)...)
 		}
 		all, page := slices.Concat(frames...), tags{tagWidth: uint32(cols), tagHeight: uint32(rows), tagBits: 16}
+		shape := fmt.Sprintf(`{"shape": [%d, %s], "truncated": true}`, count, plane)
 		metaMorph := maps.Clone(page)
 		metaMorph[tagStackPlanes] = uint32(count)
 		for name, file := range map[string][]byte{
@@ -232,7 +239,7 @@ func TestFramesReadAsThePlainOnesInEveryFormat(t *testing.T) {
 			"FITS joined":     joinedFITS,
 			"TIFF pages":      tiffOf(big, page, frames...),
 			"ImageJ":          describedTIFF(big, fmt.Sprintf("ImageJ=1.54\nimages=%d\n", count), page, all),
-			"tifffile":        describedTIFF(big, fmt.Sprintf(`{"shape": [%d, %s], "truncated": true}`, count, plane), page, all),
+			"tifffile":        describedTIFF(big, shape, page, all),
 			"MetaMorph":       tiffOf(big, metaMorph, all),
 			"text":            text,
 		} {
@@ -268,7 +275,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"a volume":         tiffOf(little, square(tags{tagDepth: 2}), make([]byte, 8)),
 		"not the camera's": tiffOf(little, square(tags{tagChannels: 2}), ramp[uint8](8, 0, 1)),
 		"white at zero":    tiffOf(little, square(tags{tagPhotometric: 0, tagSampleFormat: 2}), make([]byte, 4)),
-		"2 of its 3":       describedTIFF(little, "ImageJ=1\nimages=3\n", square(tags{}), make([]byte, 4), make([]byte, 4)),
+		"2 of its 3":       describedTIFF(little, "ImageJ=1\nimages=3\n", square(tags{}), nil, nil),
 	} {
 		if _, _, _, err := decodeAll(file); !input.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a mention of %q", err, want)

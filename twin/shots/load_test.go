@@ -70,10 +70,14 @@ func TestEveryLayoutOfFramesGivesTheOpticalDensity(t *testing.T) {
 			"atoms11": flat(350), "probe12": flat(1100), "dark13": flat(100),
 		},
 		"an array without a known name": {
-			"atoms.npz": npzFile(files{"atoms": flat(600, 350), "background": flat(1100, 1100), "dark": flat(100, 100)}),
+			"atoms.npz": npzFile(files{
+				"atoms": flat(600, 350), "background": flat(1100, 1100), "dark": flat(100, 100),
+			}),
 		},
 		"an array to spare": {
-			"run": npzFile(files{"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100), "od": flat(1, 2)}),
+			"run": npzFile(files{
+				"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100), "od": flat(1, 2),
+			}),
 		},
 		"named arrays": {"run.npz": npzFile(files{"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100)})},
 	} {
@@ -138,9 +142,13 @@ func TestBadShotsAreNamed(t *testing.T) {
 		"a named frame short":  {files{"atoms1": flat(6), "light1": flat(9), "dark1": flat(1), "atoms2": flat(6), "dark2": flat(1)}, threeFrames, []string{"no light frame"}},
 		"frames out of order":  {files{"a": flat(6, 1, 11)}, threeFrames, []string{"order of the frames"}},
 		"frames as shots":      {files{"atoms1": flat(6), "light1": flat(9)}, Preparation{}, []string{"--frames"}},
-		"a misspelt frame":     {files{"a": flat(1)}, Preparation{Frames: []string{"atom", "light"}}, []string{"do not hold each of atom,light"}},
-		"a dark frame alone":   {files{"a": flat(1)}, Preparation{Frames: []string{"atoms", "dark"}}, []string{"once each"}},
-		"light for atoms":      {files{"a": flat(11, 8, 1)}, threeFrames, []string{"a[0], the atoms frame is brighter"}},
+		"a misspelt frame": {
+			files{"a": flat(1)}, Preparation{Frames: []string{"atom", "light"}}, []string{"each of atom,light"},
+		},
+		"a dark frame alone": {
+			files{"a": flat(1)}, Preparation{Frames: []string{"atoms", "dark"}}, []string{"once each"},
+		},
+		"light for atoms": {files{"a": flat(11, 8, 1)}, threeFrames, []string{"a[0], the atoms frame is brighter"}},
 		"a counted frame short": {
 			files{"1_atoms": flat(6), "2_light": flat(9), "4_atoms": flat(6), "5_light": flat(9), "6_dark": flat(1)},
 			threeFrames, []string{"2_light: this shot has no dark frame"},

@@ -76,7 +76,8 @@ func (s *Set) checkShadows(ctx context.Context) error {
 		return mean > 3*deviation/math.Sqrt(float64(len(x)))
 	}
 	if len(s.Shots) >= enough && !positive(means) && !positive(heights) {
-		return input.Errorf("%s: the light frames are no brighter than the atoms frames: %s", s.Path, s.Preparation.advice())
+		return input.Errorf("%s: the light frames are no brighter than the atoms frames: %s",
+			s.Path, s.Preparation.advice())
 	}
 	return nil
 }

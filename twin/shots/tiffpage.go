@@ -44,7 +44,8 @@ func newTIFFPage(d *tiffDirectory, dialect dialect) (*tiffPage, error) {
 	kind := map[int]byte{1: 'u', 2: 'i', 3: 'f', 4: 'u'}[d.first(tagSampleFormat, 1)]
 	p := &tiffPage{
 		file: d.tiffFile, sample: sample{kind, depth / 8, d.order}, reversedBits: d.first(tagFillOrder, 1) == 2,
-		rows: d.first(tagHeight, 0), cols: d.first(tagWidth, 0), channels: d.first(tagChannels, 1), colours: d.colours(),
+		rows: d.first(tagHeight, 0), cols: d.first(tagWidth, 0),
+		channels: d.first(tagChannels, 1), colours: d.colours(),
 		compression: d.first(tagCompression, uncompressed), predictor: d.first(tagPredictor, noPredictor),
 		offsets: d.numbers(tagTileOffsets), lengths: d.numbers(tagTileBytes),
 		tileRows: d.first(tagTileHeight, 0), tileCols: d.first(tagTileWidth, 0),
