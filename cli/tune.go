@@ -56,7 +56,10 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	if err != nil {
 		return err
 	}
-	limits := tune.Limits{Trials: c.Trials, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Finalists: c.Finalists, FreshSeeds: c.FreshSeeds}
+	limits := tune.Limits{
+		Trials: c.Trials, Parallel: cmp.Or(c.Parallel, parallel.Workers()),
+		Finalists: c.Finalists, FreshSeeds: c.FreshSeeds,
+	}
 	var server *temporal.Server
 	if c.Temporal != "" {
 		if server, err = temporal.Connect(ctx, c.Temporal); err != nil {
@@ -76,6 +79,9 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	}
 	defer func() { err = errors.Join(err, study.Close()) }()
 
+	if notice := study.Notice(); notice != "" {
+		con.warn(notice)
+	}
 	execute := tune.Local
 	if server != nil {
 		search, err := server.NewSearch(study.ID(), con.warn)
@@ -90,7 +96,11 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 		bar.set(p.Share, fmt.Sprintf("%d/%d trials, best %v", p.Trials, c.Trials, number(p.Best)))
 	})
 	bar.close()
-	return errors.Join(stopped, c.show(con, study, plan))
+	if stopped != nil && server != nil {
+		con.warnf("the workers go on with the trials that they have. To free them: %s",
+			shell.Join([]string{"gyrogym", "worker", "--temporal", c.Temporal, "--cancel", c.Out}))
+	}
+	return errors.Join(stopped, c.show(ctx, con, study, plan))
 }
 
 func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
@@ -98,6 +108,9 @@ func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
 	overrides, err := c.overrides(settings.Values{"run.agent": c.Agent})
 	if err != nil {
 		return plan, err
+	}
+	if overrides["run.seed"] != nil {
+		return plan, input.Errorf("a search takes its seeds from --seed, not from --set run.seed")
 	}
 	if plan.Config, err = train.Resolve(c.Params, overrides); err != nil {
 		return plan, err
@@ -112,13 +125,14 @@ func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
 		return plan, err
 	}
 	space, err := tune.DefaultSpace(plan.Config)
-	if plan.Space = space.Without(overrides); err == nil && len(plan.Space) == 0 {
-		con.warnf("%s has no setting to search, so all trials are alike; --space gives ranges", plan.Config.Agent)
+	plan.Space = space.Without(overrides)
+	if err == nil && len(plan.Space) == 0 {
+		con.warnf("%s has no setting to search, so there is one trial; --space gives ranges", plan.Config.Agent)
 	}
 	return plan, err
 }
 
-func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
+func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, plan tune.Plan) error {
 	result, err := study.Result()
 	if err != nil {
 		return err
@@ -134,7 +148,7 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 	measure += scoreName(e)
 	var design report.Table
 	var more []report.Block
-	if _, ok := e.Spec().Model.(gyro.Settings); ok && result.Design != "" {
+	if _, ok := e.Spec().Model.(gyro.Settings); ok && result.Design != "" && ctx.Err() == nil {
 		if design, err = designTable(result.Design); err != nil {
 			return err
 		}
@@ -153,7 +167,7 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 	object := map[string]any{
 		"trials": result.Complete + result.Pruned, "pruned": result.Pruned, "failed": result.Failed, "steps": result.Steps,
 		"saved_by_pruning": result.Saved, "best_value": number(bestValue), "fresh_value": number(freshValue),
-		"best_params": params, "out": c.Out,
+		"best_params": params, "exhausted": result.Exhausted, "out": c.Out,
 	}
 	return con.result(object, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s: %d trials, of which %d were pruned, saving %.0f%% of their budget; %d more failed\n",
@@ -161,12 +175,15 @@ func (c *tuneCmd) show(con *console, study *tune.Study, plan tune.Plan) error {
 		if len(result.Finalists) == 0 {
 			return
 		}
+		if result.Exhausted {
+			fmt.Fprintln(w, "Every setting of the space has been tried.")
+		}
 		fmt.Fprintf(w, "A score is %s.\n\n", measure)
 		printCaptioned(w, result.FinalistTable())
 		if more != nil {
 			printCaptioned(w, design)
 		}
-		rows := [][]string{{"winner", fmt.Sprint("trial ", result.Finalists[0].Number)}}
+		rows := [][]string{{"winner", "trial " + result.Finalists[0].Name()}}
 		for _, key := range params.Keys() {
 			rows = append(rows, []string{key, settings.Text(params[key])})
 		}

@@ -70,7 +70,11 @@ func (d *Dimension) setChoices(field settings.Field, items []string) error {
 		if err != nil {
 			return err
 		}
-		d.Choices = append(d.Choices, settings.Text(value))
+		choice := settings.Text(value)
+		if reflect.ValueOf(value).Kind() == reflect.Slice && slices.Contains(d.Choices, choice) {
+			return fmt.Errorf("the list [%s] is there twice: each choice is a list, as in [[64, 64], [128]]", choice)
+		}
+		d.Choices = append(d.Choices, choice)
 	}
 	if len(d.Choices) == 0 {
 		return errors.New("there is nothing to choose from")
@@ -84,12 +88,13 @@ func (d Dimension) at(position float64) string {
 		return d.Choices[min(int(position*float64(len(d.Choices))), len(d.Choices)-1)]
 	}
 	if d.Whole {
-		return strconv.FormatFloat(max(d.Low, min(d.High, math.Floor(d.between(d.Low, d.High+1, position)))), 'f', 0, 64)
+		return whole(max(d.Low, min(d.High, math.Floor(d.between(d.Low, d.High+1, position)))))
 	}
 	// A table is easier to read with no more digits than the search can tell apart.
 	const resolution = 1e-3
 	exact := max(d.Low, min(d.High, d.between(d.Low, d.High, position)))
-	low, high := max(d.Low, d.between(d.Low, d.High, position-resolution)), min(d.High, d.between(d.Low, d.High, position+resolution))
+	low := max(d.Low, d.between(d.Low, d.High, position-resolution))
+	high := min(d.High, d.between(d.Low, d.High, position+resolution))
 	for digits := 1; ; digits++ {
 		x, _ := strconv.ParseFloat(strconv.FormatFloat(exact, 'g', digits, 64), 64)
 		if x == exact || low <= x && x <= high {
@@ -97,6 +102,8 @@ func (d Dimension) at(position float64) string {
 		}
 	}
 }
+
+func whole(x float64) string { return strconv.FormatFloat(x, 'f', 0, 64) }
 
 func (d Dimension) between(low, high, position float64) float64 {
 	if d.Log {

@@ -9,7 +9,7 @@ import (
 // importance returns, for each dimension, the share of the variance of the trials' ranks that it explains alone,
 // less what chance would explain (ε² of a one-way analysis of variance). Ranks let pruned and failed trials count.
 func importance(space Space, trials []*Trial) []float64 {
-	history := ranked(trials)
+	history := inSpace(ranked(trials))
 	n := len(history)
 	ranks := make([]float64, n)
 	for first := 0; first < n; { // equal trials share their mean rank

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
@@ -22,7 +23,7 @@ const (
 
 // A Plan is what a study searches, and how. It cannot change once the study has begun.
 type Plan struct {
-	// Config has the budget of a run, and the settings that are not searched. Its seed is not used.
+	// Config has the budget of a run, and the starting settings, which compete too. Its seed is not used.
 	Config train.Config `toml:"-"`
 	Space  Space        `toml:"-"`
 
@@ -67,6 +68,18 @@ func (p Plan) settingsWith(params map[string]string) map[string]string {
 	}
 	delete(texts, "run.seed")
 	return texts
+}
+
+// start returns the searched settings as Config has them.
+func (p Plan) start() map[string]string {
+	params, values := map[string]string{}, p.Config.Values()
+	for _, d := range p.Space {
+		params[d.Key] = settings.Text(values[d.Key])
+		if x, ok := values[d.Key].(float64); ok && d.Whole && x == math.Trunc(x) {
+			params[d.Key] = whole(x) // as a trial would have it
+		}
+	}
+	return params
 }
 
 // identity describes the plan, setting by setting.

@@ -8,7 +8,7 @@ import (
 // A task is a job, and what its study does with the news of it.
 type task struct {
 	job     Job
-	prune   func(rung int, value float64) bool
+	prune   func(rung int, value float64) (bool, error)
 	finish  func(Outcome) error
 	started bool
 
@@ -26,7 +26,11 @@ func (t *task) Prune(rung int, value float64) bool {
 	t.Started()
 	t.pool.lock.Lock()
 	defer t.pool.lock.Unlock()
-	return t.prune(rung, value)
+	prune, err := t.prune(rung, value)
+	if err != nil {
+		t.pool.stop(err)
+	}
+	return prune
 }
 
 // A pool runs tasks side by side. It asks for the next only once the last has started, so that it keeps any
@@ -37,13 +41,14 @@ type pool struct {
 	changed func()
 	lock    *sync.Mutex // held whenever the pool calls the study
 	wake    sync.Cond
+	stop    context.CancelCauseFunc
 }
 
 // run takes tasks from next, which is told how many are running, until it has none and none is.
 func (p *pool) run(ctx context.Context, next func(running int) (*task, error)) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	p.wake.L = p.lock
+	p.wake.L, p.stop = p.lock, stop
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	p.changed()

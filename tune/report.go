@@ -36,7 +36,7 @@ func (s *Study) page(r Result, command, measure string, more []report.Block) rep
 		{Title: "Result", Blocks: append([]report.Block{
 			report.Facts{
 				{Label: "Winner on fresh seeds", Value: report.Number(winner.FreshValue()), Note: "the figure to expect"},
-				{Label: "Winner in the search", Value: report.Number(winner.Value()), Note: fmt.Sprint("trial ", winner.Number)},
+				{Label: "Winner in the search", Value: report.Number(winner.Value()), Note: "trial " + winner.Name()},
 				{Label: "Trials", Value: fmt.Sprint(r.Complete + r.Pruned), Note: fmt.Sprintf("%d pruned; %d more failed", r.Pruned, r.Failed)},
 				{Label: "Saved by pruning", Value: fmt.Sprintf("%.0f%%", 100*r.Saved), Note: "of the trials' budget"},
 			},
@@ -61,7 +61,7 @@ func (r Result) FinalistTable() report.Table {
 			low, high = slices.Min(f.FreshScores), slices.Max(f.FreshScores)
 		}
 		table.Rows = append(table.Rows, []string{
-			fmt.Sprint(f.Number), report.Number(f.Value()), report.Number(f.FreshValue()),
+			f.Name(), report.Number(f.Value()), report.Number(f.FreshValue()),
 			report.Number(low), report.Number(high), fmt.Sprint(f.Failures),
 		})
 	}
@@ -119,8 +119,12 @@ func slice(d Dimension, i int, r Result) report.Plot {
 		value, _ := strconv.ParseFloat(t.Params[d.Key], 64) // Dimension.at wrote it
 		return value
 	}
-	return report.Plot{
+	plot := report.Plot{
 		Title: d.Key, X: report.Axis{Label: d.Key, Log: d.Log, Names: d.Choices}, Y: report.Axis{Label: "score"},
-		Series: scatter(r.Trials, x), Rules: []report.Rule{{Name: "winner", At: x(r.Finalists[0].Trial), Vertical: true}},
+		Series: scatter(inSpace(r.Trials), x),
 	}
+	if winner := r.Finalists[0]; winner.point != nil {
+		plot.Rules = []report.Rule{{Name: "winner", At: x(winner.Trial), Vertical: true}}
+	}
+	return plot
 }

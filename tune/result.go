@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
@@ -19,9 +20,12 @@ type Result struct {
 	Trials                   []*Trial
 	Complete, Pruned, Failed int
 	Steps                    int
+	// Exhausted is set if every setting of the space has been tried.
+	Exhausted bool
 	// Saved is the share of the budget of the complete and pruned trials that pruning has spared.
 	Saved float64
-	// Finalists are the best few, by their scores on fresh seeds once all have them. The first is the winner.
+	// Finalists are the best few and the starting settings, by their scores on fresh seeds once all have them.
+	// The first is the winner.
 	Finalists              []Finalist
 	TrialSeeds, FreshSeeds []int
 	// Best is the winner's run, on the first of the seeds that it was tried with.
@@ -35,6 +39,18 @@ type Finalist struct {
 	*Trial
 	FreshScores []float64 // of the fresh seeds on which it ran to the end
 	Failures    int       // the fresh seeds on which it did not
+	Start       bool      // it has the starting settings
+}
+
+// Name is the trial's number, with a word on the starting settings.
+func (f Finalist) Name() string {
+	switch {
+	case !f.Start:
+		return fmt.Sprint(f.Number)
+	case f.point == nil:
+		return fmt.Sprint(f.Number, " (starting settings, outside the space)")
+	}
+	return fmt.Sprint(f.Number, " (starting settings)")
 }
 
 // FreshValue is the mean score on fresh seeds, or NaN without any.
@@ -43,6 +59,7 @@ func (f Finalist) FreshValue() float64 { return mean(f.FreshScores) }
 // Result sums up the study, when no search is running.
 func (s *Study) Result() (Result, error) {
 	r := Result{Trials: s.trials, TrialSeeds: s.plan.trialSeeds(), FreshSeeds: s.plan.freshSeeds(s.limits.FreshSeeds)}
+	r.Exhausted = s.plan.Space.untried(s.tried, rand.New(rand.NewPCG(0, 0))) == nil
 	states := map[State]int{}
 	for _, t := range s.trials {
 		states[t.State]++
@@ -59,7 +76,7 @@ func (s *Study) Result() (Result, error) {
 
 	rescored := true
 	for _, t := range s.finalists() {
-		f := Finalist{Trial: t}
+		f := Finalist{Trial: t, Start: s.isStart(t)}
 		for _, seed := range r.FreshSeeds {
 			outcome, done := t.Fresh[seed]
 			f.FreshScores, rescored = append(f.FreshScores, outcome.Scores...), rescored && done

@@ -11,14 +11,31 @@ import (
 const (
 	startupTrials = 10 // drawn at random, also by TPE
 	candidates    = 24
+	draws         = 8 // that the sampler gets to find new settings
 )
 
-// propose returns the next trial's point in the unit cube. Its random stream is that of its number, so that
-// a resumed study goes on with new points.
-func propose(plan Plan, trials []*Trial) []float64 {
+// propose returns the next trial's settings, which are new, and their point in the unit cube. They are nil if all
+// have been tried. Its random stream is that of its number, so that a resumed study goes on as an unbroken one.
+func propose(plan Plan, trials []*Trial, tried tried) (params map[string]string, point []float64) {
+	if start := plan.start(); !tried.has(start) {
+		return start, plan.Space.point(start)
+	}
 	rng := rand.New(rand.NewPCG(uint64(plan.Seed), uint64(len(trials))))
 	rng = rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))
-	history := ranked(trials)
+	history := inSpace(ranked(trials))
+	for range draws {
+		point = draw(plan, history, rng)
+		params = plan.Space.at(point)
+		if !tried.has(params) {
+			return params, point
+		}
+	}
+	params = plan.Space.untried(tried, rng)
+	return params, plan.Space.point(params)
+}
+
+// draw asks the sampler for a point, given the trials from best to worst.
+func draw(plan Plan, history []*Trial, rng *rand.Rand) []float64 {
 	point := make([]float64, len(plan.Space))
 	for i := range point {
 		if plan.Sampler == SamplerRandom || len(history) < startupTrials {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,10 +62,12 @@ func DefaultSpace(config train.Config) (Space, error) {
 	return tagged, nil
 }
 
-// splitTag reads "log:1e-4,1e-2".
+var tagItem = regexp.MustCompile(`\s*\[[^][]*\]|[^,]+`)
+
+// splitTag reads "log:1e-4,1e-2", or "choice:[64,64],[128]".
 func splitTag(tag string) (kind string, items []string) {
 	kind, list, _ := strings.Cut(tag, ":")
-	for item := range strings.SplitSeq(list, ",") {
+	for _, item := range tagItem.FindAllString(list, -1) {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}
@@ -106,7 +109,8 @@ func fieldsOf(config train.Config) ([]settings.Field, error) {
 		return nil, err
 	}
 	var fields []settings.Field
-	for prefix, resolve := range map[string]func(settings.Values) (any, error){"agent.": agent.Resolve, "env.": environment.Resolve} {
+	sections := map[string]func(settings.Values) (any, error){"agent.": agent.Resolve, "env.": environment.Resolve}
+	for prefix, resolve := range sections {
 		resolved, err := resolve(config.Values().Section(prefix))
 		if err != nil {
 			return nil, err

@@ -62,6 +62,13 @@ func TestReadSpace(t *testing.T) {
 	}
 }
 
+func TestATagMayChooseAmongLists(t *testing.T) {
+	got, err := readSpace(t, `agent.hidden = "choice:[32, 16], [64,8], 4"`)
+	if want := (Space{{Key: "agent.hidden", Choices: []string{"32,16", "64,8", "4"}}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestABadSpaceIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"agent.gaol.linear = [0, 1]":         `did you mean "agent.goal"`,
@@ -73,6 +80,8 @@ func TestABadSpaceIsRefused(t *testing.T) {
 		"agent.goal.linear = [0, 1, 2]":      "two bounds",
 		"agent.goal.int = [0, 1.5]":          "whole numbers",
 		"agent.goal.linaer = [0, 1]":         `did you mean "linear"`,
+		"agent.hidden.choice = [64, 64]":     "each choice is a list",
+		"agent.hidden = 'choice:64,64'":      "each choice is a list",
 		"agent.goal = [0, 1]":                "{ linear = [LOW, HIGH] }",
 		"agent.colour.choice = []":           "agent.colour",
 		"agent.colour.choice = ['blue']":     "unknown choice",

@@ -26,18 +26,36 @@ CREATE TABLE IF NOT EXISTS study (format INTEGER NOT NULL, id TEXT NOT NULL, ide
 CREATE TABLE IF NOT EXISTS trials (number INTEGER PRIMARY KEY, state TEXT NOT NULL, value REAL,
 	params TEXT NOT NULL, point TEXT NOT NULL, outcome TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS fresh (trial INTEGER NOT NULL, seed INTEGER NOT NULL, outcome TEXT NOT NULL,
-	PRIMARY KEY (trial, seed));`
+	PRIMARY KEY (trial, seed));
+CREATE TABLE IF NOT EXISTS build (name TEXT NOT NULL);`
 
 // A store is a study's file. Each write is one transaction, and the study reads it only when it opens.
 type store struct {
-	db   *sql.DB
-	path string
-	id   string // tells this study's jobs from those of any other
+	db    *sql.DB
+	path  string
+	id    string // tells this study's jobs from those of any other
+	build string // that began it, or empty if it does not say
+}
+
+func openDatabase(path string) (*sql.DB, error) {
+	return sql.Open("sqlite", "file:"+url.PathEscape(filepath.ToSlash(path))+"?_pragma=busy_timeout(10000)")
+}
+
+func storedID(path string) (id string, err error) {
+	db, err := openDatabase(path)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	if err := db.QueryRow("SELECT id FROM study").Scan(&id); err != nil {
+		return "", input.Errorf("reading %s: %w", path, err)
+	}
+	return id, nil
 }
 
 // openStore makes the file, or checks that it is the study of that plan.
 func openStore(path string, plan Plan) (*store, error) {
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(filepath.ToSlash(path))+"?_pragma=busy_timeout(10000)")
+	db, err := openDatabase(path)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +90,14 @@ func (s *store) adopt(identity map[string]string) error {
 				input.Errorf("this study has %q for %s, not %q", stored[key], key, identity[key]))
 		}
 	}
-	return nil
+	return s.db.QueryRow("SELECT coalesce(max(name), '') FROM build").Scan(&s.build)
+}
+
+// restart empties the study for another build.
+func (s *store) restart(build string) error {
+	s.build = build
+	return s.write(`BEGIN; DELETE FROM trials; DELETE FROM fresh; DELETE FROM build;
+		INSERT INTO build VALUES (?); COMMIT;`, build)
 }
 
 func (s *store) load(dimensions int) ([]*Trial, error) {
@@ -81,7 +106,8 @@ func (s *store) load(dimensions int) ([]*Trial, error) {
 		t := &Trial{Fresh: map[int]Outcome{}}
 		trials = append(trials, t)
 		err := row.Scan(&t.Number, &t.State, jsonColumn{&t.Params}, jsonColumn{&t.point}, jsonColumn{&t.Outcome})
-		if err == nil && (t.Number != len(trials) || len(t.point) != dimensions || t.State == Pruned && len(t.Rungs) == 0) {
+		misplaced := t.Number != len(trials) || t.point != nil && len(t.point) != dimensions
+		if err == nil && (misplaced || t.State == Pruned && len(t.Rungs) == 0) {
 			err = fmt.Errorf("trial %d is missing or damaged", len(trials))
 		}
 		return err
@@ -89,7 +115,8 @@ func (s *store) load(dimensions int) ([]*Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	return trials, s.each("SELECT trial, seed, fresh.outcome FROM fresh JOIN trials ON trial = number", func(row *sql.Rows) error {
+	const fresh = "SELECT trial, seed, fresh.outcome FROM fresh JOIN trials ON trial = number"
+	return trials, s.each(fresh, func(row *sql.Rows) error {
 		var number, seed int
 		var outcome Outcome
 		if err := row.Scan(&number, &seed, jsonColumn{&outcome}); err != nil {

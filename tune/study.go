@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
+	"github.com/gyrogym/gyrogym/internal/version"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -32,12 +36,15 @@ type Study struct {
 	dir    string
 	store  *store
 	unlock func() error
+	start  map[string]string // the plan's
 
 	lock   sync.Mutex // guards the trials against their referees
 	trials []*Trial
+	tried  tried
 }
 
-// Open starts a study in dir, or resumes the one that is there if it has the same plan.
+// Open starts a study in dir, or resumes the one that is there if it has the same plan and, with a
+// plug-in, is of the same build.
 func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 	plan, err := settings.Apply(plan, "--", settings.Of(plan))
 	if err := errors.Join(err, settings.Check(limits, "--")); err != nil {
@@ -47,7 +54,7 @@ func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 	if err := train.Check(plan.Config); err != nil {
 		return nil, err
 	}
-	s := &Study{plan: plan, limits: limits, dir: dir}
+	s := &Study{plan: plan, limits: limits, dir: dir, start: plan.start(), tried: tried{}}
 	if s.unlock, err = output.Study.Lock(dir); err != nil {
 		return nil, err
 	}
@@ -57,7 +64,27 @@ func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 	if s.trials, err = s.store.load(len(plan.Space)); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	if err := s.adoptBuild(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	for _, t := range s.trials {
+		s.tried.add(t.Params)
+	}
 	return s, nil
+}
+
+// ReadID returns the [Study.ID] of the study in dir, which no search may have open.
+func ReadID(dir string) (id string, err error) {
+	path := filepath.Join(dir, storeFile)
+	if _, err := os.Stat(path); err != nil {
+		return "", input.Errorf("%s holds no study: %w", dir, err)
+	}
+	unlock, err := output.Study.Lock(dir)
+	if err != nil {
+		return "", err
+	}
+	id, err = storedID(path)
+	return id, errors.Join(err, unlock())
 }
 
 // ID tells this study from any other. The IDs of its jobs start with it.
@@ -75,8 +102,8 @@ type Progress struct {
 	Share  float64 // of the jobs, those on fresh seeds included
 }
 
-// Search runs trials until the study has as many as its limit, and then scores the finalists on fresh seeds.
-// Each is stored as it ends. If progress is not nil, it is called after each job.
+// Search runs trials until the study has as many as its limit or the space has no more, and then scores the
+// finalists on fresh seeds. Each is stored as it ends. If progress is not nil, it is called after each job.
 func (s *Study) Search(ctx context.Context, execute Executor, progress func(Progress)) error {
 	pool := pool{execute: execute, size: s.limits.Parallel, lock: &s.lock, changed: func() {
 		if progress != nil {
@@ -85,6 +112,9 @@ func (s *Study) Search(ctx context.Context, execute Executor, progress func(Prog
 	}}
 	if err := pool.run(ctx, s.trialTasks()); err != nil {
 		return err
+	}
+	if s.counted() == 0 {
+		return fmt.Errorf("every setting of the space has failed, the last with: %s", s.trials[len(s.trials)-1].Failure)
 	}
 	return pool.run(ctx, s.freshTasks())
 }
@@ -106,61 +136,90 @@ func (s *Study) trialTasks() func(running int) (*task, error) {
 		if s.counted()+running >= s.limits.Trials {
 			return nil, nil
 		}
-		var trial *Trial
-		resumed := len(pending) > 0
-		if resumed {
-			trial, pending = pending[0], pending[1:]
-		} else {
-			point := propose(s.plan, s.trials)
-			trial = &Trial{Number: len(s.trials) + 1, State: Pending, Params: s.plan.Space.at(point), Fresh: map[int]Outcome{}, point: point}
-			if err := s.store.saveTrial(trial); err != nil {
-				return nil, err
-			}
-			s.trials = append(s.trials, trial)
+		if len(pending) > 0 {
+			t := s.trialTask(pending[0], &failures)
+			t.started = true // a worker elsewhere may have it already
+			pending = pending[1:]
+			return t, nil
 		}
-		job := s.job(trial, fmt.Sprint(trial.Number), s.plan.trialSeeds())
-		job.Rungs = rungs[s.plan.Pruner]
-		return &task{
-			job: job, started: resumed, // a worker elsewhere may have it already
-			prune: func(rung int, value float64) bool { return s.prune(trial, rung, value) },
-			finish: func(outcome Outcome) error {
-				trial.finish(outcome)
-				if failures++; trial.counts() {
-					failures = 0
-				}
-				if err := s.store.saveTrial(trial); err != nil || failures < maxFailures {
-					return err
-				}
-				return fmt.Errorf("%d trials in a row have failed, the last with: %s", failures, trial.Failure)
-			},
-		}, nil
+		params, point := propose(s.plan, s.trials, s.tried)
+		if params == nil {
+			return nil, nil
+		}
+		trial := &Trial{Number: len(s.trials) + 1, State: Pending, Params: params, Fresh: map[int]Outcome{}, point: point}
+		if err := s.store.saveTrial(trial); err != nil {
+			return nil, err
+		}
+		s.trials = append(s.trials, trial)
+		s.tried.add(params)
+		return s.trialTask(trial, &failures), nil
 	}
 }
 
-func (s *Study) prune(trial *Trial, rung int, value float64) bool {
+// trialTask runs a trial, and keeps count of the failures in a row.
+func (s *Study) trialTask(trial *Trial, failures *int) *task {
+	job := s.job(trial, fmt.Sprint(trial.Number), s.plan.trialSeeds())
+	if !s.coversSpace() {
+		job.Rungs = rungs[s.plan.Pruner]
+	}
+	return &task{
+		job:   job,
+		prune: func(rung int, value float64) (bool, error) { return s.prune(trial, rung, value) },
+		finish: func(outcome Outcome) error {
+			trial.finish(outcome)
+			*failures++
+			if trial.counts() {
+				*failures = 0
+			}
+			if err := s.store.saveTrial(trial); err != nil || *failures < maxFailures {
+				return err
+			}
+			return fmt.Errorf("%d trials in a row have failed, the last with: %s", *failures, trial.Failure)
+		},
+	}
+}
+
+// coversSpace reports whether there are trials enough for every setting. Pruning could then buy no other.
+func (s *Study) coversSpace() bool { return s.plan.Space.size() <= float64(s.limits.Trials) }
+
+func (s *Study) isStart(t *Trial) bool { return maps.Equal(t.Params, s.start) }
+
+func (s *Study) prune(trial *Trial, rung int, value float64) (bool, error) {
 	if trial.State != Pending || rung < 0 || rung >= len(rungs[s.plan.Pruner]) {
-		return false
+		return false, nil
 	}
 	for len(trial.Rungs) < rung { // it passed them while no search was running
 		trial.Rungs = append(trial.Rungs, value)
 	}
 	trial.Rungs = append(trial.Rungs[:rung], value)
+	if s.isStart(trial) {
+		return false, nil
+	}
 	prune, err := shouldPrune(s.plan.Pruner, trial, s.trials)
-	return prune && err == nil
+	if err != nil {
+		return false, fmt.Errorf("pruning trial %d: %w", trial.Number, err)
+	}
+	return prune, nil
 }
 
 func (s *Study) job(trial *Trial, name string, seeds []int) Job {
-	return Job{
+	job := Job{
 		ID: s.ID() + "-" + name, Env: s.plan.Config.Env, Agent: s.plan.Config.Agent,
 		Settings: s.plan.settingsWith(trial.Params), Seeds: seeds, Objective: s.plan.Objective,
 	}
+	if s.plan.hasPlugIn() {
+		job.Build = version.Build()
+	}
+	return job
 }
 
-// finalists are the best complete trials, or if there is none the best pruned one.
+// finalists are the best complete trials that differ, and the starting settings; or if none is complete, the best
+// pruned one.
 func (s *Study) finalists() []*Trial {
 	var finalists []*Trial
 	for i, t := range ranked(s.trials) {
-		if i < s.limits.Finalists && t.State == Complete || i == 0 && t.counts() {
+		wanted := t.State == Complete && (len(finalists) < s.limits.Finalists || s.isStart(t)) || i == 0 && t.counts()
+		if wanted && !slices.ContainsFunc(finalists, func(f *Trial) bool { return maps.Equal(f.Params, t.Params) }) {
 			finalists = append(finalists, t)
 		}
 	}
@@ -195,13 +254,15 @@ func (s *Study) freshTasks() func(int) (*task, error) {
 
 func (s *Study) progress() Progress {
 	p := Progress{Trials: s.counted(), Best: mean(nil)}
-	jobs := min(p.Trials, s.limits.Trials)
-	for i, t := range s.finalists() {
+	finalists := s.finalists()
+	trials := int(min(float64(s.limits.Trials), s.plan.Space.size()))
+	jobs := min(p.Trials, trials)
+	for i, t := range finalists {
 		if i == 0 {
 			p.Best = t.Value()
 		}
 		jobs += min(len(t.Fresh), s.limits.FreshSeeds)
 	}
-	p.Share = float64(jobs) / float64(s.limits.Trials+min(s.limits.Finalists, s.limits.Trials)*s.limits.FreshSeeds)
+	p.Share = float64(jobs) / float64(trials+max(len(finalists), min(s.limits.Finalists, trials))*s.limits.FreshSeeds)
 	return p
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,9 +70,10 @@ func TestTPEBeatsRandomSearch(t *testing.T) {
 	lateMiss := func(sampler string) (total float64) {
 		for seed := range 3 {
 			plan := Plan{Space: make(Space, 4), Seed: seed, Sampler: sampler}
+			rng := rand.New(rand.NewPCG(uint64(seed), 1))
 			var history []*Trial
 			for i := range 80 {
-				point := propose(plan, history)
+				point := draw(plan, ranked(history), rng)
 				miss := math.Hypot(point[0]-0.2, point[1]-0.9)
 				history = append(history, &Trial{State: Complete, Outcome: Outcome{Scores: []float64{-miss}}, point: point})
 				if i >= 60 {
@@ -234,17 +236,33 @@ func TestOpenRefuses(t *testing.T) {
 	refused(toyPlan("run.steps=7"), trials(1), "run.episodes")
 }
 
-// The study is from: gyrogym tune --env Toy-v0 --agent toy --trials 4 --parallel 1 --fresh-seeds 2
-func TestAStudyOfFormat1Opens(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/format1")); err != nil {
-		t.Fatal(err)
+func TestAPrunersErrorEndsTheSearch(t *testing.T) {
+	broken := errors.New("the pruner is broken")
+	p := pool{size: 1, lock: new(sync.Mutex), changed: func() {}}
+	p.execute = func(ctx context.Context, _ Job, referee Referee) (Outcome, error) {
+		referee.Prune(0, 1)
+		return Outcome{}, ctx.Err()
 	}
-	r, err := searchWith(t.Context(), dir, toyPlan(), trials(4), func(context.Context, Job, Referee) (Outcome, error) {
-		return Outcome{}, errors.New("the study is finished, and should run nothing")
+	err := p.run(t.Context(), func(int) (*task, error) {
+		return &task{
+			prune:  func(int, float64) (bool, error) { return false, broken },
+			finish: func(Outcome) error { return errors.New("the trial went on") },
+		}, nil
 	})
-	if err != nil || r.Complete+r.Pruned != 4 || len(r.Finalists[0].FreshScores) != 2 || r.Steps == 0 {
-		t.Errorf("got %+v, %v", r, err)
+	if !errors.Is(err, broken) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSeedsScoreTheSameSideBySideAndInTurn(t *testing.T) {
+	var scores [][]float64
+	for _, pruner := range []string{PrunerHalving, PrunerNone} {
+		plan := toyPlan("agent.luck=0.1")
+		plan.Seeds, plan.Pruner = 3, pruner
+		scores = append(scores, search(t, t.TempDir(), plan, trials(1)).Trials[0].Scores)
+	}
+	if len(scores[0]) != 3 || !slices.Equal(scores[0], scores[1]) {
+		t.Errorf("got %v", scores)
 	}
 }
 

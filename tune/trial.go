@@ -26,7 +26,7 @@ type Trial struct {
 	// Fresh holds the outcomes on fresh seeds, by seed, if it has been a finalist.
 	Fresh map[int]Outcome
 
-	point []float64
+	point []float64 // nil for starting settings that lie outside the space
 }
 
 // Value is the mean score of a complete trial, and NaN for any other.
@@ -61,6 +61,11 @@ func ranked(trials []*Trial) []*Trial {
 	ended := slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return t.State == Pending })
 	slices.SortFunc(ended, func(a, b *Trial) int { return cmp.Or(compareStanding(b, a), a.Number-b.Number) })
 	return ended
+}
+
+// inSpace returns the trials that have a point.
+func inSpace(trials []*Trial) []*Trial {
+	return slices.DeleteFunc(slices.Clone(trials), func(t *Trial) bool { return t.point == nil })
 }
 
 func compareStanding(a, b *Trial) int {

@@ -115,6 +115,7 @@ func TestBadInputIsRefusedBeforeAnyWork(t *testing.T) {
 		"train --resume nowhere --seed 2":           "only the budget",
 		"compare --agents ddqn --seeds 0":           "--seeds",
 		"tune --trials 100000000":                   "--trials",
+		"tune --set run.seed=2":                     "--seed",
 		"tune --sampler tep":                        `did you mean "tpe"`,
 		"tune --space missing.toml":                 "missing.toml",
 		"worker --temporal no-port":                 "HOST:PORT",

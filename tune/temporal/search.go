@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -25,35 +24,37 @@ type Search struct {
 	server   *Server
 	queue    string // of its workflows
 	host     worker.Worker
-	warn     func(string)
-	referees sync.Map // by job ID
-
-	lonely *time.Timer // warns unless a worker is heard from
-	lost   atomic.Bool // the server is away, and the user knows
+	referees sync.Map    // by job ID
+	lonely   *time.Timer // warns unless a worker is heard from
 }
 
-// NewSearch starts to host the workflows of the study with that ID. It tells warn why it is waiting, when it is.
+func studyQueue(studyID string) string { return "gyrogym-study/" + studyID }
+
+// NewSearch starts to host the workflows of the study with that ID. It makes warn the server's Warn.
 func (s *Server) NewSearch(studyID string, warn func(message string)) (*Search, error) {
-	search := &Search{server: s, queue: "gyrogym-study/" + studyID, warn: warn}
+	s.Warn = warn
+	search := &Search{server: s, queue: studyQueue(studyID)}
 	search.host = worker.New(s.client, search.queue, worker.Options{
 		LocalActivityWorkerOnly:      true,
 		StickyScheduleToStartTimeout: time.Second, // how long a killed search keeps its workflows
 		DeadlockDetectionTimeout:     time.Minute, // a busy machine is no deadlock
 	})
 	search.host.RegisterWorkflowWithOptions(search.trial, workflow.RegisterOptions{Name: workflowName})
-	if err := search.host.Start(); err != nil {
-		return nil, fmt.Errorf("the Temporal server at %s: %w", s.address, err)
-	}
 	search.lonely = time.AfterFunc(15*time.Second, func() {
-		warn("no word from a worker yet: 'gyrogym worker --temporal " + s.address + "' starts one, which must be of this version and have this agent")
+		s.warnf("no word from a worker yet: 'gyrogym worker --temporal %s' starts one. It must be of this version, "+
+			"and for a plug-in or torch a copy of this very program", s.address)
 	})
+	if err := search.host.Start(); err != nil {
+		search.lonely.Stop()
+		return nil, s.fault(err)
+	}
 	return search, nil
 }
 
 // Close stops hosting. Jobs that are under way go on, and the next search of the study collects them.
 func (s *Search) Close() {
 	s.lonely.Stop()
-	s.host.Stop()
+	stop(s.host)
 }
 
 // Execute is the [tune.Executor]. It waits for a server that has gone away to come back.
@@ -65,16 +66,14 @@ func (s *Search) Execute(ctx context.Context, job tune.Job, referee tune.Referee
 		failure, failed := errors.AsType[*sdk.WorkflowExecutionError](err)
 		switch {
 		case err == nil:
-			s.heard()
+			s.lonely.Stop()
 			return outcome, nil
 		case ctx.Err() != nil:
 			return outcome, ctx.Err()
 		case failed:
 			return tune.Outcome{Failure: failure.Unwrap().Error()}, nil
 		case permanent(err):
-			return outcome, fmt.Errorf("the Temporal server at %s: %w", s.server.address, err)
-		case !s.lost.Swap(true):
-			s.warn(fmt.Sprintf("waiting for the Temporal server at %s: %v", s.server.address, err))
+			return outcome, s.server.fault(err)
 		}
 		select {
 		case <-ctx.Done():
@@ -83,13 +82,13 @@ func (s *Search) Execute(ctx context.Context, job tune.Job, referee tune.Referee
 	}
 }
 
-// await starts the job's workflow unless it has ever been started, and waits for its end.
+// await starts the job's workflow unless that runs or has its result, and waits for its end.
 func (s *Search) await(ctx context.Context, job tune.Job) (outcome tune.Outcome, err error) {
-	queue := queue(job.Agent)
+	queue := queue(job)
 	content := sha256.Sum256(fmt.Append(nil, job, queue)) // tells apart the copies of a study, and releases
 	run, err := s.server.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: fmt.Sprintf("%s-%x", job.ID, content[:4]), TaskQueue: s.queue,
-		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
 	}, workflowName, job, queue)
 	if err == nil {
 		err = run.Get(ctx, &outcome)
@@ -102,14 +101,9 @@ func permanent(err error) bool {
 	return code == codes.InvalidArgument || code == codes.PermissionDenied || code == codes.Unauthenticated
 }
 
-func (s *Search) heard() {
-	s.lonely.Stop()
-	s.lost.Store(false)
-}
-
 // answer reports whether the job should be pruned.
 func (s *Search) answer(_ context.Context, jobID string, n news) (bool, error) {
-	s.heard()
+	s.lonely.Stop()
 	found, ok := s.referees.Load(jobID)
 	if !ok {
 		return false, nil // a search that has just started again has not come to it yet

@@ -2,71 +2,83 @@ package temporal
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 
-	"github.com/gyrogym/gyrogym/agents"
-	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/tune"
 )
 
-// Work runs the trials of every registered agent, so many at a time, until ctx ends. It tells done of each.
+// Work runs the trials that this program can, so many at a time, until ctx ends. It tells done of each.
 // Trials that it leaves unfinished go to another worker.
 func (s *Server) Work(ctx context.Context, parallel int, done func(tune.Job, tune.Outcome)) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	trainer := trainer{s.client, make(chan struct{}, parallel), done}
-	for _, agent := range agents.Names() {
-		w := worker.New(s.client, queue(agent), worker.Options{
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	trainer := trainer{s, make(chan struct{}, parallel), done}
+	var workers []worker.Worker
+	defer func() { stop(workers...) }()
+	for _, queue := range []string{releaseQueue(), buildQueue()} {
+		w := worker.New(s.client, queue, worker.Options{
 			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: parallel,
-			MaxHeartbeatThrottleInterval: heartbeatTimeout / 4, BackgroundActivityContext: ctx,
-			WorkerStopTimeout: time.Second, OnFatalError: stop,
+			MaxConcurrentActivityTaskPollers: 1, MaxHeartbeatThrottleInterval: heartbeatTimeout / 4,
+			WorkerStopTimeout: stopTimeout, OnFatalError: func(err error) { fail(s.fault(err)) },
 		})
 		w.RegisterActivityWithOptions(trainer.train, activity.RegisterOptions{Name: activityName})
 		if err := w.Start(); err != nil {
-			return fmt.Errorf("the Temporal server at %s: %w", s.address, err)
+			return s.fault(err)
 		}
-		defer w.Stop()
+		workers = append(workers, w)
 	}
 	<-ctx.Done()
 	return context.Cause(ctx)
 }
 
 type trainer struct {
-	client client.Client
-	slots  chan struct{} // shared by the agents' queues
+	server *Server
+	slots  chan struct{} // shared by the queues
 	done   func(tune.Job, tune.Outcome)
 }
 
 // train is the activity.
 func (t trainer) train(ctx context.Context, job tune.Job) (tune.Outcome, error) {
-	if _, err := env.Lookup(job.Env); err != nil {
-		return tune.Outcome{}, fmt.Errorf("on the worker: %w", err) // another may have it
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	go heartbeat(ctx, end)
+	outcome, err := t.run(ctx, job)
+	if err != nil {
+		fate := "was cancelled, or has gone to another worker"
+		if isHandedBack(context.Cause(ctx)) {
+			fate = "is left to another worker"
+		}
+		t.server.warnf("trial %s %s", job.ID, fate)
+		return outcome, context.Cause(ctx)
 	}
-	ctx, finished := context.WithCancel(ctx)
-	defer finished()
-	go heartbeat(ctx)
+	t.done(job, outcome)
+	return outcome, nil
+}
+
+func (t trainer) run(ctx context.Context, job tune.Job) (tune.Outcome, error) {
 	select {
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()
+		return job.Run(ctx, remoteReferee{ctx, t.server.client})
 	case <-ctx.Done():
 		return tune.Outcome{}, ctx.Err()
 	}
-	outcome, err := job.Run(ctx, remoteReferee{ctx, t.client})
-	if err == nil {
-		t.done(job, outcome)
-	}
-	return outcome, err
 }
 
-func heartbeat(ctx context.Context) {
+// heartbeat keeps an activity alive. It ends it only once the worker has stopped polling, since the worker would
+// fill the free slot with another trial.
+func heartbeat(ctx context.Context, end context.CancelCauseFunc) {
 	for {
 		select {
 		case <-ctx.Done():
+			return
+		case <-activity.GetWorkerStopChannel(ctx):
+			end(sdk.NewNonRetryableApplicationError("the worker is stopping", handedBack, nil))
 			return
 		case <-time.After(time.Second):
 			activity.RecordHeartbeat(ctx)

@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"errors"
 	"time"
 
 	sdk "go.temporal.io/sdk/temporal"
@@ -14,6 +15,7 @@ const (
 	workflowName = "gyrogym-trial"
 	activityName = "gyrogym-train"
 	updateName   = "report"
+	handedBack   = "handed-back" // the type of a stopping worker's error
 )
 
 const (
@@ -45,6 +47,16 @@ func (s *Search) trial(ctx workflow.Context, job tune.Job, queue string) (outcom
 		TaskQueue: queue, StartToCloseTimeout: 365 * 24 * time.Hour, HeartbeatTimeout: heartbeatTimeout,
 		RetryPolicy: &sdk.RetryPolicy{BackoffCoefficient: 1, MaximumAttempts: maxAttempts},
 	})
-	err = workflow.ExecuteActivity(ctx, activityName, job).Get(ctx, &outcome)
-	return outcome, err
+	for {
+		err = workflow.ExecuteActivity(ctx, activityName, job).Get(ctx, &outcome)
+		// A worker that was stopped says nothing against the trial, so its attempts start again.
+		if !isHandedBack(err) {
+			return outcome, err
+		}
+	}
+}
+
+func isHandedBack(err error) bool {
+	failure, ok := errors.AsType[*sdk.ApplicationError](err)
+	return ok && failure.Type() == handedBack
 }
