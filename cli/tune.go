@@ -165,13 +165,15 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 		}
 	}
 	object := map[string]any{
-		"trials": result.Complete + result.Pruned, "pruned": result.Pruned, "failed": result.Failed, "steps": result.Steps,
+		"trials": result.Complete + result.Pruned, "pruned": result.Pruned, "failed": result.Failed,
+		"steps":            result.Steps,
 		"saved_by_pruning": result.Saved, "best_value": number(bestValue), "fresh_value": number(freshValue),
 		"best_params": params, "exhausted": result.Exhausted, "out": c.Out,
 	}
 	return con.result(object, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s: %d trials, of which %d were pruned, saving %.0f%% of their budget; %d more failed\n",
-			plan.Config.Agent, plan.Config.Env, result.Complete+result.Pruned, result.Pruned, 100*result.Saved, result.Failed)
+			plan.Config.Agent, plan.Config.Env, result.Complete+result.Pruned, result.Pruned,
+			100*result.Saved, result.Failed)
 		if len(result.Finalists) == 0 {
 			return
 		}
@@ -189,7 +191,8 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 		}
 		printTable(w, rows)
 		fmt.Fprintf(w, "\nTo train it: %s\nReport: %s\n",
-			shell.Join([]string{"gyrogym", "train", "--params", filepath.Join(c.Out, tune.BestFile)}), filepath.Join(c.Out, tune.ReportFile))
+			shell.Join([]string{"gyrogym", "train", "--params", filepath.Join(c.Out, tune.BestFile)}),
+			filepath.Join(c.Out, tune.ReportFile))
 	})
 }
 

@@ -22,8 +22,8 @@ type workerCmd struct {
 }
 
 func (*workerCmd) Help() string {
-	return `It runs until it is stopped, and needs no disk. TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS_* apply.
-Examples:
+	return `It runs until it is stopped, and needs no disk. TEMPORAL_NAMESPACE, TEMPORAL_API_KEY and TEMPORAL_TLS_*
+apply. Examples:
 
 	gyrogym worker --temporal localhost:7233
 	gyrogym worker --temporal localhost:7233 --cancel runs/tune-Gyro-v0-ddqn`

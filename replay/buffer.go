@@ -55,7 +55,8 @@ func New(spec env.Spec, s Settings) (*Buffer, error) {
 	b := &Buffer{settings: s, obs: spec.Observation.Dim(), actions: spec.Action.Dim(), highest: 1}
 	b.width = 2*b.obs + b.actions + 2
 	if most := maxBytes / 4 / b.width; s.Capacity < 1 || s.Capacity > most {
-		return nil, input.Errorf("a replay of this environment holds 1 to %d transitions (2 GiB), not %d", most, s.Capacity)
+		return nil, input.Errorf("a replay of this environment holds 1 to %d transitions (2 GiB), not %d",
+			most, s.Capacity)
 	}
 	b.grow(0)
 	return b, nil
@@ -152,7 +153,10 @@ func (b *Buffer) Sample(n int, rng *rand.Rand) *Batch {
 
 func (b *Buffer) newBatch(n int) Batch {
 	floats := func(width int) []float32 { return make([]float32, n*width) }
-	batch := Batch{floats(b.obs), floats(b.actions), floats(b.obs), floats(1), floats(1), floats(1), make([]int, n), make([]float64, n)}
+	batch := Batch{
+		Obs: floats(b.obs), Action: floats(b.actions), Next: floats(b.obs),
+		Reward: floats(1), Discount: floats(1), Weight: floats(1), places: make([]int, n), masses: make([]float64, n),
+	}
 	for i := range batch.Weight {
 		batch.Weight[i] = 1
 	}

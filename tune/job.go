@@ -143,7 +143,7 @@ func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *O
 		runs = append(runs, run)
 	}
 	for rung, share := range j.Rungs {
-		estimates, err := j.advance(ctx, runs, share, func(o *train.Outcome) (float64, error) { return o.Estimate, nil })
+		estimates, err := j.advance(ctx, runs, share, estimate)
 		if err != nil {
 			return err
 		}
@@ -173,6 +173,8 @@ func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *O
 
 // A measure gives the value of an outcome.
 type measure func(*train.Outcome) (float64, error)
+
+func estimate(o *train.Outcome) (float64, error) { return o.Estimate, nil }
 
 // advance trains each run up to a share of its budget, and measures its objective.
 func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, measure measure) ([]float64, error) {

@@ -29,7 +29,8 @@ func shouldPrune(name string, trial *Trial, trials []*Trial) (bool, error) {
 	if name == PrunerHalving {
 		pruner = &successivehalving.Pruner{MinResource: 1, ReductionFactor: 2}
 	}
-	study, err := goptuna.CreateStudy("", goptuna.StudyOptionStorage(view), goptuna.StudyOptionDirection(goptuna.StudyDirectionMaximize))
+	study, err := goptuna.CreateStudy("", goptuna.StudyOptionStorage(view),
+		goptuna.StudyOptionDirection(goptuna.StudyDirectionMaximize))
 	if err != nil {
 		return false, err
 	}

@@ -13,7 +13,8 @@ import (
 func (s *Study) page(r Result, command, measure string, more []report.Block) report.Page {
 	page := report.Page{Title: "Search for " + s.plan.Config.Agent + " on " + s.plan.Config.Env, Subtitle: command}
 	if len(r.Finalists) == 0 {
-		page.Sections = []report.Section{{Title: "Result", Blocks: []report.Block{report.Warning("No trial has finished.")}}}
+		warning := report.Warning("No trial has finished.")
+		page.Sections = []report.Section{{Title: "Result", Blocks: []report.Block{warning}}}
 		return page
 	}
 	winner := r.Finalists[0]
@@ -23,21 +24,24 @@ func (s *Study) page(r Result, command, measure string, more []report.Block) rep
 
 	settings := report.Table{
 		Header: []string{"setting", "winner", "range", "importance"},
-		Caption: "Importance is the share of the variance of the trials' ranks that a setting explains alone, beyond chance. " +
-			"It misses settings that matter only together.",
+		Caption: "Importance is the share of the variance of the trials' ranks that a setting explains alone, " +
+			"beyond chance. It misses settings that matter only together.",
 	}
 	var cuts []report.Block
 	for _, i := range order {
 		d := s.plan.Space[i]
-		settings.Rows = append(settings.Rows, []string{d.Key, winner.Params[d.Key], d.String(), fmt.Sprintf("%.2f", shares[i])})
+		settings.Rows = append(settings.Rows,
+			[]string{d.Key, winner.Params[d.Key], d.String(), fmt.Sprintf("%.2f", shares[i])})
 		cuts = append(cuts, slice(d, i, r))
 	}
 	page.Sections = []report.Section{
 		{Title: "Result", Blocks: append([]report.Block{
 			report.Facts{
-				{Label: "Winner on fresh seeds", Value: report.Number(winner.FreshValue()), Note: "the figure to expect"},
+				{Label: "Winner on fresh seeds", Value: report.Number(winner.FreshValue()),
+					Note: "the figure to expect"},
 				{Label: "Winner in the search", Value: report.Number(winner.Value()), Note: "trial " + winner.Name()},
-				{Label: "Trials", Value: fmt.Sprint(r.Complete + r.Pruned), Note: fmt.Sprintf("%d pruned; %d more failed", r.Pruned, r.Failed)},
+				{Label: "Trials", Value: fmt.Sprint(r.Complete + r.Pruned),
+					Note: fmt.Sprintf("%d pruned; %d more failed", r.Pruned, r.Failed)},
 				{Label: "Saved by pruning", Value: fmt.Sprintf("%.0f%%", 100*r.Saved), Note: "of the trials' budget"},
 			},
 			report.Text("A score is " + measure + "."),
@@ -52,8 +56,9 @@ func (s *Study) page(r Result, command, measure string, more []report.Block) rep
 // FinalistTable sets each finalist's score in the search beside those on fresh seeds.
 func (r Result) FinalistTable() report.Table {
 	table := report.Table{
-		Header:  []string{"trial", "in the search", "on fresh seeds", "lowest", "highest", "failed seeds"},
-		Caption: fmt.Sprintf("Means over the seeds %v in the search, and over the fresh seeds %v.", r.TrialSeeds, r.FreshSeeds),
+		Header: []string{"trial", "in the search", "on fresh seeds", "lowest", "highest", "failed seeds"},
+		Caption: fmt.Sprintf("Means over the seeds %v in the search, and over the fresh seeds %v.",
+			r.TrialSeeds, r.FreshSeeds),
 	}
 	for _, f := range r.Finalists {
 		low, high := math.NaN(), math.NaN()
@@ -70,7 +75,10 @@ func (r Result) FinalistTable() report.Table {
 
 // scatter shows the trials' values against x: a pruned trial's is its estimate when it was stopped.
 func scatter(trials []*Trial, x func(*Trial) float64) []report.Series {
-	series := []report.Series{{Name: "pruned (estimate)", Style: report.Points, Color: 2}, {Name: "complete", Style: report.Points, Color: 1}}
+	series := []report.Series{
+		{Name: "pruned (estimate)", Style: report.Points, Color: 2},
+		{Name: "complete", Style: report.Points, Color: 1},
+	}
 	for _, t := range trials {
 		if i := slices.Index([]State{Pruned, Complete}, t.State); i >= 0 {
 			_, value := t.standing()
@@ -103,10 +111,14 @@ func spending(r Result) report.Plot {
 		if t.State == Pruned {
 			unpruned += float64(t.Steps) * (1/t.Spent - 1)
 		}
-		spent.X, spent.Y, whole.Y = append(spent.X, float64(t.Number)), append(spent.Y, steps), append(whole.Y, unpruned)
+		spent.X = append(spent.X, float64(t.Number))
+		spent.Y, whole.Y = append(spent.Y, steps), append(whole.Y, unpruned)
 	}
 	whole.X = spent.X
-	return report.Plot{Title: "Cost", X: report.Axis{Label: "trial"}, Y: report.Axis{Label: "simulated steps"}, Series: []report.Series{spent, whole}}
+	return report.Plot{
+		Title: "Cost", X: report.Axis{Label: "trial"}, Y: report.Axis{Label: "simulated steps"},
+		Series: []report.Series{spent, whole},
+	}
 }
 
 // slice plots the scores against the space's i-th dimension.

@@ -116,7 +116,8 @@ func (s *Study) Save(r Result, command, measure string, more ...report.Block) er
 	}
 	return atomicfile.Write(s.path(BestFile), func(w io.Writer) error {
 		winner := r.Finalists[0]
-		_, err := fmt.Fprintf(w, "# Trial %d of: %s\n# Score: %s\n# In the search, on the seeds %v: %.6g\n# On the fresh seeds %v: %.6g\n",
+		_, err := fmt.Fprintf(w,
+			"# Trial %d of: %s\n# Score: %s\n# In the search, on the seeds %v: %.6g\n# On the fresh seeds %v: %.6g\n",
 			winner.Number, command, measure, r.TrialSeeds, winner.Scores, r.FreshSeeds, winner.FreshScores)
 		return errors.Join(err, r.Best.Write(w))
 	})
@@ -137,7 +138,8 @@ func (s *Study) writeTrials(w io.Writer, r Result) error {
 		if t.State == Complete {
 			row[2] = t.Value()
 		}
-		if i := slices.IndexFunc(r.Finalists, func(f Finalist) bool { return f.Trial == t && f.FreshScores != nil }); i >= 0 {
+		i := slices.IndexFunc(r.Finalists, func(f Finalist) bool { return f.Trial == t && f.FreshScores != nil })
+		if i >= 0 {
 			row[3] = r.Finalists[i].FreshValue()
 		}
 		for _, d := range s.plan.Space {

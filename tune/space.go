@@ -183,9 +183,11 @@ func readDimension(key string, value any, fields []settings.Field) (Dimension, e
 	case i < 0:
 		return Dimension{}, input.Unknown("setting", key, keys)
 	case strings.HasPrefix(key, "env.") && key != "env.observation" && key != "env.reward" && fields[i].Search == "":
-		return Dimension{}, fmt.Errorf("%s would change the task itself: only the observation and the reward can be searched", key)
+		return Dimension{}, fmt.Errorf(
+			"%s would change the task itself: only the observation and the reward can be searched", key)
 	case items == nil:
-		return Dimension{}, fmt.Errorf("%s: write { linear = [LOW, HIGH] }, or log, int or choice in the place of linear", key)
+		return Dimension{}, fmt.Errorf(
+			"%s: write { linear = [LOW, HIGH] }, or log, int or choice in the place of linear", key)
 	}
 	d, err := newDimension(key, fields[i], kind, items)
 	if err != nil {

@@ -102,7 +102,8 @@ func (s *store) restart(build string) error {
 
 func (s *store) load(dimensions int) ([]*Trial, error) {
 	var trials []*Trial
-	err := s.each("SELECT number, state, params, point, outcome FROM trials ORDER BY number", func(row *sql.Rows) error {
+	const all = "SELECT number, state, params, point, outcome FROM trials ORDER BY number"
+	err := s.each(all, func(row *sql.Rows) error {
 		t := &Trial{Fresh: map[int]Outcome{}}
 		trials = append(trials, t)
 		err := row.Scan(&t.Number, &t.State, jsonColumn{&t.Params}, jsonColumn{&t.point}, jsonColumn{&t.Outcome})

@@ -146,7 +146,9 @@ func (s *Study) trialTasks() func(running int) (*task, error) {
 		if params == nil {
 			return nil, nil
 		}
-		trial := &Trial{Number: len(s.trials) + 1, State: Pending, Params: params, Fresh: map[int]Outcome{}, point: point}
+		trial := &Trial{
+			Number: len(s.trials) + 1, State: Pending, Params: params, Fresh: map[int]Outcome{}, point: point,
+		}
 		if err := s.store.saveTrial(trial); err != nil {
 			return nil, err
 		}

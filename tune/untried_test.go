@@ -79,11 +79,13 @@ func proposals(t interface{ Fatalf(string, ...any) }, plan Plan, n int) (history
 		if params == nil {
 			break
 		}
-		if seen.has(params) || point == nil || plan.Space.size() < continuum && !maps.Equal(plan.Space.at(point), params) {
+		misplaced := point == nil || plan.Space.size() < continuum && !maps.Equal(plan.Space.at(point), params)
+		if seen.has(params) || misplaced {
 			t.Fatalf("trial %d is %v, at %v", number, params, point)
 		}
 		seen.add(params)
-		history = append(history, &Trial{Number: number, State: Complete, Outcome: Outcome{Scores: point}, point: point})
+		trial := &Trial{Number: number, State: Complete, Outcome: Outcome{Scores: point}, point: point}
+		history = append(history, trial)
 	}
 	return history
 }

@@ -258,7 +258,8 @@ func TestStoppingWorkersAndSearches(t *testing.T) {
 
 func TestAWorkerGetsOnlyWhatItCanRun(t *testing.T) {
 	stockProgram, address := filepath.Join(t.TempDir(), "gyrogym"), freeAddress(t)
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", stockProgram, ".").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", stockProgram, ".")
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	startServer(t, address, filepath.Join(t.TempDir(), "temporal.db"))
