@@ -28,6 +28,11 @@ var (
 // A Starter is told of the start of every episode, in training and while it is judged.
 type Starter interface{ StartEpisode() }
 
+// A Preparer has slow work to do before it trains, which should stop if ctx ends. It may be called again.
+type Preparer interface {
+	Prepare(ctx context.Context) error
+}
+
 // A Learner counts its gradient updates.
 type Learner interface{ Updates() int }
 

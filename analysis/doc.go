@@ -1,6 +1,6 @@
-// Package analysis says what a shaking protocol does, and takes it to the laboratory.
+// Package analysis says what a shaking protocol does, as numbers. Package page turns them into tables and plots.
 //
-// [Summarize] scores it beside the two-path baseline. [Summary.Report] shows its motion, its range and how it stands
-// up to errors. [EstimateOmega] turns measured counts into a rotation rate, and [Summary.Export] makes a waveform and
-// scores it again. Ω is in units of ω_r, and Fisher information in I_Sagnac.
+// [Summarize] scores a protocol of any task, and a sensor's beside the two-path baseline. [Summary.Study] follows its
+// motion, its range and how it stands up to errors, and [Summary.Export] scores a waveform that was made from it.
+// Values are in recoil units, and objectives in the task's.
 package analysis

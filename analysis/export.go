@@ -1,61 +1,62 @@
 package analysis
 
 import (
+	"context"
 	"fmt"
 	"math"
 
-	"github.com/gyrogym/gyrogym/lattice"
-	"github.com/gyrogym/gyrogym/report"
+	"github.com/gyrogym/gyrogym/protocol"
+	"github.com/gyrogym/gyrogym/task"
 )
 
-// An Export is a waveform, scored again beside the protocol that it was made from.
+// An Export is a waveform's score, beside that of the protocol that it was made from.
 type Export struct {
-	*lattice.Waveform
-	Readings []ExportReading
+	Protocol *Summary
+	Waveform *task.Result
 	Warnings []string
 }
 
-// An ExportReading is the Fisher information under one read-out, before and after sampling and rounding.
-type ExportReading struct {
-	Reading
-	Exported float64
-}
-
 // Export scores the waveform that was sampled from the summary's protocol.
-func (s *Summary) Export(w *lattice.Waveform) (*Export, error) {
-	result, err := lattice.Score(w.Protocol, s.Physics)
+func (s *Summary) Export(ctx context.Context, w *protocol.Waveform) (*Export, error) {
+	result, err := task.Score(ctx, w.Protocol, s.Problem)
 	if err != nil {
 		return nil, err
 	}
-	e := &Export{Waveform: w, Warnings: []string{}}
-	for i, r := range readouts(s.Physics, result.Figures) {
-		e.Readings = append(e.Readings, ExportReading{s.Readings[i], r.fisher})
+	e := &Export{Protocol: s, Waveform: result, Warnings: []string{}}
+	if change := result.Value()/s.Value() - 1; math.Abs(change) > 0.01 && s.Value() > 1e-9 {
+		e.Warnings = append(e.Warnings, fmt.Sprintf("sampling and rounding change the %s by %+.1f%%: "+
+			"a higher sample rate or more bits would keep it", s.Figures[0].Name, 100*change))
 	}
-	if change := result.Fisher/s.Fisher - 1; math.Abs(change) > 0.01 && s.Fisher > 1e-9 {
-		e.Warnings = append(e.Warnings, fmt.Sprintf("sampling and rounding change the Fisher information by %+.1f%%: a higher sample rate or more bits would keep it", 100*change))
+	if len(s.Readings) == 0 {
+		return e, nil
 	}
-	if baseline := e.Readings[len(e.Readings)-1].TwoPath; baseline != nil && result.Orders < 0.99*baseline.Orders {
-		e.Warnings = append(e.Warnings, fmt.Sprintf("from the order populations alone, this waveform gives %s I_Sagnac, less than the two-path baseline's %s: "+
-			"if populations are what you measure, use a protocol that is good on GyroLab-v0", report.Number(result.Orders), report.Number(baseline.Orders)))
+	populations := s.Readings[len(s.Readings)-1]
+	exported := result.Figure(populations.Key)
+	if baseline := populations.TwoPath; baseline != nil && exported < 0.99*baseline.Value() {
+		e.Warnings = append(e.Warnings, fmt.Sprintf("from the order populations alone, this waveform gives %.4g %s, "+
+			"less than the two-path baseline's %.4g: if populations are what you measure, design with env.readout = orders",
+			exported, s.Sensor().Unit, baseline.Value()))
 	}
 	return e, nil
 }
 
-// Table sets the figures before and after side by side.
-func (e *Export) Table() report.Table {
-	t := report.Table{
-		Header:  []string{"read-out", "protocol", "exported", "change", "two-path"},
-		Caption: "Fisher information in I_Sagnac, with the phase linear between samples.",
-	}
-	for _, r := range e.Readings {
-		row := []string{r.Label, report.Number(r.Fisher), report.Number(r.Exported), "-", "-"}
-		if r.Fisher > 1e-9 {
-			row[3] = fmt.Sprintf("%+.2f%%", 100*(r.Exported/r.Fisher-1))
-		}
+// JSON returns the figures before and after, as commands print them.
+func (e *Export) JSON() map[string]any {
+	s, own := e.Protocol, e.Protocol.Figures[0]
+	object := map[string]any{own.Key: own.Value, "exported_" + own.Key: e.Waveform.Value(), "warnings": e.Warnings}
+	var readouts []map[string]any
+	for _, r := range s.Readings {
+		var baseline any
 		if r.TwoPath != nil {
-			row[4] = report.Number(r.TwoPath.Fisher)
+			baseline = r.TwoPath.Value()
 		}
-		t.Rows = append(t.Rows, row)
+		readouts = append(readouts, map[string]any{
+			"readout": r.String(), "fisher": r.Fisher, "exported_fisher": e.Waveform.Figure(r.Key), "two_path_fisher": baseline,
+		})
+		if r.Own {
+			object["readout"], object["two_path_fisher"] = r.String(), baseline
+		}
+		object["readouts"] = readouts
 	}
-	return t
+	return object
 }

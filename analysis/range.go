@@ -7,90 +7,118 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/internal/parallel"
+	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/metrology"
 )
 
-// A scan follows a subject through a range of Ω.
-type scan struct {
-	omegas, fisher []float64
-	populations    [][]float64 // for each Ω, of the orders from −reach
-	reach          int
-	// For a packet, the momenta within its strongest order, and for each Ω the density there.
-	momenta []float64
-	speckle [][]float64
+// A Range follows a sensor through a fringe on either side of its working point.
+type Range struct {
+	Fisher      Curve
+	Populations [][]float64 // at each point of Fisher, of the orders from −Reach
+	Reach       int
+	// For a packet, the momenta within its strongest order, and at each point the density there.
+	Momenta       []float64
+	FineStructure [][]float64
+
+	// Halving is the nearest values at which the information has fallen to half; NaN if none was found.
+	Halving metrology.Interval
+	// Divergence is Kullback and Leibler's, from the distribution at the working point: what one atom adds to the
+	// logarithm of the odds against each value.
+	Divergence Curve
+	Alias      float64 // the nearest false peak of the likelihood; NaN if there is none in the range
+	AliasAtoms float64 // that it takes to make the truth a hundred times as likely
 }
 
-func (s subject) scan(ctx context.Context, over metrology.Interval) (*scan, error) {
+func (s *Subject) findRange(ctx context.Context) error {
+	over := lab.Around(s.Problem, 1)
+	r, err := s.scan(ctx, over)
+	if err != nil {
+		return err
+	}
+	r.Halving = metrology.Interval{Low: s.halving(ctx, r.Fisher, -1), High: s.halving(ctx, r.Fisher, 1)}
+	response, err := lab.NewResponse(ctx, s.Experiment, lab.Bins(s.Experiment), over)
+	if err != nil {
+		return err
+	}
+	r.Divergence = divergences(response, s.WorkingPoint(), evenly(241, over.Low, over.High))
+	r.Alias, r.AliasAtoms = nearestAlias(response, s.WorkingPoint(), r.Divergence)
+	s.Range = r
+	s.Reconstruction, err = s.reconstruct(ctx, response)
+	return err
+}
+
+func (s *Subject) scan(ctx context.Context, over metrology.Interval) (*Range, error) {
 	// Where few outcomes hold the information, it has sharp dips.
 	points := 161
-	if ph := s.Physics; ph.SigmaP == 0 {
+	if s.SigmaP == 0 {
 		points = 301
-	} else if ph.Readout == lattice.Momentum && ph.Resolution == 0 {
+	} else if s.Sensor().Readout.Resolved() {
 		points = 49
 	}
-	centre := s.Final()
-	strongest, perOrder := floats.MaxIdx(centre.Populations()), len(centre.Q)
+	strongest, perOrder := floats.MaxIdx(s.Wave.Populations()), len(s.Wave.Q)
 	// The outer half of the grid is nearly empty.
-	first, end := perOrder/4, perOrder*3/4
-	result := &scan{omegas: evenly(points, over.Low, over.High), reach: centre.Reach}
-	for i := first; i < end; i++ {
-		result.momenta = append(result.momenta, centre.Momentum(strongest*perOrder+i))
+	first, end := strongest*perOrder+perOrder/4, strongest*perOrder+perOrder*3/4
+	r := &Range{Fisher: Curve{X: evenly(points, over.Low, over.High)}, Reach: s.Wave.Reach}
+	for entry := first; entry < end; entry++ {
+		r.Momenta = append(r.Momenta, s.Wave.Momentum(entry))
 	}
 	type slice struct {
 		fisher               float64
-		populations, speckle []float64
+		populations, density []float64
 	}
-	cuts, err := mapOver(ctx, result.omegas, func(omega float64) (cut slice, err error) {
-		w, err := s.at(omega).final()
+	cuts, err := parallel.Map(ctx, r.Fisher.X, func(value float64) (cut slice, err error) {
+		w, err := s.At(value).Final(ctx)
 		if err != nil {
 			return cut, err
 		}
-		for _, c := range w.C[strongest*perOrder:][first:end] {
-			cut.speckle = append(cut.speckle, (real(c)*real(c)+imag(c)*imag(c))/(w.Q[1]-w.Q[0]))
+		for _, c := range w.C[first:end] {
+			cut.density = append(cut.density, square(c)/(w.Q[1]-w.Q[0]))
 		}
-		cut.fisher, cut.populations = outcomes(w, s.Physics).Fisher(), w.Populations()
+		cut.fisher, cut.populations = s.Task.Value(w, nil), w.Populations()
 		return cut, nil
 	})
 	for _, cut := range cuts {
-		result.fisher, result.populations = append(result.fisher, cut.fisher), append(result.populations, cut.populations)
-		result.speckle = append(result.speckle, cut.speckle)
+		r.Fisher.Y = append(r.Fisher.Y, cut.fisher)
+		r.Populations = append(r.Populations, cut.populations)
+		r.FineStructure = append(r.FineStructure, cut.density)
 	}
-	return result, err
+	return r, err
 }
 
-// halving returns the nearest Ω in a direction from the working point where the Fisher information has fallen to
-// half of its value there. Beyond the scan it looks in growing strides. It is NaN if it finds none.
-func (s subject) halving(sweep *scan, direction int) float64 {
-	fisher := func(omega float64) float64 {
-		value, err := s.at(omega).fisher()
-		if err != nil {
-			return math.NaN() // which counts as not halved
+// halving returns the nearest value in a direction from the working point where the Fisher information has fallen to
+// half of what it is there. Beyond the scan it looks in growing strides. It is NaN if it finds none.
+func (s *Subject) halving(ctx context.Context, scan Curve, direction int) float64 {
+	centre, half, fringe := s.WorkingPoint(), s.Task.Value(s.Wave, nil)/2, s.Sensor().Fringe
+	limits := s.Sensor().Parameter.Quantity()
+	halved := func(value float64) bool {
+		if value < limits.Low || value > limits.High {
+			return false
 		}
-		return value
+		fisher, err := s.At(value).Value(ctx)
+		return err == nil && fisher <= half
 	}
-	centre := s.Physics.Omega
-	half, inside, outside := fisher(centre)/2, centre, math.NaN()
-	start, _ := slices.BinarySearch(sweep.omegas, centre)
-	for i := start + min(direction, 0); i >= 0 && i < len(sweep.omegas) && math.IsNaN(outside); i += direction {
-		if sweep.fisher[i] <= half {
-			outside = sweep.omegas[i]
+	inside, outside := centre, math.NaN()
+	start, _ := slices.BinarySearch(scan.X, centre)
+	for i := start + min(direction, 0); i >= 0 && i < len(scan.X) && math.IsNaN(outside); i += direction {
+		if scan.Y[i] <= half {
+			outside = scan.X[i]
 		} else {
-			inside = sweep.omegas[i]
+			inside = scan.X[i]
 		}
 	}
 	for fringes := 2.0; math.IsNaN(outside); fringes *= 2 {
-		switch omega := centre + float64(direction)*fringes*s.fringe(); {
+		switch value := centre + float64(direction)*fringes*fringe; {
 		case fringes > 64:
 			return math.NaN()
-		case fisher(omega) <= half:
-			outside = omega
+		case halved(value):
+			outside = value
 		default:
-			inside = omega
+			inside = value
 		}
 	}
-	for math.Abs(outside-inside) > 0.004*max(math.Abs(outside-centre), s.fringe()/100) {
-		if middle := (inside + outside) / 2; fisher(middle) <= half {
+	for math.Abs(outside-inside) > 0.004*max(math.Abs(outside-centre), fringe/100) {
+		if middle := (inside + outside) / 2; halved(middle) {
 			outside = middle
 		} else {
 			inside = middle
@@ -99,47 +127,38 @@ func (s subject) halving(sweep *scan, direction int) float64 {
 	return outside
 }
 
-// An alias is a false peak of the likelihood of counts that were taken at the working point.
-type alias struct {
-	omega float64 // NaN if there is none in the range
-	atoms float64 // that it takes to make the truth a hundred times as likely
-}
-
-// divergences returns, for each Ω, the Kullback-Leibler divergence from the distribution at the truth: what one atom
-// adds to the logarithm of the odds against that Ω.
-func (r *response) divergences(truth float64, omegas []float64) []float64 {
-	p, divergences := r.at(truth, nil), make([]float64, len(omegas))
+func divergences(r *lab.Response, truth float64, values []float64) Curve {
 	var (
 		bins   []int
 		likely []float64
 	)
+	p := r.At(truth, nil)
 	for bin, probability := range p {
 		if probability > 1e-6/float64(len(p)) {
 			bins, likely = append(bins, bin), append(likely, probability)
 		}
 	}
-	for i, omega := range omegas {
-		divergences[i] = max(-metrology.LogLikelihood(likely, r.at(omega, bins)), 0)
+	c := Curve{values, make([]float64, len(values))}
+	for i, value := range values {
+		c.Y[i] = max(-metrology.LogLikelihood(likely, r.At(value, bins)), 0)
 	}
-	return divergences
+	return c
 }
 
 // nearestAlias finds the local minimum of the divergence that lies nearest to the truth, other than the truth's own.
-func (r *response) nearestAlias(truth float64, omegas, divergences []float64) alias {
-	found, step := alias{math.NaN(), math.NaN()}, omegas[1]-omegas[0]
-	for i := 1; i < len(omegas)-1; i++ {
-		distance := math.Abs(omegas[i] - truth)
-		if divergences[i] < divergences[i-1] && divergences[i] <= divergences[i+1] && distance > step && !(distance >= math.Abs(found.omega-truth)) {
-			found.omega = omegas[i]
+func nearestAlias(r *lab.Response, truth float64, c Curve) (alias, atoms float64) {
+	alias, step := math.Inf(1), c.X[1]-c.X[0]
+	for i := 1; i < len(c.X)-1; i++ {
+		distance, dip := math.Abs(c.X[i]-truth), c.Y[i] < c.Y[i-1] && c.Y[i] <= c.Y[i+1]
+		if dip && distance > step && distance < math.Abs(alias-truth) {
+			alias = c.X[i]
 		}
 	}
-	if !math.IsNaN(found.omega) {
-		closer := evenly(41, found.omega-step, found.omega+step)
-		divergences = r.divergences(truth, closer)
-		found = alias{closer[floats.MinIdx(divergences)], math.Ceil(math.Log(100) / floats.Min(divergences))}
+	if math.IsInf(alias, 0) {
+		return math.NaN(), math.NaN()
 	}
-	return found
+	closer := divergences(r, truth, evenly(41, alias-step, alias+step))
+	return closer.X[floats.MinIdx(closer.Y)], math.Ceil(math.Log(100) / floats.Min(closer.Y))
 }
 
-// inSagnac converts Fisher information from 1/ω_r².
-func inSagnac(fisher float64) float64 { return fisher / (lattice.Sagnac * lattice.Sagnac) }
+func square(c complex128) float64 { return real(c)*real(c) + imag(c)*imag(c) }

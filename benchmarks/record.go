@@ -11,10 +11,11 @@ import (
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/analysis"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/analysis/page"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/version"
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/train"
 )
 
@@ -26,22 +27,23 @@ const (
 
 // A Record is what one run of a comparison achieved. Its scores are converged.
 type Record struct {
-	Format   int          `json:"format"`
-	Build    string       `json:"build"` // that scored it
-	Seed     int          `json:"seed"`
-	Budget   train.Budget `json:"budget"`
-	Steps    int          `json:"steps"`
-	Seconds  float64      `json:"seconds"`
-	Learns   bool         `json:"learns"`
-	Best     *float64     `json:"best"`  // nil if no episode ended
-	Final    *float64     `json:"final"` // nil if it diverged
-	Readings []Reading    `json:"readings,omitempty"`
-	Curve    []Point      `json:"curve"`
+	Format    int          `json:"format"`
+	Build     string       `json:"build"` // that scored it
+	Seed      int          `json:"seed"`
+	Budget    train.Budget `json:"budget"`
+	Steps     int          `json:"steps"`
+	Seconds   float64      `json:"seconds"`
+	Learns    bool         `json:"learns"`
+	Best      *float64     `json:"best"`                // nil if no episode ended
+	Final     *float64     `json:"final"`               // nil if it diverged
+	Objective string       `json:"objective,omitempty"` // what a lattice task's scores are
+	Readings  []Reading    `json:"readings,omitempty"`
+	Curve     []Point      `json:"curve"`
 
 	reused bool // another build has trained it
 }
 
-// A Reading is the Fisher information of a gyroscope's best protocol under one read-out.
+// A Reading is the Fisher information of a sensor's best protocol under one read-out.
 type Reading struct {
 	Readout string  `json:"readout"`
 	Chosen  bool    `json:"optimised"`
@@ -67,7 +69,7 @@ func obtain(
 	case !finished:
 		record, err = trainRun(ctx, dir, config, progress, warn)
 	case record.Build != version.Build():
-		err = record.rescore(dir) // so that all rows have one scorer and one baseline
+		err = record.rescore(ctx, dir) // so that all rows have one scorer and one baseline
 	}
 	if err != nil {
 		return Record{}, err
@@ -107,10 +109,10 @@ func trainRun(
 	if result == nil || err != nil && !errors.Is(err, agents.ErrDiverged) {
 		return Record{}, err
 	}
-	return newRecord(folder.Run(), result)
+	return newRecord(ctx, folder.Run(), result)
 }
 
-func newRecord(run *train.Run, result *train.Result) (record Record, err error) {
+func newRecord(ctx context.Context, run *train.Run, result *train.Result) (record Record, err error) {
 	record = Record{
 		Format: recordFormat, Seed: run.Config().Seed, Budget: run.Config().Budget,
 		Steps: result.Steps, Seconds: result.Seconds, Learns: result.Learns,
@@ -120,27 +122,28 @@ func newRecord(run *train.Run, result *train.Result) (record Record, err error) 
 			record.Curve = append(record.Curve, Point{e.Steps, e.Seconds, e.Best})
 		}
 	}
-	if record.Final, err = score(result.Final); err != nil || record.Curve == nil {
+	if record.Final, err = score(ctx, result.Final); err != nil || record.Curve == nil {
 		return record, err
 	}
-	if design, ok := result.Best.Design.(gyro.Design); ok {
-		err = record.setBest(design.File(""))
+	if design, ok := result.Best.Design.(shaken.Design); ok {
+		err = record.setBest(ctx, protocol.File(design))
 	} else {
-		record.Best, err = score(result.Best)
+		record.Best, err = score(ctx, result.Best)
 	}
 	return record, err
 }
 
-func (r *Record) setBest(file lattice.File) error {
-	summary, err := analysis.SummarizeFile(file)
+func (r *Record) setBest(ctx context.Context, file protocol.File) error {
+	summary, err := analysis.Summarize(ctx, file)
 	if err != nil {
 		return err
 	}
-	r.Best, r.Readings = &summary.Fisher, nil
+	r.Best, r.Readings = new(summary.Value()), nil
+	r.Objective = page.Objective(summary.Result)
 	for _, found := range summary.Readings {
-		reading := Reading{Readout: found.Readout, Chosen: found.Chosen, Fisher: found.Fisher}
+		reading := Reading{Readout: found.String(), Chosen: found.Own, Fisher: found.Fisher}
 		if found.TwoPath != nil {
-			reading.TwoPath = found.TwoPath.Fisher
+			reading.TwoPath = found.TwoPath.Value()
 		}
 		r.Readings = append(r.Readings, reading)
 	}
@@ -148,13 +151,13 @@ func (r *Record) setBest(file lattice.File) error {
 }
 
 // rescore scores the protocols that a run on a built-in environment has saved, if it has any.
-func (r *Record) rescore(dir string) error {
+func (r *Record) rescore(ctx context.Context, dir string) error {
 	final, err := readProtocol(filepath.Join(dir, train.FinalFile))
 	if err != nil {
 		return err
 	}
 	if final != nil && r.Final != nil {
-		if *r.Final, err = (gyro.Design{Protocol: final.Protocol, Physics: final.Physics}).Score(); err != nil {
+		if *r.Final, err = shaken.Design(*final).ScoreContext(ctx); err != nil {
 			return err
 		}
 	}
@@ -166,11 +169,11 @@ func (r *Record) rescore(dir string) error {
 	if best == nil {
 		return err
 	}
-	return r.setBest(*best)
+	return r.setBest(ctx, *best)
 }
 
 // readProtocol returns nil if there is no such file.
-func readProtocol(path string) (*lattice.File, error) {
+func readProtocol(path string) (*protocol.File, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -178,17 +181,17 @@ func readProtocol(path string) (*lattice.File, error) {
 		return nil, err
 	}
 	defer file.Close()
-	protocol, err := lattice.Read(file, path)
+	read, err := protocol.Read(file, path)
 	if err != nil {
 		return nil, err
 	}
-	return &protocol, nil
+	return &read, nil
 }
 
-func score(outcome *train.Outcome) (*float64, error) {
+func score(ctx context.Context, outcome *train.Outcome) (*float64, error) {
 	if outcome == nil {
 		return nil, nil
 	}
-	score, err := outcome.Score()
+	score, err := outcome.Score(ctx)
 	return &score, err
 }

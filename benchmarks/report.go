@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -33,11 +34,10 @@ func (s *Standings) page(command string) report.Page {
 // plot has the axis of the scores, and the baseline.
 func (s *Standings) plot(title, caption string, x report.Axis) report.Plot {
 	plot := report.Plot{Title: title, Caption: caption, X: x, Y: report.Axis{Label: "score"}}
-	if first := s.Rows[0]; first.Readings != nil {
-		plot.Y.Label = "Fisher information (I_Sagnac)"
-		if !math.IsNaN(first.TwoPath()) {
-			plot.Rules = []report.Rule{{Name: "two-path baseline", At: first.TwoPath()}}
-		}
+	first := s.Rows[0]
+	plot.Y.Label = cmp.Or(first.objective(), plot.Y.Label)
+	if !math.IsNaN(first.TwoPath()) {
+		plot.Rules = []report.Rule{{Name: "two-path baseline", At: first.TwoPath()}}
 	}
 	return plot
 }

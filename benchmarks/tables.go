@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,10 +49,11 @@ func (s *Standings) Tables() []report.Table {
 			cells[7] = fmt.Sprint(row.Diverged)
 		}
 		main.Rows = append(main.Rows, cells)
+		if note := row.note(); note != "" {
+			notes = append(notes, note)
+		}
 		for _, r := range row.Readings {
 			if r.Chosen {
-				notes = append(notes, fmt.Sprintf("Converged Fisher information in I_Sagnac; read-out: %s. Two-path, at its best Ω, has %s.",
-					r.Readout, report.Number(row.TwoPath())))
 				r.Readout += " (optimised)"
 			}
 			if len(row.Readings) > 1 {
@@ -66,6 +68,37 @@ func (s *Standings) Tables() []report.Table {
 		tables = append(tables, byReadout)
 	}
 	return tables
+}
+
+// objective says what a lattice task's scores are. It is empty for any other environment.
+func (r Row) objective() (objective string) {
+	for _, record := range r.Records {
+		objective = cmp.Or(objective, record.Objective)
+	}
+	return objective
+}
+
+// readout is the one that a sensor's protocols were optimised for.
+func (r Row) readout() string {
+	if i := slices.IndexFunc(r.Readings, func(r Reading) bool { return r.Chosen }); i >= 0 {
+		return r.Readings[i].Readout
+	}
+	return ""
+}
+
+// note says what a lattice task's scores are, and what they stand beside.
+func (r Row) note() string {
+	if r.objective() == "" {
+		return ""
+	}
+	note := "Converged " + r.objective()
+	if r.readout() != "" {
+		note += "; read-out: " + r.readout()
+	}
+	if !math.IsNaN(r.TwoPath()) {
+		note += ". Two-path, at its best working point, has " + report.Number(r.TwoPath())
+	}
+	return note + "."
 }
 
 // differences names the settings, other than those that the table shows, in which the tasks are not alike.
@@ -135,12 +168,8 @@ func Columns() []string {
 
 // Values returns the row for CSV or JSON, with nil for what is missing.
 func (r Row) Values() []any {
-	readout := ""
-	if i := slices.IndexFunc(r.Readings, func(r Reading) bool { return r.Chosen }); i >= 0 {
-		readout = r.Readings[i].Readout
-	}
 	values := []any{
-		r.Label, r.Control, r.Observation, r.Reward, readout, len(r.Records), r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
+		r.Label, r.Control, r.Observation, r.Reward, r.readout(), len(r.Records), r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
 		r.Best.Mean / r.TwoPath(), r.Final.Mean, r.Final.Low, r.Final.High, r.Diverged, r.Steps, r.Seconds,
 	}
 	for i, value := range values {

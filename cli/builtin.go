@@ -10,6 +10,6 @@ import (
 	_ "github.com/gyrogym/gyrogym/agents/sac"
 	_ "github.com/gyrogym/gyrogym/agents/twopath"
 	_ "github.com/gyrogym/gyrogym/env/classic"
-	_ "github.com/gyrogym/gyrogym/env/gyro"
+	_ "github.com/gyrogym/gyrogym/env/shaken"
 	_ "github.com/gyrogym/gyrogym/nn/torch"
 )

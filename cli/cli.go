@@ -28,7 +28,7 @@ type commands struct {
 	Worker   workerCmd   `cmd:"" help:"Run the trials of searches, from a Temporal server."`
 	Evaluate evaluateCmd `cmd:"" help:"Score a protocol or a run beside the two-path baseline, and report what it does."`
 	Export   exportCmd   `cmd:"" help:"Write a protocol as a waveform in SI units, and score that again."`
-	Estimate estimateCmd `cmd:"" help:"Estimate the rotation rate from measured counts."`
+	Estimate estimateCmd `cmd:"" help:"Estimate the rotation rate, or what else a sensor senses, from measured counts."`
 	Twin     twinCmd     `cmd:"" help:"Sense a force from time-of-flight images, with a digital twin."`
 	Serve    serveCmd    `cmd:"" help:"Let Python, or any other program, play the environments."`
 }

@@ -56,7 +56,9 @@ func printTable(w io.Writer, rows [][]string) {
 
 // printCaptioned prints a report's table, its caption and an empty line.
 func printCaptioned(w io.Writer, table report.Table) {
-	printTable(w, append([][]string{table.Header}, table.Rows...))
+	if table.Header != nil {
+		printTable(w, append([][]string{table.Header}, table.Rows...))
+	}
 	fmt.Fprintf(w, "%s\n\n", table.Caption)
 }
 
@@ -76,5 +78,5 @@ func (n number) String() string {
 	if n.missing() {
 		return "-"
 	}
-	return fmt.Sprintf("%.4g", float64(n))
+	return report.Number(float64(n))
 }

@@ -3,36 +3,39 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"maps"
 	"math/rand/v2"
-	"os"
+	"path/filepath"
+	"runtime/debug"
 
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/analysis/full2d"
+	"github.com/gyrogym/gyrogym/analysis/page"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
+	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/internal/si"
+	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
 )
 
 type evaluateCmd struct {
 	protocolFlags
-	Report  string `placeholder:"FILE.html" help:"Write the full report, and each plot as CSV and SVG in the folder FILE-data."`
+	Report  string `placeholder:"FILE.html" help:"Write the full report, and each plot as CSV and SVG in FILE-data."`
 	Picture string `placeholder:"FILE.png" help:"Write the report's four main plots as one picture."`
 	overwriteFlag
 
-	Atoms    float64 `default:"1e4" help:"Atoms in a shot, for the sensitivity and for --simulate."`
-	Cycle    string  `default:"1s" help:"Time from one shot to the next, for the sensitivity."`
-	Simulate string  `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot at Ω₀, for 'gyrogym estimate'."`
-	Seed     uint64  `default:"1" help:"The seed of --simulate."`
+	Atoms    *float64 `placeholder:"N" help:"Atoms in a shot (default: env.atoms, or 1e4)."`
+	Cycle    string   `placeholder:"1s" help:"Time from one shot to the next, for the sensitivity (default: 1s)."`
+	Simulate string   `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot, for 'gyrogym estimate'."`
+	Seed     *uint64  `placeholder:"N" help:"The seed of --simulate (default: 1)."`
 
-	Full2D     bool    `name:"full-2d" help:"Also solve in two dimensions, with a real lattice as the belt."`
+	Full2D     bool    `name:"full-2d" help:"Also solve a gyroscope in two dimensions, with a real lattice as the belt."`
 	BeltDepth  float64 `placeholder:"V" help:"Depth of the belt's lattice (default: env.depth)."`
-	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"For --full-2d: momentum width along y (default: env.sigma_p, or 0.1 for a plane wave)."`
+	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"For --full-2d: σ_p along y (default: env.sigma_p, or 0.1)."`
 	Finer      bool    `help:"For --full-2d: halve the time step and keep more Schmidt terms, to check convergence."`
 }
 
@@ -44,132 +47,185 @@ func (*evaluateCmd) Help() string {
 	gyrogym evaluate best.csv --full-2d --omega 2e-4`
 }
 
-// An evaluation is what evaluate prints. Each part is there only if it applies.
+// An evaluation is what evaluate shows of a protocol. Each part after the summary is there only if it applies.
 type evaluation struct {
-	*analysis.SummaryJSON
-	*policyResult
-	Belt       *analysis.BeltCheck         `json:"belt,omitempty"`
-	Laboratory *analysis.LaboratoryFigures `json:"laboratory,omitempty"`
-	Plane      *analysis.Plane             `json:"full_2d,omitempty"`
+	page.Evaluation
+	policy *policyResult
 }
 
 func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
-	err := c.check()
-	if err != nil {
+	if err := c.check(); err != nil {
 		return err
 	}
-	var e evaluation
-	if train.Exists(c.Protocol) {
-		e.policyResult, err = savedPolicy(con, c.Protocol)
-		if _, missing := os.Stat(c.path()); errors.Is(missing, fs.ErrNotExist) {
-			return cmp.Or(err, c.showPolicyAlone(con, e.policyResult))
-		} else if err != nil {
-			con.warnf("the saved policy was not run: %v", err) // the protocol needs none
-			e.policyResult = nil
+	isRun := train.Exists(c.Protocol)
+	if isRun {
+		if done, err := c.showOtherRun(ctx, con); done || err != nil {
+			return err
 		}
 	}
-	p, err := c.load(con)
+	p, err := c.loadForShots(con)
 	if err != nil {
 		return err
 	}
-	summary, belt, err := p.summarize(con, cmp.Or(c.BeltDepth, p.Physics.Depth))
+	e, err := c.evaluate(ctx, con, p)
 	if err != nil {
 		return err
 	}
-	e.SummaryJSON, e.Belt = new(summary.JSON()), &belt
-	if e.Laboratory, err = c.inLaboratory(p, summary); err != nil {
+	if isRun {
+		if e.policy, err = c.policyBeside(ctx, con, p); err != nil {
+			return err
+		}
+	}
+	if err := c.write(ctx, con, p, e); err != nil {
 		return err
 	}
-	if e.Plane, err = c.solvePlane(ctx, con, summary); err != nil {
-		return err
-	}
-	counts, err := c.simulate(p)
-	if err != nil {
-		return err
-	}
-	if err := c.write(ctx, con, p, summary, e, counts); err != nil {
-		return err
-	}
-	return con.result(e, func(w io.Writer) { c.print(w, summary, e) })
+	return con.result(e.object(), func(w io.Writer) { c.print(w, e) })
 }
 
 func (c *evaluateCmd) check() error {
-	if !(c.BeltDepth >= 0 && c.BeltDepth <= 100) {
+	switch {
+	case !(c.BeltDepth >= 0 && c.BeltDepth <= 100):
 		return input.Errorf("--belt-depth: %g is outside [0,100]", c.BeltDepth)
-	}
-	if !c.Full2D && (c.BeltSigmaP != 0 || c.Finer) {
+	case !c.Full2D && (c.BeltSigmaP != 0 || c.Finer):
 		return input.Errorf("--belt-sigma-p and --finer need --full-2d")
+	case c.Seed != nil && c.Simulate == "":
+		return input.Errorf("--seed needs --simulate")
 	}
-	return c.outputs().Check(append(plannedPage(c.Report, evaluatePlots),
+	if c.Atoms != nil {
+		if err := lab.CheckAtoms(*c.Atoms); err != nil {
+			return err
+		}
+	}
+	return c.outputs().Check(append(plannedPage(c.Report, page.StudyFiles),
 		output.File{Path: c.Picture, Kind: output.Picture}, output.File{Path: c.Simulate, Kind: output.Counts})...)
 }
 
 func (c *evaluateCmd) outputs() output.Guard { return c.guard(c.Protocol, c.path()) }
 
-// showPolicyAlone serves a run whose environment designs no protocol.
-func (c *evaluateCmd) showPolicyAlone(con *console, policy *policyResult) error {
-	if policy == nil {
-		return input.Errorf("the run in %s has saved neither a protocol nor a policy", c.Protocol)
-	}
-	if c.Full2D || len(c.Set) > 0 || c.Report+c.Picture+c.Simulate+c.Env+c.Omega+c.Atom+c.Wavelength != "" {
-		return input.Errorf("the run in %s has no %s, which these flags need", c.Protocol, train.BestFile)
-	}
-	return con.result(policy, policy.print)
-}
-
-func (c *evaluateCmd) inLaboratory(p *loadedProtocol, summary *analysis.Summary) (*analysis.LaboratoryFigures, error) {
-	cycle, err := si.Parse("--cycle", c.Cycle, "s", 1e-6, 1e6)
-	if p.Units == nil || err != nil {
+// loadForShots loads the protocol with --atoms in force, and refuses the flags that have no bearing on it.
+func (c *evaluateCmd) loadForShots(con *console) (*loadedProtocol, error) {
+	p, err := c.load(con)
+	if err != nil {
 		return nil, err
 	}
-	return summary.In(analysis.Laboratory{Units: p.Units, Atoms: c.Atoms, Cycle: cycle})
+	sensor := p.Problem.Sensor()
+	sensitivity := sensor != nil && p.Units != nil
+	switch {
+	case c.BeltDepth != 0 && p.Problem.BeltSpeed == 0:
+		return nil, input.Errorf("--belt-depth: %s has no belt", p.path)
+	case c.Cycle != "" && !sensitivity:
+		return nil, input.Errorf("--cycle is for a sensor's sensitivity, which needs --atom and --wavelength")
+	case c.Atoms != nil && sensor != nil && sensor.Atoms > 0:
+		p.Problem, err = p.Problem.With(map[string]any{"atoms": *c.Atoms})
+	case c.Atoms != nil && !sensitivity && c.Simulate == "":
+		return nil, input.Errorf("--atoms is for --simulate, or a sensor's sensitivity with --atom and --wavelength")
+	}
+	if c.Full2D && err == nil {
+		err = full2d.Suits(p.Problem)
+	}
+	return p, err
+}
+
+func (c *evaluateCmd) atoms(p *loadedProtocol) float64 {
+	const usual = 1e4
+	if c.Atoms != nil {
+		return *c.Atoms
+	} else if sensor := p.Problem.Sensor(); sensor != nil {
+		return cmp.Or(sensor.Atoms, usual)
+	}
+	return usual
+}
+
+func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProtocol) (e evaluation, err error) {
+	cycle, err := si.Parse("--cycle", cmp.Or(c.Cycle, "1s"), "s", 1e-6, 1e6)
+	if err != nil {
+		return e, err
+	}
+	e.Units, e.Command = p.Units, p.Command
+	if e.Summary, e.Belt, err = p.summarize(ctx, con, cmp.Or(c.BeltDepth, p.Problem.Depth)); err != nil {
+		return e, err
+	}
+	if p.Units != nil {
+		if e.Laboratory, err = e.Summary.In(p.Units, c.atoms(p), cycle); err != nil {
+			return e, err
+		}
+	}
+	if c.Full2D {
+		e.Plane, err = c.solvePlane(ctx, con, e.Summary)
+	}
+	return e, err
 }
 
 func (c *evaluateCmd) solvePlane(ctx context.Context, con *console, summary *analysis.Summary) (*analysis.Plane, error) {
-	if !c.Full2D {
-		return nil, nil
-	}
 	s := full2d.Settings{BeltDepth: c.BeltDepth, BeltSigmaP: c.BeltSigmaP}
 	if c.Finer {
 		s.Step, s.Tolerance = full2d.DefaultStep/2, full2d.DefaultTolerance/10
 	}
 	bar := con.progress("2D")
-	solved, err := full2d.Solve(ctx, summary.Protocol, summary.Physics, s, func(done float64) { bar.set(done, "") })
-	if bar.close(); err != nil {
+	solved, err := full2d.Solve(ctx, summary.Protocol, summary.Problem, s, func(done float64) { bar.set(done, "") })
+	bar.close()
+	if err != nil {
 		return nil, err
 	}
-	return summary.Beside(solved)
+	return summary.Beside(ctx, solved)
 }
 
-func (c *evaluateCmd) simulate(p *loadedProtocol) (output.File, error) {
-	if c.Simulate == "" {
-		return output.File{}, nil
-	}
-	counts, err := analysis.SimulateCounts(p.Protocol, p.Physics, c.Atoms, rand.New(rand.NewPCG(c.Seed, 0)))
-	return output.File{Path: c.Simulate, Kind: output.Counts, Write: counts.Write}, err
-}
-
-func (c *evaluateCmd) print(w io.Writer, summary *analysis.Summary, e evaluation) {
-	rows := summary.Rows()
-	printCaptioned(w, report.Table{Header: rows[0], Rows: rows[1:], Caption: summary.Caption()})
-	populations := [][]string{{"order"}, {"population"}}
-	for order := -summary.Wave.Reach; order <= summary.Wave.Reach; order++ {
-		if p := e.Populations[order]; p >= 5e-4 {
-			populations[0], populations[1] = append(populations[0], fmt.Sprint(order)), append(populations[1], fmt.Sprintf("%.4f", p))
+// write saves the report, the picture and the counts, as far as they were asked for.
+func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol, e evaluation) error {
+	var counts output.File
+	if c.Simulate != "" {
+		rng := rand.New(rand.NewPCG(*cmp.Or(c.Seed, new(uint64(1))), 0))
+		shot, err := lab.Simulate(ctx, p.Protocol, p.Problem, c.atoms(p), rng)
+		if err != nil {
+			return err
 		}
+		counts = output.File{Path: c.Simulate, Kind: output.Counts, Write: shot.Write}
 	}
-	printTable(w, populations)
-	fmt.Fprintln(w)
+	if c.Report == "" && c.Picture == "" {
+		return c.outputs().Write(ctx, counts)
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(300)) // hundreds of short simulations leave much garbage
+	bar := con.progress("report")
+	study, err := e.Summary.Study(ctx, func(done float64) { bar.set(done, "") })
+	bar.close()
+	if err != nil {
+		return err
+	}
+	sections, main := e.Report(study)
+	full := report.Page{Title: "Protocol " + filepath.Base(c.Protocol), Subtitle: shell.Join(con.command), Sections: sections}
+	draw := func(w io.Writer) error { return report.WritePNG(w, main...) }
+	return writePage(ctx, c.outputs(), c.Report, full, output.File{Path: c.Picture, Kind: output.Picture, Write: draw}, counts)
+}
+
+func (e evaluation) object() map[string]any {
+	object := e.Summary.JSON()
+	if e.Belt != nil {
+		object["belt"] = e.Belt
+	}
 	if e.Laboratory != nil {
-		printCaptioned(w, e.Laboratory.Table)
+		object["laboratory"] = e.Laboratory.JSON()
 	}
 	if e.Plane != nil {
-		printCaptioned(w, e.Plane.Table())
+		object["full_2d"] = e.Plane.JSON()
 	}
-	fmt.Fprintln(w, e.Belt)
-	if e.policyResult != nil {
-		e.policyResult.print(w)
+	maps.Copy(object, e.policy.object())
+	return object
+}
+
+func (c *evaluateCmd) print(w io.Writer, e evaluation) {
+	printCaptioned(w, page.Summary(e.Summary))
+	printTable(w, page.Populations(e.Summary))
+	fmt.Fprintln(w)
+	if e.Laboratory != nil {
+		printCaptioned(w, page.Laboratory(e.Laboratory))
 	}
+	if e.Plane != nil {
+		printCaptioned(w, page.PlaneTable(e.Plane))
+	}
+	if e.Belt != nil {
+		fmt.Fprintln(w, e.Belt)
+	}
+	e.policy.print(w)
 	if c.Report != "" {
 		fmt.Fprintf(w, "Report: %s, with its plots' data in %s\n", c.Report, dataFolder(c.Report))
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gyrogym/gyrogym/analysis/page"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/si"
 )
@@ -23,22 +24,6 @@ func (*exportCmd) Help() string {
 	return `Example:
 
 	gyrogym export run --atom Rb87 --wavelength 1064nm --sample-rate 10MHz --bits 14 --out waveform.csv`
-}
-
-type exportedReading struct {
-	Readout  string   `json:"readout"`
-	Fisher   float64  `json:"fisher"`
-	Exported float64  `json:"exported_fisher"`
-	TwoPath  *float64 `json:"two_path_fisher"`
-}
-
-type exportResult struct {
-	Out             string            `json:"out"`
-	Samples         int               `json:"samples"`
-	Duration        float64           `json:"duration_s"`
-	exportedReading                   // of the protocol's own read-out
-	Readouts        []exportedReading `json:"readouts"`
-	Warnings        []string          `json:"warnings"`
 }
 
 func (c *exportCmd) Run(ctx context.Context, con *console) error {
@@ -58,11 +43,11 @@ func (c *exportCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	summary, _, err := p.summarize(con, p.Physics.Depth)
+	summary, _, err := p.summarize(ctx, con, p.Problem.Depth)
 	if err != nil {
 		return err
 	}
-	export, err := summary.Export(waveform)
+	export, err := summary.Export(ctx, waveform)
 	if err != nil {
 		return err
 	}
@@ -73,22 +58,15 @@ func (c *exportCmd) Run(ctx context.Context, con *console) error {
 	if err := guard.Write(ctx, output.File{Path: c.Out, Kind: output.Waveform, Write: write}); err != nil {
 		return err
 	}
-
-	r := exportResult{Out: c.Out, Samples: len(waveform.Seconds), Duration: waveform.Seconds[len(waveform.Seconds)-1], Warnings: export.Warnings}
-	for _, reading := range export.Readings {
-		entry := exportedReading{Readout: reading.Readout, Fisher: reading.Fisher, Exported: reading.Exported}
-		if reading.TwoPath != nil {
-			entry.TwoPath = &reading.TwoPath.Fisher
-		}
-		if r.Readouts = append(r.Readouts, entry); reading.Chosen {
-			r.exportedReading = entry
-		}
-	}
 	for _, warning := range export.Warnings {
 		con.warn(warning)
 	}
-	return con.result(r, func(w io.Writer) {
-		printCaptioned(w, export.Table())
-		fmt.Fprintf(w, "%s: %d samples at %s over %s, for %v.\n", c.Out, r.Samples, si.Format(rate, "Hz"), si.Format(r.Duration, "s"), p.Units)
+	samples, object := len(waveform.Seconds), export.JSON()
+	seconds := waveform.Seconds[samples-1]
+	object["out"], object["samples"], object["duration_s"] = c.Out, samples, seconds
+	return con.result(object, func(w io.Writer) {
+		printCaptioned(w, page.Export(export))
+		fmt.Fprintf(w, "%s: %d samples at %s over %s, for %v.\n",
+			c.Out, samples, si.Format(rate, "Hz"), si.Format(seconds, "s"), p.Units)
 	})
 }

@@ -15,6 +15,21 @@ type setFlag struct {
 // values returns the settings, with their keys in full.
 func (f setFlag) values() (settings.Values, error) { return settings.ParseAssignments(f.Set) }
 
+// with returns the settings, and those of the flags that were given.
+func (f setFlag) with(flags settings.Values) (settings.Values, error) {
+	values, err := f.values()
+	if err != nil {
+		return nil, err
+	}
+	flags = given(flags)
+	for _, key := range flags.Without(values).Keys() {
+		if value, twice := values[key]; twice {
+			return nil, input.Errorf("%s is %v by its flag, and %v by --set: give one", key, flags[key], value)
+		}
+	}
+	return values.With("", flags), nil
+}
+
 // given drops the flags that were left out.
 func given(flags settings.Values) settings.Values {
 	maps.DeleteFunc(flags, func(_ string, value any) bool { return value == "" })
@@ -32,18 +47,8 @@ type runFlags struct {
 
 // overrides returns these flags, and the command's own, as settings.
 func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
-	values, err := f.values()
-	if err != nil {
-		return nil, err
-	}
 	flags := settings.Values{"run.env": f.Env, "run.episodes": f.Episodes, "run.steps": f.Steps, "run.seconds": f.Seconds}
-	flags = given(flags.With("", own))
-	for _, key := range flags.Without(values).Keys() {
-		if value, twice := values[key]; twice {
-			return nil, input.Errorf("%s is %v by its flag, and %v by --set: give one", key, flags[key], value)
-		}
-	}
-	return values.With("", flags), nil
+	return f.with(flags.With("", own))
 }
 
 // agentFlags choose one agent and its settings, for a command to embed.

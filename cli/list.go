@@ -64,11 +64,10 @@ func listAll(con *console) error {
 	envRows := [][]string{{"environment", "observation", "action", "steps", ""}}
 	for _, id := range env.IDs() {
 		entry, _ := env.Lookup(id)
-		e, err := entry.New(nil)
+		spec, err := env.Describe(id, nil)
 		if err != nil {
 			return fmt.Errorf("%s: %w", id, err)
 		}
-		spec := e.Spec()
 		row := listedEnv{id, fmt.Sprint(spec.Observation), fmt.Sprint(spec.Action), spec.MaxSteps, entry.Summary}
 		all.Environments = append(all.Environments, row)
 		envRows = append(envRows, []string{id, row.Observation, row.Action, fmt.Sprint(row.MaxSteps), row.Summary})

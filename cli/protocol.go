@@ -2,38 +2,37 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/internal/table"
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
 
-// protocolFlags name a protocol and override its physics, for a command to embed.
+// protocolFlags name a protocol and override its notes, for a command to embed.
 type protocolFlags struct {
 	Protocol string `arg:"" name:"file|dir" help:"A protocol, an exported waveform, or a run folder for its best protocol."`
-	Env      string `placeholder:"ID" help:"Take the packet and the read-out of this gyroscope, in place of the file's."`
+	Env      string `placeholder:"ID" help:"Take the task, the packet and the read-out of this environment."`
 	setFlag
 	Omega      string `placeholder:"W" help:"The working point Ω₀: in ω_r, or with units as in 0.5rad/s."`
-	Atom       string `placeholder:"Rb87" help:"For laboratory units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or a mass such as 173.9u."`
-	Wavelength string `placeholder:"1064nm" help:"For laboratory units: the wavelength of the lattice light."`
+	Atom       string `placeholder:"Rb87" help:"For SI units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or a mass as 173.9u."`
+	Wavelength string `placeholder:"1064nm" help:"For SI units: the wavelength of the lattice light."`
 }
 
 // A loadedProtocol is a protocol file after the flags' overrides.
 type loadedProtocol struct {
-	lattice.File
+	protocol.File
 	path    string
 	changed bool
 }
@@ -45,28 +44,26 @@ func (f protocolFlags) path() string {
 	return f.Protocol
 }
 
-// load reads the protocol, and says what the flags change.
-func (f protocolFlags) load(con *console) (*loadedProtocol, error) {
+// load reads the protocol, and says what the flags change. It refuses to set what the command does not use.
+func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, error) {
 	overrides, err := f.overrides()
 	if err != nil {
 		return nil, err
+	}
+	for _, key := range unused {
+		if overrides.Settings[key] != nil {
+			return nil, input.Errorf("env.%s has no bearing on this command", key)
+		}
+		delete(overrides.Like, key)
 	}
 	path := f.path()
 	data, err := readInput(path)
 	if err != nil {
 		return nil, err
 	}
-	file, changes, err := lattice.ReadWith(bytes.NewReader(data), path, overrides)
-	if err == nil && f.Omega != "" { // only now are its units known
-		if overrides["omega"], err = parseOmega("--omega", f.Omega, file.Units); err == nil {
-			file, changes, err = lattice.ReadWith(bytes.NewReader(data), path, overrides)
-		}
-	}
+	file, changes, err := protocol.ReadWith(bytes.NewReader(data), path, overrides)
 	if err != nil {
 		return nil, err
-	}
-	if err := file.Physics.Check(file.Protocol.Duration()); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for _, message := range slices.Concat(file.Warnings, changes) {
 		con.warn(message)
@@ -74,68 +71,58 @@ func (f protocolFlags) load(con *console) (*loadedProtocol, error) {
 	return &loadedProtocol{file, path, len(changes) > 0}, nil
 }
 
-func (f protocolFlags) overrides() (settings.Values, error) {
-	values, err := f.values()
+// envSettings returns those of --set and --omega, without their prefix.
+func (f protocolFlags) envSettings() (settings.Values, error) {
+	values, err := f.with(settings.Values{"env.omega": f.Omega})
 	if err != nil {
 		return nil, err
 	}
-	physics, all := settings.Values{}.With("env.", settings.Of(lattice.Paper())), settings.Values{}.With("env.", settings.Of(gyro.Defaults()))
 	for _, key := range values.Keys() {
-		switch {
-		case physics[key] != nil:
-		case all[key] != nil:
-			return nil, input.Errorf("%s shapes the search for a protocol, and cannot change a finished one", key)
-		case !strings.HasPrefix(key, "env."):
-			return nil, input.Unknown("setting", key, physics.Keys())
+		if !strings.HasPrefix(key, "env.") {
+			return nil, input.Errorf("unknown setting %q: this command takes only env.* settings, such as env.depth", key)
 		}
 	}
-	overrides := given(settings.Values{"atom": f.Atom, "wavelength": f.Wavelength})
-	if f.Env != "" {
-		e, err := env.Make(f.Env, nil)
-		if err != nil {
-			return nil, err
-		}
-		s, ok := e.Spec().Model.(gyro.Settings)
-		if !ok {
-			return nil, input.Errorf("--env: %s is not a gyroscope", f.Env)
-		}
-		overrides = overrides.With("", settings.Of(s.Physics).Without(settings.Of(lattice.Paper()))).
-			With("", settings.Values{"sigma_p": s.SigmaP, "readout": s.Readout, "resolution": s.Resolution})
-	}
-	return overrides.With("", values.Section("env.")), nil
+	return values.Section("env."), nil
 }
 
-// summarize scores the protocol, and checks its belt as a lattice of that depth.
-func (p *loadedProtocol) summarize(con *console, beltDepth float64) (*analysis.Summary, analysis.BeltCheck, error) {
-	belt := analysis.CheckBelt(p.Physics, beltDepth)
-	summary, err := analysis.SummarizeFile(p.File)
+func (f protocolFlags) overrides() (o protocol.Overrides, err error) {
+	o.Atom, o.Wavelength = f.Atom, f.Wavelength
+	if o.Settings, err = f.envSettings(); err != nil {
+		return o, err
+	}
+	for _, field := range settings.Fields(shaken.Episode{}) {
+		if o.Settings[field.Key] != nil {
+			return o, input.Errorf("env.%s shapes the search for a protocol, and cannot change a finished one", field.Key)
+		}
+	}
+	if f.Env == "" {
+		return o, nil
+	}
+	spec, err := env.Describe(f.Env, nil)
 	if err != nil {
-		return nil, belt, fmt.Errorf("%s: %w", p.path, err)
+		return o, err
 	}
-	if p.changed || p.Command == "" {
-		summary.Mark("chosen")
+	model, ok := spec.Model.(shaken.Model)
+	if !ok {
+		return o, input.Errorf("--env: %s is not a shaken lattice", f.Env)
 	}
+	o.Task, o.Like = model.Problem.Name, settings.Of(model.Problem.Settings())
+	return o, nil
+}
+
+// summarize scores the protocol, and checks any belt as a lattice of that depth.
+func (p *loadedProtocol) summarize(ctx context.Context, con *console, beltDepth float64,
+) (*analysis.Summary, *analysis.BeltCheck, error) {
+	summary, err := analysis.Summarize(ctx, p.File)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", p.path, err)
+	}
+	summary.Optimised = !p.changed && p.Command != ""
+	belt := analysis.CheckBelt(p.Problem.Apparatus, beltDepth)
 	if warning := belt.Warning(); warning != "" {
 		con.warn(warning)
 	}
 	return summary, belt, nil
-}
-
-// parseOmega returns a rotation rate in ω_r.
-func parseOmega(flag, text string, units *lattice.Units) (float64, error) {
-	if omega, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
-		return omega, nil
-	}
-	if !strings.HasSuffix(text, "rad/s") {
-		return 0, input.Errorf("%s: %q is neither a number in ω_r nor a rate such as 0.5rad/s", flag, text)
-	} else if units == nil {
-		return 0, input.Errorf("%s: a rate in rad/s needs --atom and --wavelength", flag)
-	}
-	rate, err := si.Parse(flag, text, "rad/s", -units.Recoil(), units.Recoil())
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseFloat(strconv.FormatFloat(rate/units.Recoil(), 'g', 7, 64), 64) // as precise as the masses, and fit to print
 }
 
 // readInput reads a table that the user has named. It may be a pipe.

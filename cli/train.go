@@ -56,6 +56,8 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	defer func() { err = errors.Join(err, folder.Close()) }()
 	folder.SaveEvery, folder.Warn = c.CheckpointEvery, con.warn
 
+	scoring, stop := graceful(ctx)
+	defer stop()
 	run := folder.Run()
 	bar := con.progress(run.Config().Agent)
 	result, stopped := folder.Train(ctx, func() { bar.set(run.Progress(), standing(run.Episodes())) })
@@ -68,7 +70,7 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	} else if stopped != nil {
 		defer con.warnf("to go on: %s", shell.Join([]string{"gyrogym", "train", "--resume", c.Out}))
 	}
-	return errors.Join(showRun(con, folder, c.Out, result), stopped)
+	return errors.Join(showRun(scoring, con, folder, c.Out, result), stopped)
 }
 
 func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder, error) {

@@ -1,126 +1,120 @@
 package cli
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"path/filepath"
+	"time"
 
 	"github.com/gyrogym/gyrogym/analysis"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/analysis/page"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
 )
 
-// A runResult is what train prints.
-type runResult struct {
-	Env        string  `json:"env"`
-	Agent      string  `json:"agent"`
-	Seed       int     `json:"seed"`
-	Out        string  `json:"out"`
-	Episodes   int     `json:"episodes"`
-	Steps      int     `json:"steps"`
-	Updates    int     `json:"updates"`
-	Seconds    float64 `json:"seconds"`
-	MeanReturn number  `json:"mean_return"`
-	Best       number  `json:"best_score"`
-	Final      number  `json:"final_score"`
+// A runScores is a run's converged scores.
+type runScores struct {
+	best, final number
+	summary     *analysis.Summary // of the best design, if that is a shaking protocol
+	finalText   string            // likewise
+}
 
-	*analysis.SummaryJSON // of a gyroscope's best protocol
-	finalText             string
+// graceful returns a context that ends a little after ctx, so that an interrupted run still shows a quick result.
+func graceful(ctx context.Context) (context.Context, func()) {
+	const grace = 700 * time.Millisecond
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return later, func() {
+		stop()
+		cancel()
+	}
 }
 
 // showRun writes the run's report, and prints its result.
-func showRun(con *console, folder *train.Folder, dir string, result *train.Result) error {
-	config := folder.Run().Config()
-	r := runResult{
-		Env: config.Env, Agent: config.Agent, Seed: config.Seed, Out: dir, Episodes: result.Episodes,
-		Steps: result.Steps, Updates: result.Updates, Seconds: result.Seconds, MeanReturn: number(result.MeanReturn),
-	}
-	best, err := r.score(result)
+func showRun(ctx context.Context, con *console, folder *train.Folder, dir string, result *train.Result) error {
+	s, err := scoreRun(ctx, result)
 	if err != nil {
 		return err
 	}
 	bestTitle := "The best protocol"
 	if result.Episodes == 0 {
-		r.Best, bestTitle = number(math.NaN()), "The final policy's protocol"
+		s.best, bestTitle = number(math.NaN()), "The final policy's protocol"
+	}
+	config := folder.Run().Config()
+	object := map[string]any{
+		"env": config.Env, "agent": config.Agent, "seed": config.Seed, "out": dir, "episodes": result.Episodes,
+		"steps": result.Steps, "updates": result.Updates, "seconds": result.Seconds,
+		"mean_return": number(result.MeanReturn), "best_score": s.best, "final_score": s.final,
 	}
 	var first, last []report.Section
-	if best != nil {
-		first = []report.Section{{Title: bestTitle, Blocks: best.Headline()}}
+	if s.summary != nil {
+		maps.Copy(object, s.summary.JSON())
+		first = []report.Section{{Title: bestTitle, Blocks: page.Headline(s.summary)}}
 		if result.Learns {
-			first[0].Blocks = append(first[0].Blocks, report.Text(r.finalText))
+			first[0].Blocks = append(first[0].Blocks, report.Text(s.finalText))
 		}
-		last = []report.Section{{Title: "What the best protocol does", Blocks: best.Plots()}}
+		last = []report.Section{{Title: "What the best protocol does", Blocks: page.Plots(s.summary)}}
 	}
 	if err := folder.WriteReport(result, first, last); err != nil {
 		return err
 	}
-	return con.result(r, func(w io.Writer) {
+	return con.result(object, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
-			r.Agent, r.Env, r.Seed, r.Episodes, r.Steps, r.Updates, r.Seconds)
+			config.Agent, config.Env, config.Seed, result.Episodes, result.Steps, result.Updates, result.Seconds)
 		if result.Episodes == 0 && result.Final != nil {
 			fmt.Fprintf(w, "%s\n\n", train.NoEpisode)
 		}
-		if best == nil {
-			fmt.Fprintf(w, "Best episode: %v\nFinal policy, without exploration: %v\n\n", r.Best, r.Final)
+		if s.summary == nil {
+			fmt.Fprintf(w, "Best episode: %v\nFinal policy, without exploration: %v\n\n", s.best, s.final)
 		} else {
 			fmt.Fprintf(w, "%s, %s:\n", bestTitle, filepath.Join(dir, train.BestFile))
-			printCaptioned(w, summaryTable(best))
+			printCaptioned(w, page.Summary(s.summary))
 			if result.Learns {
-				fmt.Fprintf(w, "%s\n\n", r.finalText)
+				fmt.Fprintf(w, "%s\n\n", s.finalText)
 			}
 		}
 		fmt.Fprintf(w, "Report: %s\n", filepath.Join(dir, train.ReportFile))
 	})
 }
 
-// score fills in the converged scores. On a gyroscope it returns the summary of the best protocol.
-func (r *runResult) score(result *train.Result) (best *analysis.Summary, err error) {
-	if best, err = summarize(result.Best); err != nil {
-		return nil, err
+func scoreRun(ctx context.Context, result *train.Result) (s runScores, err error) {
+	best, isProtocol := protocolOf(result.Best)
+	if !isProtocol {
+		if s.best, err = scoreOf(ctx, result.Best); err != nil {
+			return s, err
+		}
+		s.final, err = scoreOf(ctx, result.Final)
+		return s, err
 	}
-	if best == nil {
-		var errBest error
-		r.Best, errBest = scoreOf(result.Best)
-		r.Final, err = scoreOf(result.Final)
-		return nil, errors.Join(errBest, err)
+	if s.summary, err = analysis.Summarize(ctx, best); err != nil {
+		return s, err
 	}
-	r.SummaryJSON, r.Best = new(best.JSON()), number(best.Fisher)
-	final := best
-	if result.Final != result.Best {
-		if final, err = summarize(result.Final); final == nil {
-			r.Final, r.finalText = number(math.NaN()), "There is no final policy: it has diverged."
-			return best, err
+	s.best = number(s.summary.Value())
+
+	file, sound := protocolOf(result.Final)
+	final := s.summary
+	switch {
+	case !sound:
+		s.final, s.finalText = number(math.NaN()), "There is no final policy: it has diverged."
+		return s, nil
+	case result.Final.IsMean():
+		s.final, err = scoreOf(ctx, result.Final)
+		s.finalText = fmt.Sprintf("The final policy, without exploration, has a mean of %v.", s.final)
+		return s, err
+	case result.Final != result.Best:
+		if final, err = analysis.Score(ctx, file); err != nil {
+			return s, err
 		}
 	}
-	r.Final, r.finalText = number(final.Fisher), "The final policy, without exploration, "+train.FinalFile+":"
+	s.final, s.finalText = number(final.Value()), "The final policy, without exploration, "+train.FinalFile+":"
 	for _, reading := range final.Readings {
-		r.finalText += fmt.Sprintf("\n  %v (%s)", number(reading.Fisher), reading.Readout)
+		s.finalText += fmt.Sprintf("\n  %v (%s)", number(reading.Fisher), reading.String())
 	}
-	return best, nil
-}
-
-func scoreOf(outcome *train.Outcome) (number, error) {
-	if outcome == nil {
-		return number(math.NaN()), nil
+	if final.Readings == nil {
+		s.finalText += " " + s.final.String()
 	}
-	score, err := outcome.Score()
-	return number(score), err
-}
-
-// summarize returns nil unless the outcome is a gyroscope's protocol.
-func summarize(outcome *train.Outcome) (*analysis.Summary, error) {
-	if outcome != nil {
-		if design, ok := outcome.Design.(gyro.Design); ok {
-			return analysis.SummarizeFile(design.File(""))
-		}
-	}
-	return nil, nil
-}
-
-func summaryTable(summary *analysis.Summary) report.Table {
-	rows := summary.Rows()
-	return report.Table{Header: rows[0], Rows: rows[1:], Caption: summary.Caption()}
+	return s, nil
 }

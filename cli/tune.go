@@ -11,13 +11,13 @@ import (
 	"strings"
 
 	"github.com/gyrogym/gyrogym/analysis"
-	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/analysis/page"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/internal/shell"
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
@@ -141,17 +141,25 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 	if plan.Objective == tune.ObjectiveBest {
 		measure = "the best episode's "
 	}
-	e, err := env.Make(plan.Config.Env, plan.Config.EnvSettings)
-	if err != nil {
-		return err
-	}
-	measure += scoreName(e)
 	var design report.Table
 	var more []report.Block
-	if _, ok := e.Spec().Model.(gyro.Settings); ok && result.Design != "" && ctx.Err() == nil {
-		if design, err = designTable(result.Design); err != nil {
+	switch lattice := shaken.Registered(plan.Config.Env); {
+	case !lattice && result.Design == "":
+		measure += "return"
+	case !lattice || result.Design == "" || ctx.Err() != nil:
+		measure += "score"
+	default:
+		summary, err := summarizeDesign(ctx, result.Design)
+		if err != nil {
 			return err
 		}
+		measure += "converged " + page.Objective(summary.Result) + " ("
+		if sensor := summary.Sensor(); sensor != nil {
+			measure += sensor.Readout.String() + "; "
+		}
+		measure += summary.Control + ")"
+		design = page.Summary(summary)
+		design.Caption = "The winner's best protocol on the fresh seeds, " + tune.DesignFile + ".\n" + design.Caption
 		more = append(more, design)
 	}
 	if err := study.Save(result, shell.Join(con.command), measure, more...); err != nil {
@@ -196,28 +204,10 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 	})
 }
 
-// designTable shows the winner's protocol under each read-out.
-func designTable(csv string) (report.Table, error) {
-	file, err := lattice.Read(strings.NewReader(csv), tune.DesignFile)
+func summarizeDesign(ctx context.Context, csv string) (*analysis.Summary, error) {
+	file, err := protocol.Read(strings.NewReader(csv), tune.DesignFile)
 	if err != nil {
-		return report.Table{}, err
+		return nil, err
 	}
-	summary, err := analysis.SummarizeFile(file)
-	if err != nil {
-		return report.Table{}, err
-	}
-	table := summaryTable(summary)
-	table.Caption = "The winner's best protocol on the fresh seeds, " + tune.DesignFile + ".\n" + table.Caption
-	return table, nil
-}
-
-// scoreName says what a score on e is.
-func scoreName(e env.Env) string {
-	if s, ok := e.Spec().Model.(gyro.Settings); ok {
-		return fmt.Sprintf("converged Fisher information, in I_Sagnac (%s; %s control)", s.ReadoutName(), s.Control)
-	}
-	if _, ok := env.As[env.Designer](e); ok {
-		return "score"
-	}
-	return "return"
+	return analysis.Summarize(ctx, file)
 }

@@ -1,6 +1,7 @@
 package env
 
 import (
+	"context"
 	"errors"
 	"io"
 
@@ -8,6 +9,7 @@ import (
 )
 
 // An Env is a task that an agent plays in episodes. It is not safe for concurrent use.
+// One that holds a file, a process or a device also implements [io.Closer], and is closed after its last episode.
 type Env interface {
 	Spec() Spec
 	// Reset starts an episode, and returns its first observation, valid until the next call.
@@ -25,6 +27,10 @@ type Spec struct {
 	// Model, if set, describes the dynamics to agents that plan. Its type is the environment's own.
 	Model any
 }
+
+// A Model can build the environment that it describes. A wrapper passes a Spec's model on, though it may change what
+// actions do or earn, so a run checks that a planner's episodes come out alike in both.
+type Model interface{ NewEnv() (Env, error) }
 
 // A Step is what an action led to.
 type Step struct {
@@ -66,6 +72,42 @@ type Design interface {
 	Score() (float64, error)
 	// Write saves the design as CSV, with the command that made it.
 	Write(w io.Writer, command string) error
+}
+
+// A ContextScorer is a [Design] whose scoring can be stopped.
+type ContextScorer interface {
+	ScoreContext(ctx context.Context) (float64, error)
+}
+
+// Score returns a design's score, or ctx's error as soon as that ends.
+// A design that is no [ContextScorer] is then left to finish by itself.
+func Score(ctx context.Context, design Design) (float64, error) {
+	if scorer, ok := design.(ContextScorer); ok {
+		return scorer.ScoreContext(ctx)
+	}
+	var score float64
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		score, err = design.Score()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return score, err
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+}
+
+// Close frees what each environment holds, if it or one that it wraps is an [io.Closer]. It passes over a nil.
+func Close(envs ...Env) (err error) {
+	for _, e := range envs {
+		if closer, ok := As[io.Closer](e); ok {
+			err = errors.Join(err, closer.Close())
+		}
+	}
+	return err
 }
 
 // As finds an optional interface on e, or on an environment that e wraps with an Unwrap() Env method.

@@ -1,6 +1,8 @@
 package env
 
 import (
+	"errors"
+
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/registry"
 	"github.com/gyrogym/gyrogym/internal/version"
@@ -54,19 +56,29 @@ func Make(id string, values settings.Values) (Env, error) {
 	return entry.New(values)
 }
 
-// maxBytes bounds the environments of one vector.
-const maxBytes = 8 << 30
+// Describe returns the spec of the environment that [Make] would build.
+func Describe(id string, values settings.Values) (Spec, error) {
+	e, err := Make(id, values)
+	if err != nil {
+		return Spec{}, err
+	}
+	spec := e.Spec()
+	return spec, Close(e)
+}
+
+// MaxBytes bounds the simulated states of one run: the environments of a vector, or a planner's copies.
+const MaxBytes = 8 << 30
 
 // Replicate returns first, which Make built from the same ID and values, and more like it: count in all.
 func Replicate(first Env, count int, id string, values settings.Values) ([]Env, error) {
-	if bytes := count * first.Spec().Bytes; bytes > maxBytes {
-		return nil, input.Errorf("%d environments with these settings need %d MB, past the limit of %d", count, bytes>>20, maxBytes>>20)
+	if bytes := count * first.Spec().Bytes; bytes > MaxBytes {
+		return nil, input.Errorf("%d environments with these settings need %d MB, past the limit of %d", count, bytes>>20, MaxBytes>>20)
 	}
 	envs := []Env{first}
 	for len(envs) < count {
 		e, err := Make(id, values)
 		if err != nil {
-			return nil, err
+			return nil, errors.Join(err, Close(envs[1:]...))
 		}
 		envs = append(envs, e)
 	}

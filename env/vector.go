@@ -62,6 +62,14 @@ func NewVector(envs []Env, seed uint64) *Vector {
 	return v
 }
 
+// Close closes the environments.
+func (v *Vector) Close() (err error) {
+	for _, m := range v.members {
+		err = errors.Join(err, Close(m.env))
+	}
+	return err
+}
+
 // Len is the number of environments.
 func (v *Vector) Len() int { return len(v.members) }
 

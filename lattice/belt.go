@@ -2,15 +2,21 @@ package lattice
 
 import "math"
 
-// A Belt carries the atoms along y: in each cycle it speeds up, turns round about half time, and stops where it began.
+// A Belt carries the atoms along y. In each cycle it speeds up, turns round about half time, and stops where it began.
 type Belt struct {
 	Speed, Acceleration, Duration float64
 	Cycles                        int
 }
 
 // Belt returns the belt, fitted to a duration.
-func (ph Physics) Belt(duration float64) Belt {
-	return Belt{Speed: ph.BeltSpeed, Acceleration: ph.BeltAcceleration, Duration: duration, Cycles: ph.BeltCycles}
+func (a Apparatus) Belt(duration float64) Belt {
+	return Belt{Speed: a.BeltSpeed, Acceleration: a.BeltAcceleration, Duration: duration, Cycles: a.BeltCycles}
+}
+
+// Farthest is the greatest y.
+func (b Belt) Farthest() float64 {
+	y, _ := b.At(b.Duration / float64(2*max(b.Cycles, 1)))
+	return y
 }
 
 // At returns y and ẏ at time t.
@@ -27,6 +33,9 @@ func (b Belt) Swept(t float64) float64 {
 
 // motion adds up the parabolas that start at each jump of the acceleration.
 func (b Belt) motion(t float64) (area, y, velocity float64) {
+	if b.Speed == 0 {
+		return 0, 0, 0
+	}
 	ramp, period := b.Speed/b.Acceleration, b.Duration/float64(max(b.Cycles, 1))
 	if done := min(math.Floor(t/period), float64(b.Cycles-1)); done > 0 {
 		area, t = done*b.Speed*period/2*(period/2-ramp), t-done*period

@@ -1,10 +1,11 @@
-// Package lattice simulates atoms in a shaken optical lattice that a conveyor belt carries through a rotating frame:
+// Package lattice simulates atoms in a shaken optical lattice, which a conveyor belt may carry through a rotating frame:
 //
-//	H(t) = p² − (V/2)·cos(2x + φ(t)) − Ω·(p_y(t)·x − y(t)·p)
+//	H(t) = p² − (V/2)·cos(2x + θ(t)) − Ω·(p_y(t)·x − y(t)·p) + (a/2)·x,      θ̇ = ω_c·(φ − θ)
 //
-// in recoil units (ħ = k = ω_r = 1). A gauge transformation makes it conserve the quasimomentum q, so each q is a
-// small system of momentum orders p = q + 2n. Beside the amplitudes c it carries their derivative d = ∂c/∂Ω.
+// in recoil units (ħ = k = ω_r = 1, so m = ½). φ(t) is the [Protocol], and θ is what the actuator makes of it.
+// A gauge transformation makes H conserve the quasimomentum q, so each q is a small system of momentum orders
+// p = q + 2n. Beside the amplitudes c, it carries their derivative d by each [Tangent].
 //
-// [Score] gives the converged figures of a [Protocol], and only those are fit to report. A [Stepper] and an [Adjoint]
-// work in float32 on a fixed grid, to steer a search. Fisher information is in units of I_Sagnac = [Sagnac]².
+// A [Simulation] works in float64. A [Stepper] and an [Adjoint] work in float32, for a search. All take their [Grid]
+// as given: package task says what is asked of the atoms, and refines the grid until the answer has converged.
 package lattice

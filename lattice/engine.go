@@ -8,12 +8,12 @@ import (
 )
 
 // An engine compiles stretches of shaking into a program of kicks and drifts, and runs it on blocks. Amplitudes
-// are in the frame that moves with the lattice, less the phase q·∫(φ̇/2 + 2Ωy) dt that all orders share.
+// are in the frame that moves with the lattice, less the phase q·∫(θ̇/2 + 2Ωy − a·t) dt that all orders share.
 type engine[T kernel.Float] struct {
 	basis[T]
 	drive drive
-	depth float64
 	step  float64 // the longest
+	lag   float64 // φ − θ at the end of the program
 
 	kicks  [][]T // one before each drift, and one after the last
 	drifts []drift[T]
@@ -31,37 +31,72 @@ type drift[T kernel.Float] struct {
 	stretch  int // the label that add was given
 }
 
-func newEngine[T kernel.Float](ph Physics, d drive, g Grid) *engine[T] {
+func newEngine[T kernel.Float](d drive, g Grid) *engine[T] {
 	// A kick reaches only a few orders, so a deeper lattice needs shorter steps.
-	return &engine[T]{basis: newBasis[T](ph.SigmaP, g), drive: d, depth: ph.Depth, step: min(g.Step, g.Step*12/ph.Depth)}
+	return &engine[T]{basis: newBasis[T](d.SigmaP, g), drive: d, step: min(g.Step, g.Step*12/d.Depth)}
 }
 
-// start sets each tangent's sheet to the lattice's ground state.
-func (e *engine[T]) start(sheets []T, tangents []tangent) {
-	_, states := Bands(e.depth, 0, e.reach)
-	ground := states[0]
-	for order, amplitude := range ground {
-		ground[order] = math.Abs(amplitude)
+// prepare returns a sheet for each of the start's directions, and then a spare row.
+func (e *engine[T]) prepare(start Start, bloch Bloch) []T {
+	const delta = 1e-4 // of the depth, which the start state follows
+	state := start.State
+	if state == nil {
+		state = Band(0)
 	}
-	for i, t := range tangents {
-		e.fill(sheets[i*e.size():], ground, t.tilt*e.drive.tiltSlope())
+	directions := start.directions()
+	sheets := kernel.Aligned[T](len(directions)*e.size() + kernel.Row[T]())
+	for k, along := range directions {
+		var deeper, shallower Bloch
+		if along[Depth] != 0 {
+			deeper, shallower = newBloch(e.drive.Depth+delta, e.reach), newBloch(e.drive.Depth-delta, e.reach)
+		}
+		for lane := range e.lanes {
+			q, envelope := e.q[lane%len(e.q)], complex(e.envelope[lane%len(e.q)], 0)
+			for n := -e.reach; n <= e.reach; n++ {
+				c := state(bloch, q, n)
+				d := complex(along[Acceleration]*e.drive.envelopeSlope()*q, 0) * c
+				if start.Partner != nil {
+					d = start.Partner(bloch, q, n)
+				} else if deeper != nil {
+					d = complex(along[Depth]/(2*delta), 0) * (state(deeper, q, n) - state(shallower, q, n))
+				}
+				e.set(sheets[k*e.size():], n+e.reach, lane, envelope*c, envelope*d)
+			}
+		}
 	}
+	return sheets
 }
 
-// clear empties the program.
-func (e *engine[T]) clear() {
-	e.kicks, e.drifts, e.turns, e.last = e.kicks[:0], e.drifts[:0], e.turns[:0], kick{}
+// clear empties the program. The next one starts with that lag.
+func (e *engine[T]) clear(lag float64) {
+	e.kicks, e.drifts, e.turns = e.kicks[:0], e.drifts[:0], e.turns[:0]
+	e.last, e.lag = kick{}, lag
 }
 
 // full reports that the program, or its tables, would soon outgrow the cache.
 func (e *engine[T]) full() bool { return len(e.drifts) >= 256 || e.freeOf.full() }
 
+// stepsPerTime is how many of the longest steps a unit of time takes.
+// Fast shaking, or a strong drive, detunes the orders as much as high momentum does.
+func (e *engine[T]) stepsPerTime(rate float64) float64 {
+	return max(1, (math.Abs(rate)+e.drive.detuning)/48) / e.step
+}
+
 // add appends a stretch of constant φ̇ to the program.
 func (e *engine[T]) add(start, length, rate float64, label int) {
-	// Fast shaking detunes the orders as much as high momentum does.
-	scaled := length / e.step * max(1, math.Abs(rate)/48)
+	// A fast actuator settles early in the first step, where no node would see it.
+	if settling := 4 / e.drive.Bandwidth; 1.5*settling < min(length, e.step) {
+		e.addSteps(start, settling, rate, label)
+		start, length = start+settling, length-settling
+	}
+	e.addSteps(start, length, rate, label)
+}
+
+func (e *engine[T]) addSteps(start, length, rate float64, label int) {
+	scaled := length * e.stepsPerTime(rate)
 	steps := max(1, int(math.Ceil(scaled-1e-6)))
-	step, s := length/float64(steps), splittingFor[T](scaled/float64(steps))
+	step := length / float64(steps)
+	s := splittingFor[T](max(scaled/float64(steps), e.drive.Bandwidth*step/2))
 	before := e.drive.at(start)
 	for i := range steps {
 		if len(e.kicks) > 0 {
@@ -88,37 +123,28 @@ type cursor struct {
 // compile makes the program the protocol from the cursor toward a later time, and moves the cursor on.
 // It stops short of that time if the program fills up.
 func (e *engine[T]) compile(c *cursor, until float64) {
-	for e.clear(); c.now < until && (len(e.drifts) == 0 || !e.full()); {
-		corner := c.protocol.Times[c.segment+1]
-		end := min(until, corner)
-		e.add(c.now, end-c.now, c.protocol.rate(c.segment), c.segment)
-		if c.now = end; end == corner {
+	const mostSteps = 64 // of one stretch, so that a long or fast row takes no more memory than any other
+	e.clear(e.lag)
+	for c.now < until && (len(e.drifts) == 0 || !e.full()) {
+		corner, rate := c.protocol.Times[c.segment+1], c.protocol.rate(c.segment)
+		end := min(until, corner, max(c.now+mostSteps/e.stepsPerTime(rate), math.Nextafter(c.now, corner)))
+		e.add(c.now, end-c.now, rate, c.segment)
+		c.now = end
+		if end == corner {
 			c.segment++
 		}
 	}
 }
 
-// splittingFor picks the cheapest splitting that keeps the accuracy, for a share of the longest step.
-func splittingFor[T kernel.Float](share float64) *splitting {
-	switch {
-	case share < 0.03:
-		return &splittings[1]
-	case share < 0.25:
-		return &splittings[2]
-	case share < 0.6 || kernel.Lanes[T]() == kernel.Lanes[float32]():
-		return &splittings[3]
-	}
-	return &splittings[4]
-}
-
+// addKick stores the kick's taps, and after them the two couplings of its derivative by the depth.
 func (e *engine[T]) addKick(k kick) {
 	e.last = k
 	e.kicks = append(e.kicks, e.tapsOf.get(kick{coarse(k.time), coarse(k.correction)}, func() (taps []T) {
 		for m := range kernel.KickBand[T]() + 1 {
-			tap := k.tap(e.depth, m)
+			tap := k.tap(e.drive.Depth, m)
 			taps = append(taps, T(real(tap)), T(imag(tap)))
 		}
-		return taps
+		return append(taps, T(-k.time/4), T(e.drive.Depth*k.correction/2))
 	}))
 }
 
@@ -126,11 +152,19 @@ func (e *engine[T]) addDrift(time, rate float64, x exposure, label int) {
 	free := e.freeOf.get(coarse(time), func() []T { return e.freeFlight(time) })
 	e.drifts = append(e.drifts, drift[T]{free, time, x, label})
 
+	moved := time * rate
+	if e.drive.Bandwidth > 0 {
+		r := e.drive.response(time)
+		lag := r.decay*e.lag + r.gain*rate
+		moved -= lag - e.lag
+		e.lag = lag
+	}
 	e.turns = append(e.turns, make([]T, 2*e.orders())...)
 	turns := e.turns[len(e.turns)-2*e.orders():]
-	unit, turn := cmplx.Rect(1, -time*rate-2*x.phase), complex(1, 0)
+	unit, turn := cmplx.Rect(1, -moved-2*x.phase), complex(1, 0)
 	for up, down := 2*e.reach, 2*e.reach; down >= 0; up, down = up+2, down-2 {
-		turns[up], turns[up+1], turns[down], turns[down+1] = T(real(turn)), T(imag(turn)), T(real(turn)), -T(imag(turn))
+		turns[up], turns[up+1] = T(real(turn)), T(imag(turn))
+		turns[down], turns[down+1] = T(real(turn)), -T(imag(turn))
 		turn *= unit
 	}
 }
@@ -159,43 +193,25 @@ func (e *engine[T]) newScratch() scratch[T] {
 }
 
 // run applies the program to block number i, which is src before and dst after.
-func (e *engine[T]) run(dst, src []T, i int, t tangent, s scratch[T]) {
+func (e *engine[T]) run(dst, src []T, i int, along *direction, s scratch[T]) {
 	copy(s.block, src)
-	kernel.Kick(dst, s.padded, e.kicks[0])
+	e.kick(dst, s.padded, 0, along)
 	for stage := range e.drifts {
-		e.drift(s.block, dst, i, stage, t)
-		kernel.Kick(dst, s.padded, e.kicks[stage+1])
+		e.drift(s.block, dst, i, stage, along)
+		e.kick(dst, s.padded, stage+1, along)
 	}
 }
 
-func (e *engine[T]) drift(dst, src []T, block, stage int, t tangent) {
+func (e *engine[T]) kick(dst, padded []T, stage int, along *direction) {
+	taps := e.kicks[stage]
+	if weight := T(along[Depth]); weight != 0 {
+		kernel.Couple(padded, weight*taps[len(taps)-2], weight*taps[len(taps)-1])
+	}
+	kernel.Kick(dst, padded, taps)
+}
+
+func (e *engine[T]) drift(dst, src []T, block, stage int, along *direction) {
 	d := &e.drifts[stage]
-	kernel.Drift(dst, src, d.free[block*len(dst)/2:], e.turns[stage*2*e.orders():], e.lanes[block*kernel.Lanes[T]():], T(t.of(d.exposure)))
-}
-
-// coarse drops the last bits of x, so that steps that differ only by rounding share their tables.
-func coarse(x float64) float64 {
-	const dropped = 1 << 24
-	return math.Float64frombits((math.Float64bits(x) + dropped/2) &^ (dropped - 1))
-}
-
-// A memo keeps a few values. Equal steps need a handful; uneven ones would fill any cache, so it starts over.
-type memo[K comparable, V any] struct {
-	keys   []K
-	values []V
-}
-
-func (m *memo[K, V]) full() bool { return len(m.keys) >= 32 }
-
-func (m *memo[K, V]) get(key K, build func() V) V {
-	for i, k := range m.keys {
-		if k == key {
-			return m.values[i]
-		}
-	}
-	if m.full() {
-		m.keys, m.values = nil, nil
-	}
-	m.keys, m.values = append(m.keys, key), append(m.values, build())
-	return m.values[len(m.keys)-1]
+	free, turns := d.free[block*len(dst)/2:], e.turns[stage*2*e.orders():]
+	kernel.Drift(dst, src, free, turns, e.lanes[block*kernel.Lanes[T]():], T(along.of(d.exposure)))
 }

@@ -15,11 +15,13 @@ type Grid struct {
 	Shift  float64 // and are moved by this share of their spacing
 	Reach  int     // the orders are −Reach … Reach; what goes further is absorbed
 	Step   float64 // the longest step of the integrator
-	Cases  int     // an odd count of points across each range of Ω and depth, for steering
+	// Interpolation is the factor by which ideally resolved momentum is interpolated before it is measured, since
+	// (∂P)²/P has spikes where P nearly vanishes. A camera interpolates as far as it needs. With 0 neither does.
+	Interpolation int
 }
 
-// A Clock is the steps of a search: each holds one rate φ̇.
-type Clock struct {
+// A TimeGrid is the steps of a search: each holds one rate φ̇.
+type TimeGrid struct {
 	Steps    int
 	Step     float64 // the length of one
 	Rate     float64 // the largest |φ̇|
@@ -27,108 +29,50 @@ type Clock struct {
 }
 
 // Duration is the time that the steps take.
-func (c Clock) Duration() float64 { return float64(c.Steps) * c.Step }
+func (t TimeGrid) Duration() float64 { return float64(t.Steps) * t.Step }
 
-// SteeringGrid returns a fast grid that is fine enough to steer by.
-func SteeringGrid(ph Physics, clock Clock) Grid {
+// SearchGrid returns a fast grid that is fine enough to search on.
+func SearchGrid(a Apparatus, r Readout, times TimeGrid) Grid {
 	const span, spreadPerTime = 3.5, 36
-	g := Grid{Span: span, Step: 0.0625, Reach: int(math.Ceil(2.8 + clock.Rate/8 + math.Sqrt(ph.Depth)))}
-	if !clock.Discrete {
-		g.Reach += 2 // fast shaking climbs higher
+	fall := math.Floor(math.Abs(a.Acceleration) * times.Duration() / 4) // in orders, for atoms that the lattice holds
+	reach := int(math.Ceil(2.8 + times.Rate/8 + math.Sqrt(a.Depth) + fall))
+	if !times.Discrete {
+		reach += 2 // fast shaking climbs higher
 	}
-	g.Cases = ph.omegaCases(clock.Duration())
-	if ph.Over == Worst && ph.SigmaP == 0 {
-		g.Cases *= 3 // a plane wave's orders can go quite dark, which makes narrow dips
+	spread := spreadPerTime * times.Duration()
+	if r.Resolution > 0 {
+		spread += 4 / r.Resolution
 	}
-	g.Cases = max(9, min(129, g.Cases|1))
-	spread := spreadPerTime * clock.Duration()
-	if ph.Resolution > 0 {
-		spread += 4 / ph.Resolution
-	}
-	if ph.Resolution > 0 || ph.Readout == Orders {
+	if !r.Resolved() {
 		spread *= 1.25 // here paths that alias look as if they met
 	}
-	g.Points = pointsFor(ph.SigmaP, span, spread)
-	return g
+	return Grid{Points: PointsFor(a.SigmaP, span, spread), Span: span, Reach: reach, Step: 0.0625}
 }
 
-// omegaCases samples the range of Ω so that paths with the momenta ±8 gain half a radian from one case to the next.
-func (ph Physics) omegaCases(duration float64) int {
-	return int(2 * ph.OmegaRange * 16 * ph.Belt(duration).Swept(duration) / 0.5)
+// Spacing is that of a packet's quasimomenta.
+func (g Grid) Spacing(sigma float64) float64 {
+	q, _ := g.quasimomenta(sigma)
+	return q[1] - q[0]
 }
 
 // quasimomenta returns the grid's q, and the packet's amplitude at each.
-func (g Grid) quasimomenta(sigma float64) (q, amplitudes []float64) {
+func (g Grid) quasimomenta(sigma float64) (q, envelope []float64) {
 	if sigma == 0 {
 		return []float64{0}, []float64{1}
 	}
 	lanes := kernel.Lanes[float32]()
 	points := (max(g.Points, 1) + lanes - 1) / lanes * lanes
 	spacing := 2 * min(g.Span, 1/sigma) / float64(points) // in σ_p, within the Brillouin zone
-	q, amplitudes = make([]float64, points), make([]float64, points)
+	q, envelope = make([]float64, points), make([]float64, points)
 	for i := range q {
 		x := (float64(i) - float64(points-1)/2 + g.Shift) * spacing
-		q[i], amplitudes[i] = x*sigma, math.Exp(-x*x/4)
+		q[i], envelope[i] = x*sigma, math.Exp(-x*x/4)
 	}
-	floats.Scale(1/floats.Norm(amplitudes, 2), amplitudes)
-	return q, amplitudes
+	floats.Scale(1/floats.Norm(envelope, 2), envelope)
+	return q, envelope
 }
 
-// pointsFor is the count of quasimomenta over ±span·σ_p that tells paths up to spread apart from paths that meet.
-func pointsFor(sigma, span, spread float64) int {
+// PointsFor is the count of quasimomenta over ±span·σ_p that tells paths up to spread apart from paths that meet.
+func PointsFor(sigma, span, spread float64) int {
 	return int(math.Ceil(min(span*sigma, 1) * spread / math.Pi))
-}
-
-// A basis lays a grid out in the blocks of package kernel. A plane wave fills its one block with copies of q = 0.
-type basis[T kernel.Float] struct {
-	q, amplitudes []float64
-	lanes         []T // the q of each lane
-	reach         int
-}
-
-func newBasis[T kernel.Float](sigma float64, g Grid) basis[T] {
-	b := basis[T]{reach: g.Reach}
-	b.q, b.amplitudes = g.quasimomenta(sigma)
-	b.lanes = kernel.Aligned[T](max(len(b.q), kernel.Lanes[T]()))
-	for i, q := range b.q {
-		b.lanes[i] = T(q)
-	}
-	return b
-}
-
-func (b *basis[T]) orders() int    { return 2*b.reach + 1 }
-func (b *basis[T]) blocks() int    { return len(b.lanes) / kernel.Lanes[T]() }
-func (b *basis[T]) copies() int    { return len(b.lanes) / len(b.q) }
-func (b *basis[T]) blockSize() int { return b.orders() * kernel.Row[T]() }
-
-// size is the length of a sheet: the pair (c, d) on the whole grid.
-func (b *basis[T]) size() int { return b.blocks() * b.blockSize() }
-
-func (b *basis[T]) block(sheet []T, i int) []T { return sheet[i*b.blockSize():][:b.blockSize()] }
-
-// index is the place of Re c in a sheet, for an order counted from the lowest.
-func (b *basis[T]) index(order, lane int) int {
-	lanes := kernel.Lanes[T]()
-	return lane/lanes*b.blockSize() + order*kernel.Row[T]() + lane%lanes
-}
-
-func (b *basis[T]) get(sheet []T, order, lane int) (c, d complex128) {
-	x, lanes := sheet[b.index(order, lane):], kernel.Lanes[T]()
-	return complex(float64(x[0]), float64(x[lanes])), complex(float64(x[2*lanes]), float64(x[3*lanes]))
-}
-
-func (b *basis[T]) set(sheet []T, order, lane int, c, d complex128) {
-	x, lanes := sheet[b.index(order, lane):], kernel.Lanes[T]()
-	x[0], x[lanes], x[2*lanes], x[3*lanes] = T(real(c)), T(imag(c)), T(real(d)), T(imag(d))
-}
-
-// fill sets a sheet to a packet of the given amplitudes per order, with d = slope·q·c.
-func (b *basis[T]) fill(sheet []T, orders []float64, slope float64) {
-	for order, amplitude := range orders {
-		for lane := range b.lanes {
-			i := lane % len(b.q)
-			c := amplitude * b.amplitudes[i]
-			b.set(sheet, order, lane, complex(c, 0), complex(slope*b.q[i]*c, 0))
-		}
-	}
 }

@@ -7,11 +7,12 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
-// Limits on a protocol.
+// MaxRows is the most points that a protocol may have.
+const MaxRows = 2_000_000
+
 const (
-	MaxDuration = 1000      // in 1/ω_r
-	MaxRows     = 2_000_000 // points of φ(t)
-	MaxTravel   = 1e6       // ∫|φ̇| dt, in radians
+	maxDuration = 1000 // in 1/ω_r
+	maxTravel   = 1e6  // ∫|φ̇| dt, in radians
 )
 
 // A Protocol is the lattice phase φ(t) in radians, unwrapped, and linear between its points.
@@ -71,10 +72,11 @@ func (p Protocol) Check() (point int, err error) {
 		switch {
 		case !(p.Times[i] > p.Times[i-1]):
 			return i, input.Errorf("times must increase, but %g follows %g", p.Times[i], p.Times[i-1])
-		case p.Times[i] > MaxDuration:
-			return i, input.Errorf("the time %g is past the limit of %d recoil times", p.Times[i], MaxDuration)
-		case !(travel <= MaxTravel) || math.IsInf(p.rate(i-1), 0):
-			return i, input.Errorf("the phase %g is not finite, or has travelled past the limit of %g radians", p.Phases[i], MaxTravel)
+		case p.Times[i] > maxDuration:
+			return i, input.Errorf("the time %g is past the limit of %d recoil times", p.Times[i], maxDuration)
+		case !(travel <= maxTravel) || math.IsInf(p.rate(i-1), 0):
+			return i, input.Errorf("the phase %g is not finite, or has travelled past the limit of %g radians",
+				p.Phases[i], maxTravel)
 		}
 	}
 	return 0, nil

@@ -3,10 +3,14 @@ package lattice
 import (
 	"math"
 	"math/cmplx"
+
+	"github.com/gyrogym/gyrogym/internal/kernel"
 )
 
 // A splitting integrates one step as kicks by the lattice potential at the Lobatto nodes, with exact drifts
 // between them. With n drifts the error is of order V·h^2n, and a correction in the kicks cancels the term V²·h².
+// These are the schemes SBAB_n of Laskar and Robutel, "High order symplectic integrators for perturbed Hamiltonian
+// systems" (2001).
 type splitting struct {
 	nodes, weights []float64
 	correction     float64
@@ -16,9 +20,23 @@ type splitting struct {
 var splittings = []splitting{
 	1: newSplitting([]float64{0, 1}, []float64{1. / 2, 1. / 2}),
 	2: newSplitting([]float64{0, 0.5, 1}, []float64{1. / 6, 4. / 6, 1. / 6}),
-	3: newSplitting([]float64{0, 0.5 - math.Sqrt(5)/10, 0.5 + math.Sqrt(5)/10, 1}, []float64{1. / 12, 5. / 12, 5. / 12, 1. / 12}),
+	3: newSplitting([]float64{0, 0.5 - math.Sqrt(5)/10, 0.5 + math.Sqrt(5)/10, 1},
+		[]float64{1. / 12, 5. / 12, 5. / 12, 1. / 12}),
 	4: newSplitting([]float64{0, 0.5 - math.Sqrt(21)/14, 0.5, 0.5 + math.Sqrt(21)/14, 1},
 		[]float64{9. / 180, 49. / 180, 64. / 180, 49. / 180, 9. / 180}),
+}
+
+// splittingFor picks the cheapest splitting that keeps the accuracy, for a share of the longest step.
+func splittingFor[T kernel.Float](share float64) *splitting {
+	switch {
+	case share < 0.03:
+		return &splittings[1]
+	case share < 0.25:
+		return &splittings[2]
+	case share < 0.6 || kernel.Lanes[T]() == kernel.Lanes[float32]():
+		return &splittings[3]
+	}
+	return &splittings[4]
 }
 
 // newSplitting finds the correction from the second Magnus term: ∬(t₁ − t₂) = 1/6, less its quadrature.

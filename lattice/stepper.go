@@ -1,65 +1,89 @@
 package lattice
 
-import (
-	"github.com/gyrogym/gyrogym/internal/kernel"
-)
+import "github.com/gyrogym/gyrogym/internal/kernel"
 
-// A Stepper moves states along a clock, in float32, and allocates nothing as it does. It is not safe for
+// A Stepper moves states along a time grid, in float32, and allocates nothing as it does. It is not safe for
 // concurrent use, but steppers with the same arguments can work on each other's states.
 type Stepper struct {
-	ph        Physics
-	clock     Clock
-	members   []member
-	engines   []*engine[float32] // one for each member
-	hops      [][3]*hop          // of the members that have them, by the sign of the rate
-	tangents  []tangent
-	exposures []exposure // at each tick of the clock
-	scratch   scratch[float32]
-	start     *State
-	gauge
+	times      TimeGrid
+	basis      *basis[float32]
+	cases      []steppedCase
+	directions []direction
+	exposures  []exposure // at each tick
+	scratch    scratch[float32]
+	start      *State
+	sums       []float32 // from kernel.Moments
+	wave       *Wave
 }
 
-// A State holds Copies independent states at the same tick of the clock.
+type steppedCase struct {
+	*engine[float32]
+	bloch Bloch
+	// For each direction, by the sign of the rate; nil where the engine must run.
+	propagators [][3]*stepPropagator
+}
+
+// A State holds Copies independent states of every case, at the same tick.
 type State struct {
 	Tick   int
-	sheets []float32 // for each member, a sheet for each tangent; then a spare row for kernel.Moments
+	lag    float64   // of the actuator
+	sheets []float32 // for each case, a sheet for each direction; then a spare row for kernel.Moments
 }
 
-// NewStepper takes checked physics.
-func NewStepper(ph Physics, clock Clock, grid Grid) *Stepper {
-	s := &Stepper{ph: ph, clock: clock, members: ph.members(grid.Cases), tangents: ph.tangents()}
-	s.hops = make([][3]*hop, len(s.members))
-	for i, m := range s.members {
-		s.engines = append(s.engines, newEngine[float32](m.Physics, newDrive(m.Physics, clock.Duration()), grid))
-		if clock.Discrete && m.Omega == 0 {
-			for sign := range 3 {
-				s.hops[i][sign] = sharedHop(hopKey{m.Depth, ph.SigmaP, clock.Step, float64(sign-1) * clock.Rate, grid})
-			}
-		}
+// NewStepper steps the same start in several cases of an apparatus, which differ only in their parameters.
+func NewStepper(cases []Apparatus, start Start, times TimeGrid, grid Grid) *Stepper {
+	s := &Stepper{times: times, directions: start.directions()}
+	for _, a := range cases {
+		s.cases = append(s.cases, s.newCase(a, grid))
 	}
-	nominal := s.engines[len(s.engines)/2]
-	for tick := range clock.Steps + 1 {
-		s.exposures = append(s.exposures, nominal.drive.at(float64(tick)*clock.Step))
+	first := s.cases[0]
+	for tick := range times.Steps + 1 {
+		s.exposures = append(s.exposures, first.drive.at(float64(tick)*times.Step))
 	}
-	s.scratch, s.gauge = nominal.newScratch(), newGauge(ph, &nominal.basis, len(s.members))
+	s.basis, s.scratch = &first.basis, first.newScratch()
+	s.sums = kernel.Aligned[float32](s.basis.blockSize() + kernel.Row[float32]())
 	s.start = s.NewStates(1)[0]
-	for i, e := range s.engines {
-		e.start(s.sheetsOf(s.start, i), s.tangents)
+	for i, c := range s.cases {
+		copy(s.sheetsOf(s.start, i), c.prepare(start, c.bloch))
 	}
 	return s
 }
 
-// Copies is 16 for a plane wave, which leaves the other vector lanes free, and 1 for a packet.
-func (s *Stepper) Copies() int { return s.basis.copies() }
+func (s *Stepper) newCase(a Apparatus, grid Grid) steppedCase {
+	c := steppedCase{engine: newEngine[float32](newDrive(a, s.times.Duration()), grid)}
+	c.bloch, c.propagators = newBloch(a.Depth, grid.Reach), make([][3]*stepPropagator, len(s.directions))
+	if !s.times.Discrete || c.drive.detuning != 0 || a.Bandwidth != 0 {
+		return c
+	}
+	for k, along := range s.directions {
+		for sign := range 3 {
+			rate := float64(sign-1) * s.times.Rate
+			c.propagators[k][sign] = stepKey{a.Depth, a.SigmaP, s.times.Step, rate, along[Depth] != 0, grid}.propagator()
+		}
+	}
+	return c
+}
+
+// Copies is 16 for a plane wave, which leaves the other vector lanes free. It is 1 for a packet, and where the
+// actuator's lag gives each copy a history of its own.
+func (s *Stepper) Copies() int {
+	if s.cases[0].drive.Bandwidth > 0 {
+		return 1
+	}
+	return s.basis.copies()
+}
 
 // StateBytes is the memory that a State takes.
 func (s *Stepper) StateBytes() int {
-	return 4 * (len(s.members)*s.memberSize() + kernel.Row[float32]())
+	return 4 * (s.blocks()*s.basis.blockSize() + kernel.Row[float32]())
 }
 
-func (s *Stepper) memberSize() int { return len(s.tangents) * s.basis.size() }
+// blocks counts those of a State.
+func (s *Stepper) blocks() int { return len(s.cases) * len(s.directions) * s.basis.blocks() }
 
-func (s *Stepper) sheetsOf(st *State, member int) []float32 { return st.sheets[member*s.memberSize():] }
+func (s *Stepper) sheetsOf(st *State, caseIndex int) []float32 {
+	return st.sheets[caseIndex*len(s.directions)*s.basis.size():]
+}
 
 // NewStates returns n states to Reset, Step or Copy into.
 func (s *Stepper) NewStates(n int) []*State {
@@ -71,20 +95,16 @@ func (s *Stepper) NewStates(n int) []*State {
 	return states
 }
 
-// Reset puts every copy in the ground state, at tick 0.
+// Reset puts every copy in the start state, at tick 0.
 func (s *Stepper) Reset(st *State) {
-	st.Tick = 0
+	st.Tick, st.lag = 0, 0
 	copy(st.sheets, s.start.sheets)
 }
 
-// Copy sets copy i of dst to copy j of src.
+// Copy sets copy i of dst to copy j of src. It is for a stepper that has several copies.
 func (s *Stepper) Copy(dst *State, i int, src *State, j int) {
-	dst.Tick = src.Tick
-	if s.Copies() == 1 {
-		copy(dst.sheets, src.sheets)
-		return
-	}
 	const lanes = 16
+	dst.Tick = src.Tick
 	to, from := dst.sheets[i:], src.sheets[j:]
 	for at := 0; at < len(to) && at < len(from); at += lanes {
 		to[at] = from[at]
@@ -95,26 +115,50 @@ func (s *Stepper) Copy(dst *State, i int, src *State, j int) {
 func (s *Stepper) Step(dst, src *State, rate float64) {
 	gained, size := s.exposures[src.Tick+1].since(s.exposures[src.Tick]), s.basis.blockSize()
 	to, from := dst.sheets, src.sheets
-	for i, e := range s.engines {
-		var h *hop
-		switch rate {
-		case -s.clock.Rate, 0, s.clock.Rate:
-			h = s.hops[i][int(rate/s.clock.Rate)+1]
+	threeRates := rate == 0 || rate == s.times.Rate || rate == -s.times.Rate
+	for i := range s.cases {
+		c := &s.cases[i]
+		compiled := !threeRates || c.propagators[0][0] == nil
+		if compiled {
+			c.clear(src.lag)
+			c.add(float64(src.Tick)*s.times.Step, s.times.Step, rate, 0)
+			dst.lag = c.lag
 		}
-		if h == nil {
-			e.clear()
-			e.add(float64(src.Tick)*s.clock.Step, s.clock.Step, rate, 0)
-		}
-		for _, t := range s.tangents {
-			for block := range e.blocks() {
-				if h == nil {
-					e.run(to[:size], from[:size], block, t, s.scratch)
+		for k := range s.directions {
+			along := &s.directions[k]
+			for block := range c.blocks() {
+				if compiled {
+					c.run(to[:size], from[:size], block, along, s.scratch)
 				} else {
-					kernel.Hop(to, from, h.matrices[block*h.size:], &h.sparsity, float32(t.of(gained)))
+					p, weight := c.propagators[k][int(rate/s.times.Rate)+1], along.of(gained)+along[Depth]
+					kernel.Propagate(to, from, p.matrices[block*p.size:], &p.sparsity, float32(weight))
 				}
 				to, from = to[size:], from[size:]
 			}
 		}
 	}
 	dst.Tick = src.Tick + 1
+}
+
+// Wave returns one copy of one case. It is valid until the next call.
+func (s *Stepper) Wave(st *State, caseIndex, copyIndex int) *Wave {
+	c := &s.cases[caseIndex]
+	if s.wave == nil {
+		s.wave = c.newWave(len(s.directions), c.bloch)
+		s.wave.reused = true
+	}
+	s.wave.Bloch = c.bloch
+	s.basis.unpack(s.wave, s.sheetsOf(st, caseIndex), copyIndex)
+	return s.wave
+}
+
+// Freeze adds to the tangents of a wave at one tick what they would gain until a later one if its momenta froze.
+func (s *Stepper) Freeze(w *Wave, tick, until int) {
+	rest := s.exposures[until].since(s.exposures[tick])
+	for k, d := range w.D {
+		weight := s.directions[k].of(rest)
+		for i, c := range w.C {
+			d[i] += complex(0, -weight*w.Momentum(i)) * c
+		}
+	}
 }

@@ -10,40 +10,48 @@ import (
 	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
-// A Wave is a state on a grid. Entry (n+Reach)·len(Q) + i of its amplitudes is at the momentum Q[i] + 2n.
+// A Wave is a state on a grid, in the frame that moves with the lattice.
+// Its amplitudes are at the momenta Q[i] + 2n + Shift, order by order from n = −Reach.
 type Wave struct {
 	Q     []float64 // evenly spaced
 	Reach int
-	C     []complex128 // Σ|C|² = 1
-	D     []complex128 // ∂C/∂Ω, over Sagnac
-	Tilt  []complex128 // ∂C/∂a, over Sagnac; nil unless the physics rejects tilt
+	Shift float64 // what an acceleration or a launch has added to a packet's momenta; 0 in a search
+
+	C []complex128   // Σ|C|² = 1
+	D [][]complex128 // the derivative of C by each tangent of the [Start], or else its partner
+
+	Bloch         Bloch // of the lattice that it was evolved in
+	Interpolation int   // as in its [Grid]
+
+	envelope []float64 // the packet's amplitude at each q
+	reused   bool      // a search measures it again and again, and so keeps its detector
+	detector *Detector
+	outcomes *Outcomes
 }
 
-func (b *basis[T]) newWave(tilt bool) *Wave {
-	n := b.orders() * len(b.q)
-	w := &Wave{Q: b.q, Reach: b.reach, C: make([]complex128, n), D: make([]complex128, n)}
-	if tilt {
-		w.Tilt = make([]complex128, n)
+func (b *basis[T]) newWave(sheets int, bloch Bloch) *Wave {
+	entries := b.orders() * len(b.q)
+	w := &Wave{Q: b.q, Reach: b.reach, C: make([]complex128, entries), Bloch: bloch, envelope: b.envelope}
+	for range sheets {
+		w.D = append(w.D, make([]complex128, entries))
 	}
 	return w
 }
 
-// unpack fills w from one copy in the sheets of its tangents.
-func (b *basis[T]) unpack(w *Wave, sheets []T, copyIndex int) {
-	for order := range b.orders() {
-		for i := range b.q {
-			at := order*len(b.q) + i
-			w.C[at], w.D[at] = b.get(sheets, order, copyIndex+i)
-			if w.Tilt != nil {
-				_, w.Tilt[at] = b.get(sheets[b.size():], order, copyIndex+i)
-			}
-		}
-	}
-}
+// Entry is the place of the amplitude of an order at Q[i].
+func (w *Wave) Entry(order, i int) int { return (order+w.Reach)*len(w.Q) + i }
 
 // Momentum is that of an entry.
 func (w *Wave) Momentum(entry int) float64 {
-	return w.Q[entry%len(w.Q)] + 2*float64(entry/len(w.Q)-w.Reach)
+	return w.Q[entry%len(w.Q)] + 2*float64(entry/len(w.Q)-w.Reach) + w.Shift
+}
+
+// Along returns an entry of Σ shares[k]·D[k].
+func (w *Wave) Along(shares []float64, entry int) (d complex128) {
+	for k, share := range shares {
+		d += complex(share*real(w.D[k][entry]), share*imag(w.D[k][entry]))
+	}
+	return d
 }
 
 // Populations returns the population of each order, from −Reach.
@@ -55,86 +63,64 @@ func (w *Wave) Populations() []float64 {
 	return populations
 }
 
-// Quantum returns the quantum Fisher information 4·(⟨d|d⟩ − |⟨c|d⟩|²), which no read-out exceeds.
-func (w *Wave) Quantum() float64 { return w.covariance(w.D, w.D) }
-
-func (w *Wave) covariance(a, b []complex128) float64 {
+// Quantum returns the entry j, k of the quantum Fisher information matrix, 4·Re(⟨d_j|d_k⟩ − ⟨d_j|c⟩⟨c|d_k⟩).
+// No read-out exceeds it.
+func (w *Wave) Quantum(j, k int) float64 {
+	a, b := w.D[j], w.D[k]
 	return 4 * real(cmplxs.Dot(a, b)-cmplxs.Dot(a, w.C)*cmplxs.Dot(w.C, b))
 }
 
-// freeze adds to the tangents what they would still gain from an exposure if the momenta stayed as they are.
-func (w *Wave) freeze(rest exposure) {
-	for i, c := range w.C {
-		gain := complex(0, -w.Momentum(i)) * c
-		w.D[i] += complex(rest.rotation, 0) * gain
-		if w.Tilt != nil {
-			w.Tilt[i] += complex(rest.tilt, 0) * gain
-		}
-	}
-}
-
-// quantumLeft is the quantum information on Ω that an unknown tilt leaves.
-func (w *Wave) quantumLeft() float64 {
-	left := w.Quantum()
-	if w.Tilt != nil {
-		if tilt := w.covariance(w.Tilt, w.Tilt); tilt > 0 {
-			cross := w.covariance(w.D, w.Tilt)
-			left -= cross * cross / tilt
-		}
-	}
-	return left
-}
-
-// trimmed is w without the outer orders that hold under a millionth of its atoms and of its information.
-func (w *Wave) trimmed() *Wave {
+// Trimmed is w without the outer orders that hold under a millionth of its atoms and of its information.
+func (w *Wave) Trimmed() *Wave {
 	negligible := func(amplitudes []complex128, cut int) bool {
 		outer := math.Hypot(cmplxs.Norm(amplitudes[:cut], 2), cmplxs.Norm(amplitudes[len(amplitudes)-cut:], 2))
 		return outer <= 1e-3*cmplxs.Norm(amplitudes, 2)
 	}
-	inner, cut := *w, 0
-	for next := len(w.Q); inner.Reach > 0 && negligible(w.C, next) && negligible(w.D, next); next += len(w.Q) {
-		inner.Reach, cut = inner.Reach-1, next
+	reach, cut := w.Reach, 0
+	for next := len(w.Q); reach > 0 && negligible(w.C, next) && negligible(w.D[0], next); next += len(w.Q) {
+		reach, cut = reach-1, next
 	}
-	if inner.C, inner.D = w.C[cut:len(w.C)-cut], w.D[cut:len(w.C)-cut]; w.Tilt != nil {
-		inner.Tilt = w.Tilt[cut : len(w.C)-cut]
-	}
-	return &inner
+	return w.mapped(w.Q, reach, func(amplitudes []complex128) []complex128 { return amplitudes[cut : len(w.C)-cut] })
 }
 
-// Refine returns w on factor times as many quasimomenta. The amplitudes are band-limited in q, by how far the
+// mapped returns w on another grid, to which f takes its amplitudes.
+func (w *Wave) mapped(q []float64, reach int, f func([]complex128) []complex128) *Wave {
+	other := &Wave{Q: q, Reach: reach, Shift: w.Shift, C: f(w.C), Bloch: w.Bloch, Interpolation: w.Interpolation}
+	for _, d := range w.D {
+		other.D = append(other.D, f(d))
+	}
+	return other
+}
+
+// Interpolated returns w on factor times as many quasimomenta. The amplitudes are band-limited in q, by how far the
 // atoms travel, and vanish at the ends of the grid, so Fourier interpolation is exact.
-func (w *Wave) Refine(factor int) *Wave {
+func (w *Wave) Interpolated(factor int) *Wave {
 	points := len(w.Q)
-	if points == 1 || factor == 1 {
+	if points == 1 || factor <= 1 {
 		return w
 	}
 	many := points * factor
-	fine := &Wave{Q: make([]float64, many), Reach: w.Reach}
-	for i := range fine.Q {
-		fine.Q[i] = w.Q[0] + float64(i)*(w.Q[1]-w.Q[0])/float64(factor)
+	q := make([]float64, many)
+	for i := range q {
+		q[i] = w.Q[0] + float64(i)*(w.Q[1]-w.Q[0])/float64(factor)
 	}
 	scale := 1 / (complex(float64(points), 0) * cmplx.Sqrt(complex(float64(factor), 0)))
-	refine := func(amplitudes []complex128) []complex128 {
-		if amplitudes == nil {
-			return nil
-		}
-		refined := make([]complex128, len(amplitudes)*factor)
-		type plan struct{ coarse, fine *fourier.CmplxFFT }
-		plans := make([]plan, parallel.Workers())
+	type plan struct{ coarse, fine *fourier.CmplxFFT }
+	plans := make([]plan, parallel.Workers())
+	return w.mapped(q, w.Reach, func(amplitudes []complex128) []complex128 {
+		fine := make([]complex128, len(amplitudes)*factor)
 		parallel.For(2*w.Reach+1, func(worker, order int) {
 			if plans[worker].fine == nil {
 				plans[worker] = plan{fourier.NewCmplxFFT(points), fourier.NewCmplxFFT(many)}
 			}
 			spectrum := plans[worker].coarse.Coefficients(nil, amplitudes[order*points:][:points])
-			row := refined[order*many:][:many]
+			row := fine[order*many:][:many]
 			cmplxs.ScaleTo(row[:points/2], scale, spectrum[:points/2])
 			cmplxs.ScaleTo(row[many-points/2:], scale, spectrum[points/2:])
 			plans[worker].fine.Sequence(row, row)
 		})
-		return refined
-	}
-	fine.C, fine.D, fine.Tilt = refine(w.C), refine(w.D), refine(w.Tilt)
-	return fine
+		return fine
+	})
 }
 
 func square(c complex128) float64 { return real(c)*real(c) + imag(c)*imag(c) }

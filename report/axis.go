@@ -111,7 +111,7 @@ func logTicks(low, high float64) (ticks plot.ConstantTicks) {
 }
 
 func tickLabel(v float64, exponent bool) string {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 11, 64), 64) // 3 × 0.1 is to read 0.3
+	v = Round(v, 12) // 3 × 0.1 is to read 0.3
 	label := strconv.FormatFloat(v, 'f', -1, 64)
 	switch {
 	case v == 0:

@@ -81,8 +81,16 @@ func Number(x float64) string {
 		return "–"
 	case math.Abs(x) >= 1e3 && math.Abs(x) < 1e7:
 		return strconv.FormatFloat(x, 'f', 0, 64)
+	case x > 0.99 && x < 1: // what a fidelity lacks of 1 gets two digits
+		return strconv.FormatFloat(x, 'g', min(2-int(math.Ceil(math.Log10(1-x))), 7), 64)
 	}
 	return shortExponent.Replace(strconv.FormatFloat(x, 'g', 4, 64))
+}
+
+// Round returns x to that many significant digits.
+func Round(x float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64) // it has just been formatted
+	return rounded
 }
 
 var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")

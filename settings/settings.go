@@ -17,13 +17,26 @@ type Field struct {
 	File          bool // any text but a choice is the path of a file
 	Value         any  // its value in the struct that it was read from
 
-	index []int
+	member int // of a Group
+	index  []int
 }
+
+// A Group is several structs whose settings count as those of one. It serves wherever a settings struct does.
+type Group []any
 
 // Fields lists the settings of the struct s, in order.
 func Fields(s any) []Field {
-	value := reflect.Indirect(reflect.ValueOf(s))
 	var fields []Field
+	if group, ok := s.(Group); ok {
+		for i, member := range group {
+			for _, field := range Fields(member) {
+				field.member = i
+				fields = append(fields, field)
+			}
+		}
+		return fields
+	}
+	value := reflect.Indirect(reflect.ValueOf(s))
 	for _, f := range reflect.VisibleFields(value.Type()) {
 		key := f.Tag.Get("toml")
 		if f.Anonymous || !f.IsExported() || key == "-" {
@@ -72,9 +85,22 @@ func Apply[S any](s S, prefix string, values Values) (S, error) {
 		if err != nil {
 			return s, input.Errorf("%s: %w", keys[i], err)
 		}
-		reflect.ValueOf(&s).Elem().FieldByIndex(fields[i].index).Set(reflect.ValueOf(value))
+		s = fields[i].set(s, value).(S)
 	}
 	return s, nil
+}
+
+// set returns a copy of s with a value in this field.
+func (f Field) set(s, value any) any {
+	if group, ok := s.(Group); ok {
+		group = slices.Clone(group)
+		group[f.member] = f.set(group[f.member], value)
+		return group
+	}
+	changed := reflect.New(reflect.TypeOf(s)).Elem()
+	changed.Set(reflect.ValueOf(s))
+	changed.FieldByIndex(f.index).Set(reflect.ValueOf(value))
+	return changed.Interface()
 }
 
 // Check reports the first field of the struct s that its own tags forbid.

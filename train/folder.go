@@ -102,7 +102,7 @@ func (f *Folder) warn(message string) {
 	}
 }
 
-// Train spends the rest of the budget, saving as it goes, and judges the policy. If tick is not nil, it is
+// Train spends the rest of the budget, saving as it goes, and evaluates the policy. If tick is not nil, it is
 // called many times a second. When ctx ends or training diverges, the folder keeps the best design so far, and
 // the result comes with that error. After any other error the result is nil.
 func (f *Folder) Train(ctx context.Context, tick func()) (*Result, error) {
@@ -150,7 +150,7 @@ func (f *Folder) finish(ctx context.Context, stopped error) (ending, error) {
 	case stopped != nil && f.behind():
 		return ending{}, stopped
 	case errors.Is(stopped, agents.ErrDiverged):
-		return ending{f.run.unjudged(), stopped}, f.saveRecord() // and keep the last sound checkpoint
+		return ending{f.run.unevaluated(), stopped}, f.saveRecord() // and keep the last sound checkpoint
 	case stopped != nil && !interrupted:
 		_ = f.saveRecord() // if the disk is at fault, stopped says so
 		return ending{}, stopped
@@ -158,7 +158,7 @@ func (f *Folder) finish(ctx context.Context, stopped error) (ending, error) {
 	if err := f.save(); err != nil {
 		return ending{}, err
 	}
-	result, whole, err := f.run.judge(ctx)
+	result, whole, err := f.run.evaluate(ctx)
 	if !whole && stopped == nil {
 		stopped = ctx.Err()
 	}

@@ -1,15 +1,18 @@
 package train
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
 )
 
 // normalizers is the file of the statistics of an environment's normalising wrappers.
@@ -32,31 +35,71 @@ func (f *Folder) savePolicy() error {
 	return f.update(policyFile, agent.SavePolicy)
 }
 
-// ErrNoPolicy is the error of [JudgeSaved] for a run that has saved none.
+// ErrNoPolicy is the error of [EvaluateSaved] for a run that has saved none.
 var ErrNoPolicy = errors.New("the run has saved no policy")
 
-// JudgeSaved judges the policy that the run in dir has saved, as [Run.Judge] did, and changes nothing there.
-// Of the result, MeanReturn and Final count. It reads the weights if the agent is an [agents.PolicySaver], and
-// otherwise the checkpoint.
-func JudgeSaved(dir string, warn func(message string)) (_ Result, err error) {
-	config, err := ReadConfig(dir)
-	if err != nil {
-		return Result{}, err
-	}
-	run, err := New(config)
+// EvaluateSaved evaluates the policy that the run in dir has saved, as [Run.Evaluate] did, and changes nothing there.
+// The environment has these changes to its settings. Of the result, MeanReturn and Final count. It reads the weights
+// if the agent is an [agents.PolicySaver], and otherwise the checkpoint.
+func EvaluateSaved(ctx context.Context, dir string, changes settings.Values, warn func(string)) (_ Result, err error) {
+	run, err := reopen(dir, changes)
 	if err != nil {
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, run.Close()) }()
 	if agent, ok := run.agent.(agents.PolicySaver); ok {
 		err = run.loadPolicy(dir, agent)
-	} else if _, err = run.restore(dir, warn); err == nil && run.Steps() == 0 {
-		err = input.Errorf("%s: %w", dir, ErrNoPolicy)
+	} else if _, err = run.restore(dir, warn); err == nil && (run.Steps() == 0 || run.plans) {
+		err = input.Errorf("%s: %w", dir, ErrNoPolicy) // a planner plays only its best design
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	return run.Judge()
+	return run.Evaluate(ctx)
+}
+
+// BestSaved plays the best episode of the run in dir again, in an environment with these changes to its settings.
+// It returns nil if the environment is no [env.Designer], or no episode has ended.
+func BestSaved(dir string, changes settings.Values, warn func(string)) (_ *Outcome, err error) {
+	run, err := reopen(dir, changes)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, run.Close()) }()
+	if !run.designs() {
+		return nil, nil
+	}
+	_, err = run.restore(dir, warn)
+	return run.best, err
+}
+
+// reopen builds the run in dir, to be evaluated in a changed environment.
+func reopen(dir string, changes settings.Values) (*Run, error) {
+	config, err := ReadConfig(dir)
+	if err != nil {
+		return nil, err
+	}
+	run, err := New(config)
+	if err != nil {
+		return nil, err
+	}
+	if run.spare, err = env.Make(config.Env, config.section("env.").With("", changes)); err != nil {
+		run.spare = nil
+		return nil, errors.Join(err, run.Close())
+	}
+	was, is := run.model.Spec(), run.spare.Spec()
+	if was.Observation.Dim() != is.Observation.Dim() || !reflect.DeepEqual(was.Action, is.Action) {
+		err := input.Errorf("the run in %s observes %v and acts in %v, which these settings change", dir,
+			was.Observation, was.Action)
+		return nil, errors.Join(err, run.Close())
+	}
+	return run, nil
+}
+
+// EnvOf returns the ID of the environment of the run in dir, which need not be registered.
+func EnvOf(dir string) (string, error) {
+	values, err := settings.ReadFile(filepath.Join(dir, configFile))
+	return name(values, "run.env"), err
 }
 
 func (r *Run) loadPolicy(dir string, agent agents.PolicySaver) error {

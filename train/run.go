@@ -35,7 +35,10 @@ type Run struct {
 	source *rand.PCG // the agent's random stream
 	envs   *env.Vector
 	model  env.Env // the first of envs, on which a planner plans
-	spare  env.Env // for judging, made on demand
+	spare  env.Env // for evaluation, made on demand
+	// bare is the environment that the model describes, if a planner's is another.
+	bare    env.Env
+	strayed error // why they are not alike
 
 	state   runState
 	best    *Outcome
@@ -57,7 +60,7 @@ type runState struct {
 const (
 	agentStream = iota
 	trainingStream
-	judgingStream
+	evaluationStream
 )
 
 // stream hashes the seed, since a PCG's streams from nearby seeds are not independent.
@@ -74,25 +77,37 @@ func New(config Config) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := &Run{config: config, model: model, source: stream(config.Seed, agentStream)}
+	if err := r.build(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *Run) build() error {
+	config := r.config
 	entry, err := agents.Lookup(config.Agent)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := &Run{config: config, model: model, source: stream(config.Seed, agentStream)}
-	r.agent, err = entry.New(model.Spec(), config.section("agent."), rand.New(r.source))
+	agent, err := entry.New(r.model.Spec(), config.section("agent."), rand.New(r.source))
 	if errors.Is(err, agents.ErrUnsupported) {
-		return nil, input.Errorf("%s on %s: %w", config.Agent, config.Env, err)
+		return input.Errorf("%s on %s: %w", config.Agent, config.Env, err)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	_, r.plans = r.agent.(agents.Planner)
-	envs, err := env.Replicate(model, agents.Batched(r.agent).Envs(), config.Env, config.section("env."))
+	r.agent = agent
+	_, r.plans = agent.(agents.Planner)
+	if err := r.probeModel(); err != nil {
+		return err
+	}
+	envs, err := env.Replicate(r.model, agents.Batched(agent).Envs(), config.Env, config.section("env."))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r.envs = env.NewVector(envs, stream(config.Seed, trainingStream).Uint64())
 	r.envs.OnEpisode = r.record
-	return r, nil
+	return nil
 }
 
 // Check reports what [New] would refuse.
@@ -104,12 +119,18 @@ func Check(config Config) error {
 	return run.Close()
 }
 
-// Close frees what the agent holds outside Go's memory, if it is an [io.Closer].
+// Close closes the environments, and the agent if it is an [io.Closer].
 func (r *Run) Close() error {
-	if closer, ok := r.agent.(io.Closer); ok {
-		return closer.Close()
+	err := env.Close(r.spare, r.bare)
+	if r.envs != nil {
+		err = errors.Join(err, r.envs.Close())
+	} else {
+		err = errors.Join(err, env.Close(r.model))
 	}
-	return nil
+	if closer, ok := r.agent.(io.Closer); ok {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
 }
 
 // Config returns the run's settings.
@@ -146,7 +167,7 @@ func (r *Run) spareSteps() int {
 const tickPeriod = 20 * time.Millisecond
 
 // Train goes on until the share of the budget that is spent reaches until (1 for the whole), and may be called
-// again. Pausing, and judging in a pause, change nothing in a run whose budget is not in seconds.
+// again. Pausing, and evaluating in a pause, change nothing in a run whose budget is not in seconds.
 // If tick is not nil, it is called between steps many times a second. The error is ctx's, tick's,
 // [agents.ErrDiverged], or one of the agent or the environment.
 func (r *Run) Train(ctx context.Context, until float64, tick func() error) error {
@@ -156,6 +177,11 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 	timer := time.AfterFunc(tickPeriod, func() { due.Store(true) })
 	defer timer.Stop()
 
+	if preparer, ok := r.agent.(agents.Preparer); ok {
+		if err := preparer.Prepare(ctx); err != nil {
+			return err
+		}
+	}
 	player := r.player()
 	for {
 		// An episode that follows a plan is played out, or the plan would be lost.
@@ -163,7 +189,7 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			// Judging starts episodes of its own, so an agent that counts their steps pauses only between two.
+			// Evaluation starts episodes of its own, so an agent that counts their steps pauses only between two.
 			progress := r.Progress()
 			if progress >= 1 || progress >= until && (!r.state.Underway || player.starter == nil) {
 				return nil
@@ -220,6 +246,9 @@ func (r *Run) step(ctx context.Context, p *player) error {
 	if err != nil {
 		return blame(err, actions)
 	}
+	if r.strayed != nil {
+		return r.strayed
+	}
 	return p.batcher.ObserveBatch(transitions)
 }
 
@@ -249,6 +278,7 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 func (r *Run) record(episode env.Episode) {
 	r.readClock()
 	r.state.Underway = false
+	r.strayed = r.checkModel(episode)
 	score := estimate(episode)
 	if r.best == nil || score > r.best.Estimate || math.IsNaN(r.best.Estimate) {
 		r.best = newOutcome(episode)

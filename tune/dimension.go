@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -96,7 +97,7 @@ func (d Dimension) at(position float64) string {
 	low := max(d.Low, d.between(d.Low, d.High, position-resolution))
 	high := min(d.High, d.between(d.Low, d.High, position+resolution))
 	for digits := 1; ; digits++ {
-		x, _ := strconv.ParseFloat(strconv.FormatFloat(exact, 'g', digits, 64), 64)
+		x := report.Round(exact, digits)
 		if x == exact || low <= x && x <= high {
 			return fmt.Sprint(x)
 		}

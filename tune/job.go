@@ -159,7 +159,7 @@ func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *O
 	var design env.Design
 	scores, err := j.advance(ctx, runs, 1, func(o *train.Outcome) (float64, error) {
 		design = o.Design
-		return o.Score()
+		return o.Score(ctx)
 	})
 	outcome.Scores = append(outcome.Scores, scores...)
 	if err != nil || design == nil || !j.KeepDesign {
@@ -183,7 +183,7 @@ func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, meas
 		if err := run.Train(ctx, share, nil); err != nil {
 			return nil, err
 		}
-		result, err := run.Judge()
+		result, err := run.Evaluate(ctx)
 		if err != nil {
 			return nil, err
 		}

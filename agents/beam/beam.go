@@ -3,21 +3,23 @@ package beam
 import (
 	"context"
 	"embed"
+	"encoding/gob"
+	"io"
 	"math"
 	"math/rand/v2"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/agents/internal/script"
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 // Settings are the agent.* keys of "beam".
 type Settings struct {
 	Width       int `range:"[1,10000000]" search:"int:100,3000" help:"states that an opening search keeps"`
-	WindowWidth int `range:"[1,10000000]" search:"int:10,300" help:"states that a search of the longest window keeps; a shorter one keeps more"`
+	WindowWidth int `range:"[1,10000000]" search:"int:10,300" help:"states that a search of the longest window keeps"`
 	Patience    int `range:"[0,10000]" search:"int:1,12" help:"windows in a row that may fail before the next opening"`
 }
 
@@ -31,52 +33,66 @@ func init() {
 
 const (
 	shortestWindow, longestWindow = 16, 128
-	shortlist                     = 16 // protocols from a search that the judge plays
-	maxBytes                      = 8 << 30
+	shortlist                     = 16 // protocols from a search that are validated
 )
 
 type agent struct {
-	script.Player // its rates are the best so far
 	Settings
-	model gyro.Settings
+	progress
+	model shaken.Model
 	rng   *rand.Rand
 	steps int
 
-	// Openings take the fastest grid, and windows a finer one that moves every round. The judge has the
+	// Openings take the fastest grid, and windows a finer one that moves every round. Validation has the
 	// environment's, which no search sees, so that none profits from its grid.
-	opener, windows, judge searcher
+	opener, windows, validation searcher
+}
 
-	best     float64
-	current  []float64 // the protocol whose windows are being searched
-	value    float64   // its objective
-	failures int
+// progress is stored with gob, which matches fields by name: keep the names.
+type progress struct {
+	script.Player // its rates are the best so far
+	Best          float64
+	Current       []float64 // the protocol whose windows are being searched
+	Value         float64   // its objective
+	Failures      int
+}
+
+func (a *agent) SaveState(w io.Writer) error { return gob.NewEncoder(w).Encode(a.progress) }
+
+func (a *agent) LoadState(r io.Reader) error {
+	a.progress = progress{}
+	return gob.NewDecoder(r).Decode(&a.progress)
 }
 
 func newAgent(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
-	model, err := script.Gyroscope(spec)
+	model, err := script.Model(spec, false)
 	if err != nil {
 		return nil, err
 	}
-	a := &agent{Player: script.NewPlayer(model.Clock()), Settings: s, model: model, rng: rng, best: unfit}
-	clock := a.Clock
-	clock.Discrete = true
-	a.opener = searcher{clock: clock, steps: &a.steps}
-	a.windows, a.judge = a.opener, a.opener
-	a.opener.setGrid(model.Physics, a.grid(0))
-	a.windows.setGrid(model.Physics, a.grid(1./3))
-	a.judge.setGrid(model.Physics, model.Grid())
+	a := &agent{Settings: s, model: model, rng: rng}
+	a.progress = progress{Player: script.NewPlayer(model.TimeGrid()), Best: unfit}
+	times := a.Times
+	times.Discrete = true
+	a.opener = searcher{times: times, steps: &a.steps}
+	a.windows, a.validation = a.opener, a.opener
+	a.opener.setGrid(model.Problem, a.grid(0))
+	a.windows.setGrid(model.Problem, a.grid(1./3))
+	a.validation.setGrid(model.Problem, model.Grid())
 
-	slotBytes := func(s *searcher) int { return 2*s.workers[0].StateBytes()/s.copies + 4*clock.Steps + 64 }
-	if bytes := s.Width*slotBytes(&a.opener) + s.WindowWidth*longestWindow/shortestWindow*slotBytes(&a.windows); bytes > maxBytes {
-		return nil, input.Errorf("agent.width and agent.window_width need %d MB, past the limit of %d", bytes>>20, maxBytes>>20)
+	slotBytes := func(s *searcher) int { return 2*s.workers[0].StateBytes()/s.copies + 4*times.Steps + 64 }
+	bytes := s.Width*slotBytes(&a.opener) + s.WindowWidth*longestWindow/shortestWindow*slotBytes(&a.windows)
+	if bytes > env.MaxBytes {
+		return nil, input.Errorf("agent.width and agent.window_width need %d MB, past the limit of %d",
+			bytes>>20, env.MaxBytes>>20)
 	}
 	return a, nil
 }
 
-// grid has a share of the environment's quasimomenta, though enough to steer by, at a random shift.
-func (a *agent) grid(share float64) lattice.Grid {
+// grid has a share of the environment's quasimomenta, though enough to search on, at a random shift.
+func (a *agent) grid(share float64) task.Grid {
 	grid := a.model.Grid()
-	grid.Points = min(grid.Points, max(lattice.SteeringGrid(a.model.Physics, a.Clock).Points, int(share*float64(grid.Points))))
+	enough := a.model.Problem.SearchGrid(a.Times).Points
+	grid.Points = min(grid.Points, max(enough, int(share*float64(grid.Points))))
 	grid.Shift = a.rng.Float64() - 0.5
 	return grid
 }
@@ -84,10 +100,10 @@ func (a *agent) grid(share float64) lattice.Grid {
 // Plan runs one search: an opening, or a window.
 func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, error) {
 	a.steps = 0
-	keep := max(1, min(shortlist, budget/(16*a.Clock.Steps)))
-	budget -= keep * a.Clock.Steps // for the judge
-	first := a.current == nil
-	opening := first || a.failures >= a.Patience || a.longestAffordable(budget) < 1
+	keep := max(1, min(shortlist, budget/(16*a.Times.Steps)))
+	budget -= keep * a.Times.Steps // for validation
+	first := a.Current == nil
+	opening := first || a.Failures >= a.Patience || a.longestAffordable(budget) < 1
 	var found [][]float64
 	switch {
 	case first:
@@ -97,22 +113,23 @@ func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, 
 	default:
 		found = a.searchWindow(ctx, budget, keep)
 	}
-	best, value := a.judge.best(found, 1)
-	if a.failures++; len(best) > 0 && (opening || value > a.value) {
-		a.current, a.value, a.failures = best[0], value, 0
+	best, value := a.validation.best(found, 1)
+	a.Failures++
+	if len(best) > 0 && (opening || value > a.Value) {
+		a.Current, a.Value, a.Failures = best[0], value, 0
 	}
-	if a.value > a.best && a.current != nil {
-		a.Rates, a.best = a.current, a.value
+	if a.Value > a.Best && a.Current != nil {
+		a.Rates, a.Best = a.Current, a.Value
 	}
 	if first {
-		a.failures = a.Patience - 1 // echoes start higher, so leave the time to them
+		a.Failures = a.Patience - 1 // echoes start higher, so leave the time to them
 	}
 	return agents.Round{Steps: a.steps, Last: found == nil}, nil
 }
 
 func (a *agent) openPlainly(ctx context.Context, budget, keep int) [][]float64 {
-	steps := a.Clock.Steps
-	shaped := func(tick int) lattice.Potential { return gyro.Shaping(tick, steps) }
+	steps := a.Times.Steps
+	shaped := func(tick int) task.Potential { return task.Shaping(tick, steps) }
 	// It is kept narrow, so that there is soon a result.
 	w := window{to: min(steps, budget/4), width: max(1, a.Width/8), potential: shaped}
 	return a.opener.search(ctx, a.Rates, a.opener.afford(w, budget, 0), keep)
@@ -122,11 +139,13 @@ func (a *agent) openPlainly(ctx context.Context, budget, keep int) [][]float64 {
 // is the first played backwards, under which each arm retraces its climb.
 func (a *agent) openWithEcho(ctx context.Context, budget, keep int) [][]float64 {
 	const mostEchoes = 20000
-	steps := a.Clock.Steps
+	steps := a.Times.Steps
 	half := (steps + 1) / 2
-	purity, lead, horizon := 0.4*math.Pow(8, a.rng.Float64()), float64(steps)*(0.05+0.2*a.rng.Float64()), half+a.rng.IntN(steps/4+1)
-	potential := func(tick int) lattice.Potential {
-		return lattice.Potential{Horizon: horizon, Purity: purity * max(0, 1-float64(half-tick)/lead)}
+	purity := 0.4 * math.Pow(8, a.rng.Float64())
+	lead := float64(steps) * (0.05 + 0.2*a.rng.Float64())
+	horizon := half + a.rng.IntN(steps/4+1)
+	potential := func(tick int) task.Potential {
+		return task.Potential{Horizon: horizon, Purity: purity * max(0, 1-float64(half-tick)/lead)}
 	}
 	width := max(1, int(float64(a.Width)*(0.5+0.5*a.rng.Float64())))
 	// Each two units of width give an echo to play, and there is one more.
@@ -141,31 +160,31 @@ func (a *agent) openWithEcho(ctx context.Context, budget, keep int) [][]float64 
 	return best
 }
 
-// leapCosts bounds the steps that a window takes to reach it and the protocol's end, and for each tick's leap.
-func (a *agent) leapCosts() (once, perTick int) {
+// tailCosts bounds the steps that a window takes to reach it and the protocol's end, and for each tick's propagator.
+func (a *agent) tailCosts() (once, perTick int) {
 	orders := 2*a.model.Grid().Reach + 1
-	return (a.Clock.Steps + 1) * orders, orders * stride
+	return (a.Times.Steps + 1) * orders, orders * stride
 }
 
-// longestAffordable is the length of the window whose leaps take half of what the budget has for it.
+// longestAffordable is the length of the window whose propagators take half of what the budget has for it.
 func (a *agent) longestAffordable(budget int) int {
-	once, perTick := a.leapCosts()
+	once, perTick := a.tailCosts()
 	return (budget - once) / (2 * perTick)
 }
 
 func (a *agent) searchWindow(ctx context.Context, budget, keep int) [][]float64 {
-	steps := a.Clock.Steps
+	steps := a.Times.Steps
 	length := int(shortestWindow * math.Pow(1.5*longestWindow/shortestWindow, a.rng.Float64()))
 	length = min(length, longestWindow, steps, a.longestAffordable(budget))
 	from := max(0, min(steps-length, a.rng.IntN(steps-length/2+1)-length/4))
 	width := a.WindowWidth * longestWindow / max(length, shortestWindow)
 	// A little quantum information lets the search pass through protocols that would be good but for their ending.
 	classical := 1 - 0.5*max(0, 2*a.rng.Float64()-1)
-	potential := func(tick int) lattice.Potential {
-		return lattice.Potential{Classical: 1 - (1-classical)*float64(from+length-tick)/float64(length)}
+	potential := func(tick int) task.Potential {
+		return task.Potential{Classical: 1 - (1-classical)*float64(from+length-tick)/float64(length)}
 	}
-	a.windows.setGrid(a.model.Physics, a.grid(1./3))
-	once, perTick := a.leapCosts()
+	a.windows.setGrid(a.model.Problem, a.grid(1./3))
+	once, perTick := a.tailCosts()
 	w := window{from: from, to: from + length, width: width, potential: potential, guided: true}
-	return a.windows.search(ctx, a.current, a.windows.afford(w, budget-once-length*perTick, 0), keep)
+	return a.windows.search(ctx, a.Current, a.windows.afford(w, budget-once-length*perTick, 0), keep)
 }

@@ -6,11 +6,12 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 // A searcher runs beam searches on one grid. Slot i of the beam is copy i%copies of state i/copies.
 type searcher struct {
-	clock      lattice.Clock
+	times      lattice.TimeGrid
 	copies     int
 	workers    []worker
 	beam, next []*lattice.State
@@ -21,7 +22,7 @@ type searcher struct {
 }
 
 type worker struct {
-	*lattice.Stepper
+	*task.Stepper
 	spare []*lattice.State
 }
 
@@ -31,20 +32,20 @@ type node int32
 const noNode = -1
 
 // setGrid keeps the beam's memory, so every grid must have the same size.
-func (s *searcher) setGrid(ph lattice.Physics, grid lattice.Grid) {
+func (s *searcher) setGrid(problem task.Problem, grid task.Grid) {
 	s.workers = s.workers[:0]
 	for range parallel.Workers() {
-		stepper := lattice.NewStepper(ph, s.clock, grid)
+		stepper := task.NewStepper(problem, s.times, grid)
 		s.workers, s.copies = append(s.workers, worker{stepper, stepper.NewStates(2)}), stepper.Copies()
 	}
 }
 
-func (s *searcher) rate(n node) float64 { return float64(n%3-1) * s.clock.Rate }
+func (s *searcher) rate(n node) float64 { return float64(n%3-1) * s.times.Rate }
 
 // A window is a search that keeps a protocol's rates before from and from to on.
 type window struct {
 	from, to, width int
-	potential       func(tick int) lattice.Potential
+	potential       func(tick int) task.Potential
 	guided          bool // the potential is taken at the end, after the rest of the protocol
 	narrowed        bool // by the budget, which then pays for no empty slots: they may be most of the beam
 }
@@ -61,7 +62,8 @@ func (w window) expansion() int {
 func (s *searcher) afford(w window, budget, extra int) window {
 	ticks := max(1, w.to-w.from)
 	perSlot, empty := ticks*(w.expansion()+1)+extra, ticks*w.expansion()*3*(s.copies-1)
-	if w.narrowed = w.width*perSlot+empty > budget; w.narrowed {
+	w.narrowed = w.width*perSlot+empty > budget
+	if w.narrowed {
 		w.width = min(w.width, budget/perSlot)
 	}
 	return w
@@ -94,7 +96,7 @@ func (s *searcher) search(ctx context.Context, rates []float64, w window, keep i
 			return nil
 		}
 		if w.guided {
-			*s.steps += s.tail.aim(first.Stepper, rates, tick)
+			*s.steps += s.tail.compose(first.Stepper, rates, tick)
 		}
 		slots := history[len(history)-1]
 		s.expand(slots, w.potential(tick), w.guided)
@@ -122,15 +124,16 @@ func (s *searcher) search(ctx context.Context, rates []float64, w window, keep i
 
 // expand finds the potential of every child of the slots. It keeps no child's state: stepping the chosen ones
 // again is cheaper than the memory traffic.
-func (s *searcher) expand(slots []node, potential lattice.Potential, guided bool) {
+func (s *searcher) expand(slots []node, potential task.Potential, guided bool) {
 	s.potentials = slices.Grow(s.potentials[:0], 3*len(slots))[:3*len(slots)]
 	s.forStates(len(slots), func(w worker, state, from, to int) {
 		var potentials [16]float64
 		for action := range node(3) {
 			child := w.spare[0]
-			if w.Step(child, s.beam[state], s.rate(action)); guided {
+			w.Step(child, s.beam[state], s.rate(action))
+			if guided {
 				child = w.spare[1]
-				w.Leap(child, w.spare[0], &s.tail.leap)
+				w.Propagate(child, w.spare[0], &s.tail.propagator)
 			}
 			w.Measure(potentials[:to-from], child, potential)
 			for slot := from; slot < to; slot++ {
@@ -195,11 +198,12 @@ func (s *searcher) best(protocols [][]float64, few int) (best [][]float64, highe
 			w.Step(spare, state, rate)
 			state, spare = spare, state
 		}
-		w.Measure(values[i:i+1], state, lattice.Potential{Classical: 1})
+		w.Measure(values[i:i+1], state, task.Potential{Classical: 1})
 	})
-	*s.steps += len(protocols) * s.clock.Steps
+	*s.steps += len(protocols) * s.times.Steps
 	for _, i := range s.ranking.highest(values, few) {
-		if best = append(best, protocols[i]); len(best) == 1 {
+		best = append(best, protocols[i])
+		if len(best) == 1 {
 			highest = values[i]
 		}
 	}

@@ -1,7 +1,7 @@
 package twopath
 
 import (
-	"cmp"
+	"context"
 	"embed"
 	"fmt"
 	"math/rand/v2"
@@ -9,12 +9,14 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/agents/internal/script"
 	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/task/twopath"
 )
 
 // Settings are the agent.* keys of "two-path".
 type Settings struct {
-	Loops int `range:"[0,100]" search:"int:1,3" help:"loops before recombining; 0 makes one for each of env.belt_cycles, without which their areas cancel"`
+	Loops int `range:"[0,100]" search:"int:1,3" help:"loops of two mirrors each; 0 makes as many as the task needs"`
 }
 
 //go:embed tables
@@ -22,28 +24,42 @@ var tables embed.FS
 
 func init() {
 	entry := agents.Register("two-path", Settings{}, newAgent)
-	entry.Summary, entry.Tables = "the Sagnac interferometer, as a scripted policy", tables
+	entry.Summary, entry.Tables = "the two-path interferometer, as a scripted policy", tables
+}
+
+type agent struct {
+	script.Player
+	model   shaken.Model
+	mirrors int
 }
 
 func newAgent(spec env.Spec, s Settings, _ *rand.Rand) (agents.Agent, error) {
-	gyroscope, err := script.Gyroscope(spec)
+	model, err := script.Model(spec, true)
 	if err != nil {
 		return nil, err
 	}
-	clock, loops := gyroscope.Clock(), cmp.Or(s.Loops, gyroscope.BeltCycles)
-	if clock.Discrete {
-		return nil, script.ErrDiscrete
+	a := &agent{Player: script.NewPlayer(model.TimeGrid()), model: model, mirrors: twopath.Mirrors(model.Problem)}
+	if a.mirrors == 0 {
+		return nil, fmt.Errorf("%w: %w", agents.ErrUnsupported, twopath.ErrNone)
 	}
-	steps, _, err := waitSteps(gyroscope.Duration, loops)
+	if s.Loops > 0 {
+		a.mirrors = 2 * s.Loops
+	}
+	steps, err := twopath.Steps(model.Duration, a.mirrors)
 	if err != nil {
 		return nil, input.Errorf("%w: raise env.duration", err)
 	}
-	if clock.Steps < steps {
+	if a.Times.Steps < steps {
 		return nil, fmt.Errorf("%w: its components need env.steps of at least %d", agents.ErrUnsupported, steps)
 	}
-	protocol, err := For(Purpose{gyroscope.Depth, gyroscope.SigmaP, clock.Rate}).Sequence(gyroscope.Duration, loops)
-	if err != nil {
-		return nil, err
+	return a, nil
+}
+
+// Prepare finds the components, which takes a few seconds for an apparatus that is new.
+func (a *agent) Prepare(ctx context.Context) error {
+	candidates, err := twopath.Candidates(ctx, a.model.Problem, a.mirrors, a.Times.Rate)
+	if err == nil {
+		a.Rates = candidates[0].Rates(a.Times.Steps)
 	}
-	return &script.Player{Clock: clock, Rates: protocol.Rates(clock.Steps)}, nil
+	return err
 }

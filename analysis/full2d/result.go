@@ -17,9 +17,8 @@ type Result struct {
 	Weights  []float64 // the Schmidt weights, from the greatest: squares of the singular values
 	FellOff  float64   // the share of the atoms that has left the belt's ground band
 
-	// The Fisher information on Ω of measuring x alone, in I_Sagnac: under the physics' own read-out, and as
-	// in [lattice.Figures]. No tilt is rejected.
-	Fisher, Resolved, Camera, Orders float64
+	// Fisher is the information on Ω of measuring x alone, by the keys of a sensor's figures. No nuisance is rejected.
+	Fisher map[string]float64
 
 	Momentum, X, Y Distribution // Momentum is along x; X is empty for a plane wave
 	Ride           Ride
@@ -73,37 +72,39 @@ func (r *run) fellOff(weights []float64) float64 {
 
 // measure adds up the outcomes of the Schmidt components, which do not interfere, under each read-out.
 func (r *run) measure(result *Result) {
-	readouts := []lattice.Physics{
-		{Readout: r.physics.Readout, Resolution: r.physics.Resolution},
-		{Readout: lattice.Momentum},
-		{Resolution: lattice.CameraResolution},
-		{Readout: lattice.Orders},
-	}
-	points := 16384.0 // (∂P)²/P has spikes where P nearly vanishes, which a mixture fills in
+	sensor := r.problem.Sensor()
+	readouts := sensor.Readouts()
+	points := 16384 // for ideal resolution: (∂P)²/P has spikes where P nearly vanishes, which a mixture fills in
 	if len(result.Weights) > 1 {
 		points = 4096
 	}
-	if r.physics.Resolution > 0 {
-		points = max(points, 4/r.physics.Resolution)
-	}
-	factor := 1 << int(math.Ceil(math.Log2(points/float64(r.x.Sites))))
-	totals := make([]*lattice.Outcomes, len(readouts))
+	interpolation := 1 << int(math.Ceil(math.Log2(float64(points)/float64(r.x.Sites))))
+	totals := map[lattice.Readout]*lattice.Outcomes{}
 	below, above := r.x.copy(0), r.x.copy(1)
 	for k := range below {
-		w := &lattice.Wave{Q: r.x.Quasimomenta(), Reach: r.x.Reach, C: slices.Clone(above[k]), D: slices.Clone(above[k])}
-		cmplxs.Add(w.C, below[k])
-		cmplxs.Sub(w.D, below[k])
-		cmplxs.Scale(cmplx.Sqrt(0.5), w.C)
-		cmplxs.ScaleReal(math.Sqrt2/((r.omegas[1]-r.omegas[0])*lattice.Sagnac), w.D)
-		w = w.Refine(factor)
-		for i, readout := range readouts {
-			if outcomes := w.Measure(readout); k == 0 {
-				totals[i] = outcomes
-			} else {
-				floats.Add(totals[i].P, outcomes.P)
-				floats.Add(totals[i].DP, outcomes.DP)
+		c, d := slices.Clone(above[k]), slices.Clone(above[k])
+		cmplxs.Add(c, below[k])
+		cmplxs.Sub(d, below[k])
+		cmplxs.Scale(cmplx.Sqrt(0.5), c)
+		cmplxs.ScaleReal(math.Sqrt2/((r.omegas[1]-r.omegas[0])*sensor.Scale), d)
+		w := &lattice.Wave{Q: r.x.Quasimomenta(), Reach: r.x.Reach, C: c, D: [][]complex128{d}, Interpolation: interpolation}
+		measured := map[lattice.Readout]bool{}
+		for _, readout := range readouts {
+			if measured[readout] {
+				continue
 			}
+			measured[readout] = true
+			outcomes := w.Measure(readout)
+			if k == 0 {
+				totals[readout] = outcomes
+				continue
+			}
+			floats.Add(totals[readout].P, outcomes.P)
+			floats.Add(totals[readout].DP[0], outcomes.DP[0])
 		}
 	}
-	result.Fisher, result.Resolved, result.Camera, result.Orders = totals[0].Fisher(), totals[1].Fisher(), totals[2].Fisher(), totals[3].Fisher()
+	result.Fisher = map[string]float64{}
+	for key, readout := range readouts {
+		result.Fisher[key] = totals[readout].Information(0, 0)
+	}
 }

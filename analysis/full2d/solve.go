@@ -9,6 +9,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 // Settings describe the belt's lattice, and the accuracy. A zero takes the default.
@@ -35,9 +36,24 @@ const (
 // errTight is why a run stops to start again in a larger box.
 var errTight = errors.New("the atoms have reached the edge of the box")
 
-// Solve runs a protocol at the working point and depth of ph. It passes progress, if that is not nil, the share
+// Suits reports why the solver cannot take a problem, if it cannot.
+func Suits(p task.Problem) error {
+	switch sensor := p.Sensor(); {
+	case sensor == nil || sensor.Parameter != lattice.Rotation || p.BeltSpeed == 0:
+		return input.Errorf("the 2D solver needs a gyroscope with a belt")
+	case p.Acceleration != 0:
+		return input.Errorf("the 2D solver has no env.acceleration")
+	}
+	return nil
+}
+
+// Solve runs a protocol at a gyroscope's working point and depth. It passes progress, if that is not nil, the share
 // of the work that is done.
-func Solve(ctx context.Context, p lattice.Protocol, ph lattice.Physics, s Settings, progress func(done float64)) (*Result, error) {
+func Solve(ctx context.Context, p lattice.Protocol, ph task.Problem, s Settings, progress func(done float64),
+) (*Result, error) {
+	if err := Suits(ph); err != nil {
+		return nil, err
+	}
 	if _, err := p.Check(); err != nil {
 		return nil, err
 	}
@@ -48,14 +64,15 @@ func Solve(ctx context.Context, p lattice.Protocol, ph lattice.Physics, s Settin
 	if p.Duration()/s.Step > maxSteps {
 		return nil, input.Errorf("a step of %g needs more than the limit of %d steps", s.Step, maxSteps)
 	}
-	r := &run{Settings: s, protocol: p, physics: ph, belt: ph.Belt(p.Duration()), xBox: boxFor(ph.SigmaP), yBox: boxFor(s.BeltSigmaP)}
+	r := &run{Settings: s, protocol: p, problem: ph, belt: ph.Belt(p.Duration()), xBox: boxFor(ph.SigmaP), yBox: boxFor(s.BeltSigmaP)}
 	// A run of one term costs little, and all but finds the boxes. At Ω = 0 it is exact.
 	r.rankLimit, r.leak, r.progress = 1, 1e-4, func(float64) {}
 	if err := r.fit(ctx); err != nil {
 		return nil, err
 	}
 	if ph.Omega != 0 {
-		if r.rankLimit, r.leak = maxRank, 5e-4; progress != nil {
+		r.rankLimit, r.leak = maxRank, 5e-4
+		if progress != nil {
 			r.progress = progress
 		}
 		if err := r.fit(ctx); err != nil {
@@ -76,7 +93,7 @@ func boxFor(sigma float64) lattice.Box {
 type run struct {
 	Settings
 	protocol   lattice.Protocol
-	physics    lattice.Physics
+	problem    task.Problem
 	belt       lattice.Belt
 	xBox, yBox lattice.Box
 	rankLimit  int
@@ -106,19 +123,19 @@ func (r *run) fit(ctx context.Context) error {
 }
 
 func (r *run) evolve(ctx context.Context) error {
-	xMovers, yMover := r.begin()
+	xEvolvers, yEvolver := r.begin()
 	advance := func(t float64) {
-		for i, mover := range xMovers {
-			mover.Advance(r.x.copy(i), t)
+		for i, evolver := range xEvolvers {
+			evolver.Advance(r.x.copy(i), t)
 		}
-		yMover.Advance(r.y.vectors, t)
+		yEvolver.Advance(r.y.vectors, t)
 	}
 	if err := r.changeGauge(ctx, 0, 1); err != nil {
 		return err
 	}
 
 	// The slow centrifugal term, and the checks, come once in a period of steps.
-	omega, duration := r.physics.Omega, r.protocol.Duration()
+	omega, duration := r.problem.Omega, r.protocol.Duration()
 	period, edge := 7, omega*r.x.halfLength()/2
 	for period > 1 && edge*edge*float64(period)*r.Step > 0.02 {
 		period -= 2
@@ -133,7 +150,8 @@ func (r *run) evolve(ctx context.Context) error {
 		if r.rankLimit == 1 {
 			r.ride.Times, r.ride.Momentum = append(r.ride.Times[:step], t), append(r.ride.Momentum[:step], r.y.mean(r.y.momenta))
 		}
-		if r.y.toPosition(); r.rankLimit == 1 {
+		r.y.toPosition()
+		if r.rankLimit == 1 {
 			r.ride.Y = append(r.ride.Y[:step], belt+r.y.mean(r.y.positions))
 		}
 		r.join(dt, coupling)
@@ -151,9 +169,9 @@ func (r *run) evolve(ctx context.Context) error {
 	return r.changeGauge(ctx, duration, -1)
 }
 
-// begin sets up the initial state, and returns the movers of each copy of x, and of y.
-func (r *run) begin() (x []*lattice.Mover, y *lattice.Mover) {
-	ph := r.physics
+// begin sets up the initial state, and returns the evolvers of each copy of x, and of y.
+func (r *run) begin() (x []*lattice.Evolver, y *lattice.Evolver) {
+	ph := r.problem
 	r.x, r.y = newAxis(r.xBox), newAxis(r.yBox)
 	_, atRest := lattice.Bands(ph.Depth, 0, r.x.Reach)
 	r.x.start(ph.SigmaP, 2, func(float64) []float64 { return atRest[0] })
@@ -164,10 +182,11 @@ func (r *run) begin() (x []*lattice.Mover, y *lattice.Mover) {
 	r.omegas = []float64{ph.Omega - delta, ph.Omega + delta}
 	step := func(a *axis) float64 { return min(1./16, 0.75/float64(a.Reach)) }
 	for _, omega := range r.omegas {
-		x = append(x, lattice.NewMover(r.xBox, ph.Depth, step(r.x), r.protocol, func(t float64) float64 { return omega * r.belt.Swept(t) }))
+		swept := func(t float64) float64 { return omega * r.belt.Swept(t) }
+		x = append(x, lattice.NewEvolver(r.xBox, ph.Apparatus, step(r.x), r.protocol, swept))
 	}
 	still := lattice.FromRates([]float64{0}, r.belt.Duration)
-	return x, lattice.NewMover(r.yBox, r.BeltDepth, step(r.y), still, func(t float64) float64 {
+	return x, lattice.NewEvolver(r.yBox, lattice.Apparatus{Depth: r.BeltDepth}, step(r.y), still, func(t float64) float64 {
 		y, _ := r.belt.At(t)
 		return -y
 	})
@@ -204,7 +223,7 @@ func (r *run) changeGauge(ctx context.Context, t, sign float64) error {
 	r.x.toPosition()
 	r.y.toPosition()
 	operator := perCopy(r.omegas, r.laboratoryX(t), func(omega, x float64) float64 { return omega * x / 2 })
-	parts := 2 * int(1+min(math.Abs(r.physics.Omega)*r.x.halfLength()*r.y.halfLength()/2, 500))
+	parts := 2 * int(1+min(math.Abs(r.problem.Omega)*r.x.halfLength()*r.y.halfLength()/2, 500))
 	for range parts {
 		r.join(sign/float64(parts), operator)
 		if err := cmp.Or(ctx.Err(), r.adapt(r.schmidt())); err != nil {
@@ -229,7 +248,7 @@ func (r *run) adapt(weights []float64) error {
 	}
 	limit := min(r.rankLimit, r.x.Size(), maxEntries/(2*r.x.Size()+r.y.Size()))
 	if r.rank = max(r.rank, min(needed, limit)); r.rankLimit > 1 && len(weights) == limit && weights[limit-1] > max(1e-4, r.Tolerance) {
-		return input.Errorf("at Ω = %g, x and y are too entangled for the 2D solver's limit of %d Schmidt terms", r.physics.Omega, limit)
+		return input.Errorf("at Ω = %g, x and y are too entangled for the 2D solver's limit of %d Schmidt terms", r.problem.Omega, limit)
 	}
 	return nil
 }

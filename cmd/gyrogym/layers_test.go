@@ -17,22 +17,24 @@ var layers = [][]string{
 	{"cli"},
 	{"tune", "benchmarks", "twin", "serve"},
 	{"train", "analysis", "internal/toy"},
-	{"agents"},
+	{"agents", "lab"},
 	{"replay"},
 	{"env"},
+	{"protocol"},
+	{"task"},
 	{"nn", "lattice"},
 	{"spaces", "metrology", "settings"},
+	{"report"},
 	{"internal"},
-	{"report"}, // last, as it imports nothing of ours
 }
 
-// The core knows nothing of gyroscopes.
+// The core knows nothing of lattices.
 var (
 	core = []string{
 		"train", "tune", "tune/temporal", "serve", "replay", "env", "env/classic", "env/envtest",
 		"agents", "agents/agenttest", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
 	}
-	gyroscope = []string{"lattice", "analysis", "env/gyro", "agents/twopath", "agents/internal/script"}
+	physics = []string{"lattice", "task", "protocol", "lab", "analysis", "env/shaken", "agents/internal/script"}
 )
 
 func within(dir string) func(string) bool {
@@ -74,7 +76,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			if importedLayer, importedTop := place(t, imported); importedLayer <= layer && importedTop != top {
 				t.Errorf("%s imports %s, which is not below it", name, imported)
 			}
-			if slices.Contains(core, path.Dir(name)) && slices.ContainsFunc(gyroscope, within(imported)) {
+			if slices.Contains(core, path.Dir(name)) && slices.ContainsFunc(physics, within(imported)) {
 				t.Errorf("%s is in the core, and imports %s", name, imported)
 			}
 		}

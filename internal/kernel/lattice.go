@@ -55,6 +55,17 @@ func Drift[T Float](dst, src, free, turns, q []T, weight T) {
 	}
 }
 
+// Couple takes i·(near·(c[n−1] + c[n+1]) + far·(c[n−2] + c[n+2])) from each d[n], in a block that is padded as for Kick.
+func Couple[T Float](padded []T, near, far T) {
+	orders := len(padded)/Row[T]() - 2*KickBand[T]()
+	rows := padded[(KickBand[T]()-2)*Row[T]():]
+	if Lanes[T]() == 16 {
+		couple32(head[float32](rows, 1), orders, float32(near), float32(far))
+	} else {
+		couple64(head[float64](rows, 1), orders, float64(near), float64(far))
+	}
+}
+
 // Torque adds scale·Σ n·Im(c̄_a·d_b + d̄_a·c_b) over the orders of two blocks to the strip sum.
 func Torque(sum, a, b []float32, scale float32) {
 	orders := len(a) / row32
@@ -84,10 +95,12 @@ func NewSparsity(index [][]int) Sparsity {
 	return s
 }
 
-// Hop sets (c, d) of dst to (U·c, U·d + weight·A·c) of src. An entry of matrix is a row: U in place of c, and A of d.
-func Hop(dst, src, matrix []float32, s *Sparsity, weight float32) {
+// Propagate sets (c, d) of dst to (U·c, U·d + weight·A·c) of src.
+// An entry of matrix is a row: U in place of c, and A of d.
+func Propagate(dst, src, matrix []float32, s *Sparsity, weight float32) {
 	n := s.orders * row32
-	hop(head[float32](dst, n), head[float32](src, n), head[float32](matrix, s.entries*row32), &s.plan[0], s.orders, weight)
+	entries := head[float32](matrix, s.entries*row32)
+	propagate(head[float32](dst, n), head[float32](src, n), entries, &s.plan[0], s.orders, weight)
 }
 
 // Moments sums over the blocks of state, lane by lane; q has a strip for each block. Row n of sums gets |c|²,

@@ -71,6 +71,40 @@ func drift64(dst, src, free, turns, q *float64, orders int, first, step, weight 
 }
 
 //go:noescape
+func couple32AVX512(block *float32, orders int, near, far float32)
+
+//go:noescape
+func couple32AVX2(block *float32, orders int, near, far float32)
+
+func couple32(block *float32, orders int, near, far float32) {
+	switch level {
+	case AVX512:
+		couple32AVX512(block, orders, near, far)
+	case AVX2:
+		couple32AVX2(block, orders, near, far)
+	default:
+		couple32Portable(block, orders, near, far)
+	}
+}
+
+//go:noescape
+func couple64AVX512(block *float64, orders int, near, far float64)
+
+//go:noescape
+func couple64AVX2(block *float64, orders int, near, far float64)
+
+func couple64(block *float64, orders int, near, far float64) {
+	switch level {
+	case AVX512:
+		couple64AVX512(block, orders, near, far)
+	case AVX2:
+		couple64AVX2(block, orders, near, far)
+	default:
+		couple64Portable(block, orders, near, far)
+	}
+}
+
+//go:noescape
 func torqueAVX512(sum, a, b *float32, orders int, first, step float32)
 
 //go:noescape
@@ -88,19 +122,19 @@ func torque(sum, a, b *float32, orders int, first, step float32) {
 }
 
 //go:noescape
-func hopAVX512(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
+func propagateAVX512(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
 
 //go:noescape
-func hopAVX2(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
+func propagateAVX2(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
 
-func hop(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
+func propagate(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
 	switch level {
 	case AVX512:
-		hopAVX512(dst, src, matrix, plan, orders, weight)
+		propagateAVX512(dst, src, matrix, plan, orders, weight)
 	case AVX2:
-		hopAVX2(dst, src, matrix, plan, orders, weight)
+		propagateAVX2(dst, src, matrix, plan, orders, weight)
 	default:
-		hopPortable(dst, src, matrix, plan, orders, weight)
+		propagatePortable(dst, src, matrix, plan, orders, weight)
 	}
 }
 

@@ -878,6 +878,182 @@ done20:
 	VZEROUPPER
 	RET
 
+// func couple32AVX512(block *float32, orders int, near float32, far float32)
+// Requires: AVX, AVX512F
+TEXT ·couple32AVX512(SB), NOSPLIT, $0-24
+	MOVQ         block+0(FP), AX
+	VBROADCASTSS near+16(FP), Z0
+	VBROADCASTSS far+20(FP), Z1
+	MOVQ         orders+8(FP), CX
+	CMPQ         CX, $+1
+	JL           done22
+
+loop21:
+	VMOVUPS      640(AX), Z2
+	VMOVUPS      704(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VADDPS       768(AX), Z4, Z4
+	VADDPS       832(AX), Z5, Z5
+	VFMADD231PS  Z5, Z0, Z2
+	VFNMADD231PS Z4, Z0, Z3
+	VMOVUPS      (AX), Z4
+	VMOVUPS      64(AX), Z5
+	VADDPS       1024(AX), Z4, Z4
+	VADDPS       1088(AX), Z5, Z5
+	VFMADD231PS  Z5, Z1, Z2
+	VFNMADD231PS Z4, Z1, Z3
+	VMOVUPS      Z2, 640(AX)
+	VMOVUPS      Z3, 704(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop21
+
+done22:
+	VZEROUPPER
+	RET
+
+// func couple32AVX2(block *float32, orders int, near float32, far float32)
+// Requires: AVX, FMA3
+TEXT ·couple32AVX2(SB), NOSPLIT, $0-24
+	MOVQ         block+0(FP), AX
+	VBROADCASTSS near+16(FP), Y0
+	VBROADCASTSS far+20(FP), Y1
+	MOVQ         orders+8(FP), CX
+	CMPQ         CX, $+1
+	JL           done24
+
+loop23:
+	VMOVUPS      640(AX), Y2
+	VMOVUPS      704(AX), Y3
+	VMOVUPS      256(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VADDPS       768(AX), Y4, Y4
+	VADDPS       832(AX), Y5, Y5
+	VFMADD231PS  Y5, Y0, Y2
+	VFNMADD231PS Y4, Y0, Y3
+	VMOVUPS      (AX), Y4
+	VMOVUPS      64(AX), Y5
+	VADDPS       1024(AX), Y4, Y4
+	VADDPS       1088(AX), Y5, Y5
+	VFMADD231PS  Y5, Y1, Y2
+	VFNMADD231PS Y4, Y1, Y3
+	VMOVUPS      Y2, 640(AX)
+	VMOVUPS      Y3, 704(AX)
+	VMOVUPS      672(AX), Y2
+	VMOVUPS      736(AX), Y3
+	VMOVUPS      288(AX), Y4
+	VMOVUPS      352(AX), Y5
+	VADDPS       800(AX), Y4, Y4
+	VADDPS       864(AX), Y5, Y5
+	VFMADD231PS  Y5, Y0, Y2
+	VFNMADD231PS Y4, Y0, Y3
+	VMOVUPS      32(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VADDPS       1056(AX), Y4, Y4
+	VADDPS       1120(AX), Y5, Y5
+	VFMADD231PS  Y5, Y1, Y2
+	VFNMADD231PS Y4, Y1, Y3
+	VMOVUPS      Y2, 672(AX)
+	VMOVUPS      Y3, 736(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop23
+
+done24:
+	VZEROUPPER
+	RET
+
+// func couple64AVX512(block *float64, orders int, near float64, far float64)
+// Requires: AVX, AVX512F
+TEXT ·couple64AVX512(SB), NOSPLIT, $0-32
+	MOVQ         block+0(FP), AX
+	VBROADCASTSD near+16(FP), Z0
+	VBROADCASTSD far+24(FP), Z1
+	MOVQ         orders+8(FP), CX
+	CMPQ         CX, $+1
+	JL           done26
+
+loop25:
+	VMOVUPS      640(AX), Z2
+	VMOVUPS      704(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VADDPD       768(AX), Z4, Z4
+	VADDPD       832(AX), Z5, Z5
+	VFMADD231PD  Z5, Z0, Z2
+	VFNMADD231PD Z4, Z0, Z3
+	VMOVUPS      (AX), Z4
+	VMOVUPS      64(AX), Z5
+	VADDPD       1024(AX), Z4, Z4
+	VADDPD       1088(AX), Z5, Z5
+	VFMADD231PD  Z5, Z1, Z2
+	VFNMADD231PD Z4, Z1, Z3
+	VMOVUPS      Z2, 640(AX)
+	VMOVUPS      Z3, 704(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop25
+
+done26:
+	VZEROUPPER
+	RET
+
+// func couple64AVX2(block *float64, orders int, near float64, far float64)
+// Requires: AVX, FMA3
+TEXT ·couple64AVX2(SB), NOSPLIT, $0-32
+	MOVQ         block+0(FP), AX
+	VBROADCASTSD near+16(FP), Y0
+	VBROADCASTSD far+24(FP), Y1
+	MOVQ         orders+8(FP), CX
+	CMPQ         CX, $+1
+	JL           done28
+
+loop27:
+	VMOVUPS      640(AX), Y2
+	VMOVUPS      704(AX), Y3
+	VMOVUPS      256(AX), Y4
+	VMOVUPS      320(AX), Y5
+	VADDPD       768(AX), Y4, Y4
+	VADDPD       832(AX), Y5, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFNMADD231PD Y4, Y0, Y3
+	VMOVUPS      (AX), Y4
+	VMOVUPS      64(AX), Y5
+	VADDPD       1024(AX), Y4, Y4
+	VADDPD       1088(AX), Y5, Y5
+	VFMADD231PD  Y5, Y1, Y2
+	VFNMADD231PD Y4, Y1, Y3
+	VMOVUPS      Y2, 640(AX)
+	VMOVUPS      Y3, 704(AX)
+	VMOVUPS      672(AX), Y2
+	VMOVUPS      736(AX), Y3
+	VMOVUPS      288(AX), Y4
+	VMOVUPS      352(AX), Y5
+	VADDPD       800(AX), Y4, Y4
+	VADDPD       864(AX), Y5, Y5
+	VFMADD231PD  Y5, Y0, Y2
+	VFNMADD231PD Y4, Y0, Y3
+	VMOVUPS      32(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VADDPD       1056(AX), Y4, Y4
+	VADDPD       1120(AX), Y5, Y5
+	VFMADD231PD  Y5, Y1, Y2
+	VFNMADD231PD Y4, Y1, Y3
+	VMOVUPS      Y2, 672(AX)
+	VMOVUPS      Y3, 736(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, CX
+	CMPQ         CX, $+1
+	JGE          loop27
+
+done28:
+	VZEROUPPER
+	RET
+
 // func torqueAVX512(sum *float32, a *float32, b *float32, orders int, first float32, step float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·torqueAVX512(SB), NOSPLIT, $0-40
@@ -889,9 +1065,9 @@ TEXT ·torqueAVX512(SB), NOSPLIT, $0-40
 	VBROADCASTSS step+36(FP), Z2
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done22
+	JL           done30
 
-loop21:
+loop29:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS      (AX), Z4
 	VMOVUPS      64(AX), Z5
@@ -907,9 +1083,9 @@ loop21:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop21
+	JGE          loop29
 
-done22:
+done30:
 	VMOVUPS Z0, (DX)
 	VZEROUPPER
 	RET
@@ -925,9 +1101,9 @@ TEXT ·torqueAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSS step+36(FP), Y2
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done24
+	JL           done32
 
-loop23:
+loop31:
 	VXORPS       Y3, Y3, Y3
 	VMOVUPS      (AX), Y4
 	VMOVUPS      64(AX), Y5
@@ -943,9 +1119,9 @@ loop23:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop23
+	JGE          loop31
 
-done24:
+done32:
 	VMOVUPS      Y0, (DX)
 	MOVQ         a+8(FP), AX
 	MOVQ         b+16(FP), CX
@@ -955,9 +1131,9 @@ done24:
 	VBROADCASTSS step+36(FP), Y2
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done26
+	JL           done34
 
-loop25:
+loop33:
 	VXORPS       Y3, Y3, Y3
 	VMOVUPS      32(AX), Y4
 	VMOVUPS      96(AX), Y5
@@ -973,25 +1149,25 @@ loop25:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop25
+	JGE          loop33
 
-done26:
+done34:
 	VMOVUPS Y0, 32(DX)
 	VZEROUPPER
 	RET
 
-// func hopAVX512(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
+// func propagateAVX512(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·hopAVX512(SB), NOSPLIT, $0-44
+TEXT ·propagateAVX512(SB), NOSPLIT, $0-44
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ matrix+16(FP), DX
 	MOVQ plan+24(FP), BX
 	MOVQ orders+32(FP), SI
 	CMPQ SI, $+1
-	JL   done28
+	JL   done36
 
-loop27:
+loop35:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1001,9 +1177,9 @@ loop27:
 	MOVL   (BX), DI
 	ADDQ   $+4, BX
 	CMPQ   DI, $+1
-	JL     done30
+	JL     done38
 
-loop29:
+loop37:
 	MOVL         (BX), R8
 	ADDQ         $+4, BX
 	MOVL         (BX), R9
@@ -1030,9 +1206,9 @@ loop29:
 	VFMADD231PS  Z8, Z7, Z3
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop29
+	JGE          loop37
 
-done30:
+done38:
 	VBROADCASTSS weight+40(FP), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
@@ -1043,24 +1219,24 @@ done30:
 	ADDQ         $+256, AX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop27
+	JGE          loop35
 
-done28:
+done36:
 	VZEROUPPER
 	RET
 
-// func hopAVX2(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
+// func propagateAVX2(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
 // Requires: AVX, FMA3
-TEXT ·hopAVX2(SB), NOSPLIT, $0-44
+TEXT ·propagateAVX2(SB), NOSPLIT, $0-44
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ matrix+16(FP), DX
 	MOVQ plan+24(FP), BX
 	MOVQ orders+32(FP), SI
 	CMPQ SI, $+1
-	JL   done32
+	JL   done40
 
-loop31:
+loop39:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1070,9 +1246,9 @@ loop31:
 	MOVL   (BX), DI
 	ADDQ   $+4, BX
 	CMPQ   DI, $+1
-	JL     done34
+	JL     done42
 
-loop33:
+loop41:
 	MOVL         (BX), R8
 	ADDQ         $+4, BX
 	MOVL         (BX), R9
@@ -1099,9 +1275,9 @@ loop33:
 	VFMADD231PS  Y8, Y7, Y3
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop33
+	JGE          loop41
 
-done34:
+done42:
 	VBROADCASTSS weight+40(FP), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
@@ -1112,18 +1288,18 @@ done34:
 	ADDQ         $+256, AX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop31
+	JGE          loop39
 
-done32:
+done40:
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ matrix+16(FP), DX
 	MOVQ plan+24(FP), BX
 	MOVQ orders+32(FP), SI
 	CMPQ SI, $+1
-	JL   done36
+	JL   done44
 
-loop35:
+loop43:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1133,9 +1309,9 @@ loop35:
 	MOVL   (BX), DI
 	ADDQ   $+4, BX
 	CMPQ   DI, $+1
-	JL     done38
+	JL     done46
 
-loop37:
+loop45:
 	MOVL         (BX), R8
 	ADDQ         $+4, BX
 	MOVL         (BX), R9
@@ -1162,9 +1338,9 @@ loop37:
 	VFMADD231PS  Y8, Y7, Y3
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop37
+	JGE          loop45
 
-done38:
+done46:
 	VBROADCASTSS weight+40(FP), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
@@ -1175,9 +1351,9 @@ done38:
 	ADDQ         $+256, AX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop35
+	JGE          loop43
 
-done36:
+done44:
 	VZEROUPPER
 	RET
 
@@ -1195,9 +1371,9 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS weight+48(FP), Z4
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done40
+	JL           done48
 
-loop39:
+loop47:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
@@ -1206,9 +1382,9 @@ loop39:
 	MOVQ   CX, SI
 	MOVQ   blocks+32(FP), R8
 	CMPQ   R8, $+1
-	JL     done42
+	JL     done50
 
-loop41:
+loop49:
 	VMOVUPS      (SI), Z9
 	VMOVUPS      64(SI), Z10
 	VMOVUPS      128(SI), Z11
@@ -1238,9 +1414,9 @@ loop41:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          loop41
+	JGE          loop49
 
-done42:
+done50:
 	VMOVUPS      Z5, (AX)
 	VMOVUPS      Z6, 64(AX)
 	VMOVUPS      Z7, 128(AX)
@@ -1251,9 +1427,9 @@ done42:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop39
+	JGE          loop47
 
-done40:
+done48:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1274,9 +1450,9 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS weight+48(FP), Y4
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done44
+	JL           done52
 
-loop43:
+loop51:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
@@ -1285,9 +1461,9 @@ loop43:
 	MOVQ   CX, SI
 	MOVQ   blocks+32(FP), R8
 	CMPQ   R8, $+1
-	JL     done46
+	JL     done54
 
-loop45:
+loop53:
 	VMOVUPS      (SI), Y9
 	VMOVUPS      64(SI), Y10
 	VMOVUPS      128(SI), Y11
@@ -1317,9 +1493,9 @@ loop45:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          loop45
+	JGE          loop53
 
-done46:
+done54:
 	VMOVUPS      Y5, (AX)
 	VMOVUPS      Y6, 64(AX)
 	VMOVUPS      Y7, 128(AX)
@@ -1330,9 +1506,9 @@ done46:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop43
+	JGE          loop51
 
-done44:
+done52:
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 64(AX)
 	VMOVUPS      Y2, 128(AX)
@@ -1347,9 +1523,9 @@ done44:
 	VBROADCASTSS weight+48(FP), Y4
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done48
+	JL           done56
 
-loop47:
+loop55:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
@@ -1358,9 +1534,9 @@ loop47:
 	MOVQ   CX, SI
 	MOVQ   blocks+32(FP), R8
 	CMPQ   R8, $+1
-	JL     done50
+	JL     done58
 
-loop49:
+loop57:
 	VMOVUPS      32(SI), Y9
 	VMOVUPS      96(SI), Y10
 	VMOVUPS      160(SI), Y11
@@ -1390,9 +1566,9 @@ loop49:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          loop49
+	JGE          loop57
 
-done50:
+done58:
 	VMOVUPS      Y5, 32(AX)
 	VMOVUPS      Y6, 96(AX)
 	VMOVUPS      Y7, 160(AX)
@@ -1403,9 +1579,9 @@ done50:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop47
+	JGE          loop55
 
-done48:
+done56:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 160(AX)

@@ -20,12 +20,20 @@ func drift64(dst, src, free, turns, q *float64, orders int, first, step, weight 
 	drift64Portable(dst, src, free, turns, q, orders, first, step, weight)
 }
 
+func couple32(block *float32, orders int, near, far float32) {
+	couple32Portable(block, orders, near, far)
+}
+
+func couple64(block *float64, orders int, near, far float64) {
+	couple64Portable(block, orders, near, far)
+}
+
 func torque(sum, a, b *float32, orders int, first, step float32) {
 	torquePortable(sum, a, b, orders, first, step)
 }
 
-func hop(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
-	hopPortable(dst, src, matrix, plan, orders, weight)
+func propagate(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
+	propagatePortable(dst, src, matrix, plan, orders, weight)
 }
 
 func moments(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32) {

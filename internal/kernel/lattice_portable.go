@@ -51,6 +51,26 @@ func driftPortable[T Float](dstHead, srcHead, freeHead, turnsHead, qHead *T, ord
 	}
 }
 
+func couple32Portable(block *float32, orders int, near, far float32) {
+	couplePortable(block, orders, near, far)
+}
+
+func couple64Portable(block *float64, orders int, near, far float64) {
+	couplePortable(block, orders, near, far)
+}
+
+func couplePortable[T Float](head *T, orders int, near, far T) {
+	lanes, row := Lanes[T](), Row[T]()
+	block := span(head, (orders+4)*row)
+	sum := func(i int) T { return near*(block[i-row]+block[i+row]) + far*(block[i-2*row]+block[i+2*row]) }
+	for start := 2 * row; start < (orders+2)*row; start += row {
+		for i := start; i < start+lanes; i++ {
+			block[i+2*lanes] += sum(i + lanes)
+			block[i+3*lanes] -= sum(i)
+		}
+	}
+}
+
 // A row32s is a row of float32 as its four strips.
 type row32s struct{ cr, ci, dr, di [lanes32]float32 }
 
@@ -66,7 +86,7 @@ func torquePortable(sumHead, aHead, bHead *float32, orders int, first, step floa
 	}
 }
 
-func hopPortable(dstHead, srcHead, matrix *float32, planHead *uint32, orders int, weight float32) {
+func propagatePortable(dstHead, srcHead, matrix *float32, planHead *uint32, orders int, weight float32) {
 	dst, src, read := rows32(dstHead, orders), rows32(srcHead, orders), 0
 	next := func() int {
 		read++

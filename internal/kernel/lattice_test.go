@@ -35,12 +35,14 @@ func agreeAcrossLevels[T Float](t *testing.T, tolerance float64, run func(orders
 func kickThenDrift[T Float](orders int, random func(int) []T) []T {
 	n := orders * Row[T]()
 	kicked, drifted := random(n), random(n)
-	Kick(kicked, random(n+2*KickBand[T]()*Row[T]()), random(10))
+	padded := random(n + 2*KickBand[T]()*Row[T]())
+	Couple(padded, 0.3, -0.2)
+	Kick(kicked, padded, random(10))
 	Drift(drifted, kicked, random(n/2), random(2*orders), random(Lanes[T]()), 0.1)
 	return append(kicked, drifted...)
 }
 
-func TestKickAndDrift(t *testing.T) {
+func TestCoupleKickAndDrift(t *testing.T) {
 	agreeAcrossLevels(t, 1e-5, kickThenDrift[float32])
 	agreeAcrossLevels(t, 1e-13, kickThenDrift[float64])
 }
@@ -53,14 +55,14 @@ func TestTorque(t *testing.T) {
 	})
 }
 
-func TestHop(t *testing.T) {
+func TestPropagate(t *testing.T) {
 	agreeAcrossLevels(t, 1e-5, func(orders int, random func(int) []float32) []float32 {
 		index := make([][]int, orders)
 		for i := range orders * orders {
 			index[i/orders] = append(index[i/orders], (i+1)%5-1)
 		}
 		dst, sparsity := random(orders*row32), NewSparsity(index)
-		Hop(dst, random(orders*row32), random(4*row32), &sparsity, 0.7)
+		Propagate(dst, random(orders*row32), random(4*row32), &sparsity, 0.7)
 		return dst
 	})
 }

@@ -2,6 +2,8 @@
 package parallel
 
 import (
+	"cmp"
+	"context"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -25,4 +27,19 @@ func For(n int, job func(worker, i int)) {
 	}
 	drain(0)
 	group.Wait()
+}
+
+// Map returns f of each value, computed on all cores. The error is that of the first value that has one, or ctx's.
+func Map[V, T any](ctx context.Context, values []V, f func(value V) (T, error)) ([]T, error) {
+	results, errs := make([]T, len(values)), make([]error, len(values))
+	var failed atomic.Bool
+	For(len(values), func(_, i int) {
+		if errs[i] = ctx.Err(); errs[i] == nil && !failed.Load() {
+			results[i], errs[i] = f(values[i])
+		}
+		if errs[i] != nil {
+			failed.Store(true)
+		}
+	})
+	return results, cmp.Or(errs...)
 }

@@ -1,4 +1,4 @@
-// Package script plays a fixed list of rates on a gyroscope, for the agents that plan a whole protocol.
+// Package script plays a fixed list of rates on a shaken lattice, for the agents that plan a whole protocol.
 package script
 
 import (
@@ -6,44 +6,46 @@ import (
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/lattice"
 )
 
-// Gyroscope returns the settings of the gyroscope that spec describes.
-func Gyroscope(spec env.Spec) (gyro.Settings, error) {
-	s, ok := spec.Model.(gyro.Settings)
-	if !ok {
-		return s, fmt.Errorf("%w: it needs a gyroscope", agents.ErrUnsupported)
+// Model returns the shaken lattice that spec describes. An agent may need it under continuous control.
+func Model(spec env.Spec, continuous bool) (shaken.Model, error) {
+	m, ok := spec.Model.(shaken.Model)
+	switch {
+	case !ok:
+		return m, fmt.Errorf("%w: it needs a shaken lattice", agents.ErrUnsupported)
+	case continuous && m.TimeGrid().Discrete:
+		return m, fmt.Errorf("%w: it needs env.control = continuous", agents.ErrUnsupported)
 	}
-	return s, nil
+	return m, nil
 }
 
-// ErrDiscrete is for the agents that need continuous control.
-var ErrDiscrete = fmt.Errorf("%w: it needs env.control = continuous", agents.ErrUnsupported)
-
 // A Player is an agent that plays its Rates, whatever it observes.
+// It is stored with gob, which matches fields by name: keep the names.
 type Player struct {
-	Clock lattice.Clock
+	Times lattice.TimeGrid
 	Rates []float64 // one for each step
+	Tick  int
 
-	tick   int
 	action [1]float32
 }
 
 // NewPlayer returns a player that keeps the lattice still.
-func NewPlayer(clock lattice.Clock) Player {
-	return Player{Clock: clock, Rates: make([]float64, clock.Steps)}
+func NewPlayer(times lattice.TimeGrid) Player {
+	return Player{Times: times, Rates: make([]float64, times.Steps)}
 }
 
 // StartEpisode goes back to the first rate.
-func (p *Player) StartEpisode() { p.tick = 0 }
+func (p *Player) StartEpisode() { p.Tick = 0 }
 
 // Act returns the action for the next rate.
 func (p *Player) Act([]float32, bool) []float32 {
-	rate := max(-p.Clock.Rate, min(p.Clock.Rate, p.Rates[p.tick%len(p.Rates)]))
-	if p.tick++; p.Clock.Discrete {
-		rate = rate/p.Clock.Rate + 1
+	rate := max(-p.Times.Rate, min(p.Times.Rate, p.Rates[p.Tick%len(p.Rates)]))
+	p.Tick++
+	if p.Times.Discrete {
+		rate = rate/p.Times.Rate + 1
 	}
 	p.action[0] = float32(rate)
 	return p.action[:]

@@ -20,8 +20,10 @@ func init() {
 		kernel("drift32", "func(dst, src, free, turns, q *float32, orders int, first, step, weight float32)", drift)
 		kernel("drift64", "func(dst, src, free, turns, q *float64, orders int, first, step, weight float64)",
 			func(v isa) { drift(v.Float64()) })
+		kernel("couple32", "func(block *float32, orders int, near, far float32)", couple)
+		kernel("couple64", "func(block *float64, orders int, near, far float64)", func(v isa) { couple(v.Float64()) })
 		kernel("torque", "func(sum, a, b *float32, orders int, first, step float32)", torque)
-		kernel("hop", "func(dst, src, matrix *float32, plan *uint32, orders int, weight float32)", hop)
+		kernel("propagate", "func(dst, src, matrix *float32, plan *uint32, orders int, weight float32)", propagate)
 		kernel("moments", "func(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32)", moments)
 	}
 }
@@ -60,6 +62,14 @@ func (v isa) subTimesI(d phasor, x vec, c phasor) {
 	v.MulSub(d.im, x, c.re)
 }
 
+// neighbours is the sum of the phasors m rows below and above.
+func (v isa) neighbours(centre Mem, m int) phasor {
+	both := v.loadPhasor(centre.Offset(-m * row))
+	v.Add(both.re, both.re, centre.Offset(m*row))
+	v.Add(both.im, both.im, centre.Offset(m*row+strip))
+	return both
+}
+
 // across emits body for each vector in a strip, with its offset.
 func (v isa) across(body func(offset int)) {
 	for offset := 0; offset < strip; offset += v.Bytes {
@@ -85,10 +95,7 @@ func kick(v isa, band int) {
 				centre := at(src, band*row+part+offset)
 				sum := v.times(taps[0], v.loadPhasor(centre))
 				for m := 1; m <= band; m++ {
-					both := v.loadPhasor(centre.Offset(-m * row))
-					v.Add(both.re, both.re, centre.Offset(m*row))
-					v.Add(both.im, both.im, centre.Offset(m*row+strip))
-					v.addTimes(sum, taps[m], both)
+					v.addTimes(sum, taps[m], v.neighbours(centre, m))
 				}
 				v.storePhasor(at(dst, part+offset), sum)
 			})
@@ -117,6 +124,22 @@ func drift(v isa) {
 	})
 }
 
+func couple(v isa) {
+	block := param("block")
+	weights := []vec{1: v.Scalar("near"), 2: v.Scalar("far")}
+	while(param("orders"), 1, func() {
+		v.across(func(offset int) {
+			centre := at(block, 2*row+offset)
+			d := v.loadPhasor(centre.Offset(pair))
+			for m := 1; m <= 2; m++ {
+				v.subTimesI(d, weights[m], v.neighbours(centre, m))
+			}
+			v.storePhasor(centre.Offset(pair), d)
+		})
+		advance(row, block)
+	})
+}
+
 func torque(v isa) {
 	v.across(func(offset int) {
 		a, b, out := param("a"), param("b"), at(param("sum"), offset)
@@ -136,7 +159,7 @@ func torque(v isa) {
 	})
 }
 
-func hop(v isa) {
+func propagate(v isa) {
 	v.across(func(offset int) {
 		dst, src, matrix, plan := param("dst"), param("src"), param("matrix"), param("plan")
 		next := func() reg.Register {

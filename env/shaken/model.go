@@ -1,0 +1,82 @@
+package shaken
+
+import (
+	"math"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
+	"github.com/gyrogym/gyrogym/task"
+)
+
+// Episode is the env.* settings that shape the search for a protocol, and say nothing of a finished one.
+type Episode struct {
+	Control     string  `choices:"discrete,continuous" help:"three rates, or any rate between them"`
+	Duration    float64 `range:"(0,1000]" help:"length of an episode, in 1/ω_r"`
+	Steps       int     `range:"[0,20000]" help:"steps in an episode; 0 keeps their usual length, such as 0.25 or 0.0625"`
+	Rate        float64 `range:"(0,100]" help:"the largest |φ̇|, in ω_r"`
+	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
+	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
+	QPoints     int     `toml:"q_points" range:"[0,16384]" help:"quasimomenta of the search grid; 0 chooses"`
+	Orders      int     `range:"[0,129]" help:"momentum orders of the search grid, at least 13; 0 chooses"`
+	Cases       int     `range:"[0,129]" help:"points of the search grid across each range, made odd; 0 chooses"`
+
+	discreteStep float64
+}
+
+// A Model is all that decides an environment. Planners find it in the environment's Spec.
+type Model struct {
+	Problem task.Problem
+	Episode
+}
+
+// TimeGrid returns the steps of an episode.
+func (m Model) TimeGrid() lattice.TimeGrid {
+	times := lattice.TimeGrid{Steps: m.Steps, Rate: m.Rate, Discrete: m.Control == protocol.Discrete}
+	if m.Steps == 0 {
+		usual := 0.0625
+		if times.Discrete {
+			usual = m.discreteStep
+		}
+		times.Steps = max(1, int(math.Round(m.Duration/usual)))
+	}
+	times.Step = m.Duration / float64(times.Steps)
+	return times
+}
+
+// Grid returns the grid that episodes are simulated on.
+func (m Model) Grid() task.Grid {
+	grid := m.Problem.SearchGrid(m.TimeGrid())
+	grid.Reach = max(grid.Reach, observedReach)
+	if m.Cases > 0 {
+		grid.Cases = max(3, m.Cases|1)
+	}
+	if m.QPoints > 0 {
+		grid.Points = m.QPoints
+	}
+	if m.Orders > 0 {
+		grid.Reach = m.Orders / 2
+	}
+	return grid
+}
+
+// maxAmplitudes bounds a state, and so the memory and time of a step.
+const maxAmplitudes = 4 << 20
+
+func (m Model) check() error {
+	grid := m.Grid()
+	if grid.Reach < observedReach {
+		return input.Errorf("env.orders: %d is fewer than the %d that an agent observes", m.Orders, 2*observedReach+1)
+	}
+	amplitudes := max(grid.Points, 16) * (2*grid.Reach + 1)
+	for _, width := range []float64{m.Problem.OmegaRange, m.Problem.DepthError} {
+		if width > 0 {
+			amplitudes *= grid.Cases
+		}
+	}
+	if amplitudes > maxAmplitudes {
+		return input.Errorf("a state would have %d amplitudes, past the limit of %d: lower env.q_points, env.orders, "+
+			"env.cases or env.duration, or coarsen env.resolution", amplitudes, maxAmplitudes)
+	}
+	return nil
+}

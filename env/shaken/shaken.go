@@ -1,0 +1,115 @@
+package shaken
+
+import (
+	"context"
+	"io"
+
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
+	"github.com/gyrogym/gyrogym/spaces"
+	"github.com/gyrogym/gyrogym/task"
+)
+
+// Env is a lattice with a task. It has no randomness, so it ignores its seed.
+type Env struct {
+	model       any // the Model, boxed once
+	times       lattice.TimeGrid
+	action      spaces.Space
+	shaped      bool
+	stepper     *task.Stepper
+	state, next *lattice.State
+	rates       []float64 // of the episode so far
+	playing     bool
+	potential   [1]float64
+	observer
+}
+
+// NewEnv builds the environment.
+func (m Model) NewEnv() (env.Env, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	e := &Env{model: m, times: m.TimeGrid(), shaped: m.Reward == "shaped", observer: newObserver(m)}
+	e.action = spaces.NewBox(1, -float32(m.Rate), float32(m.Rate))
+	if e.times.Discrete {
+		e.action = spaces.Discrete{N: 3}
+	}
+	e.stepper = task.NewStepper(m.Problem, e.times, m.Grid())
+	states := e.stepper.NewStates(2)
+	e.state, e.next, e.rates = states[0], states[1], make([]float64, 0, e.times.Steps)
+	return e, nil
+}
+
+// Spec describes the spaces, and holds the [Model].
+func (e *Env) Spec() env.Spec {
+	// Three states, tables as large as one more, and a few numbers for each step.
+	bytes := 4*e.stepper.StateBytes() + 64*e.times.Steps
+	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.times.Steps, Bytes: bytes, Model: e.model}
+}
+
+// Reset puts the atoms in the task's start state.
+func (e *Env) Reset(uint64) []float32 {
+	e.stepper.Reset(e.state)
+	e.rates, e.playing = e.rates[:0], true
+	e.potential[0] = 0 // so that shaped rewards add up to the objective
+	e.stepper.Observe(e.state)
+	return e.observe(&e.stepper.Nominal, 0)
+}
+
+// Step shakes the lattice at one rate.
+func (e *Env) Step(action []float32) (env.Step, error) {
+	if !e.playing {
+		return env.Step{}, env.ErrEnded
+	}
+	if !e.action.Contains(action) {
+		return env.Step{}, env.ErrAction
+	}
+	rate := float64(action[0])
+	if e.times.Discrete {
+		rate = (rate - 1) * e.times.Rate
+	}
+	e.stepper.Step(e.next, e.state, rate)
+	e.state, e.next = e.next, e.state
+	e.rates = append(e.rates, rate)
+	e.playing = e.state.Tick < e.times.Steps
+
+	before := e.potential[0]
+	if e.shaped || !e.playing {
+		e.stepper.Measure(e.potential[:], e.state, task.Shaping(e.state.Tick, e.times.Steps))
+	} else {
+		e.stepper.Observe(e.state)
+	}
+	obs := e.observe(&e.stepper.Nominal, e.state.Tick)
+	return env.Step{Obs: obs, Reward: e.potential[0] - before, Terminated: !e.playing}, nil
+}
+
+// Score is the objective of the episode that has just ended, on the search grid.
+func (e *Env) Score() float64 { return e.potential[0] }
+
+// Design returns the episode's protocol, as a [Design].
+func (e *Env) Design() env.Design {
+	m := e.model.(Model)
+	return Design{Protocol: lattice.FromRates(e.rates, e.times.Step), Problem: m.Problem, Control: m.Control}
+}
+
+// A Design is a protocol, with the problem that it was made for.
+type Design protocol.File
+
+// Score returns the converged objective.
+func (d Design) Score() (float64, error) { return d.ScoreContext(context.Background()) }
+
+// ScoreContext is Score, until ctx ends.
+func (d Design) ScoreContext(ctx context.Context) (float64, error) {
+	result, err := task.Score(ctx, d.Protocol, d.Problem)
+	if err != nil {
+		return 0, err
+	}
+	return result.Value(), nil
+}
+
+// Write saves the protocol file.
+func (d Design) Write(w io.Writer, command string) error {
+	d.Command = command
+	return protocol.File(d).Write(w)
+}

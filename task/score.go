@@ -1,0 +1,108 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/lattice"
+)
+
+// A Result is a converged score.
+type Result struct {
+	Experiment               // on the grid that the nominal case converged on
+	Figures    []Figure      // the task's; if the problem has ranges, each is the mean or the worst over them
+	Wave       *lattice.Wave // the final state of the nominal case
+}
+
+// Value is the objective.
+func (r *Result) Value() float64 { return r.Figures[0].Value }
+
+// Figure returns the value of the figure with that key, or NaN if there is none.
+func (r *Result) Figure(key string) float64 {
+	if i := slices.IndexFunc(r.Figures, func(f Figure) bool { return f.Key == key }); i >= 0 {
+		return r.Figures[i].Value
+	}
+	return math.NaN()
+}
+
+// ErrNotConverged is wrapped by the error of a protocol that the largest grid cannot score.
+var ErrNotConverged = errors.New("the score does not converge")
+
+// The largest grid.
+const (
+	maxPoints = 1 << 14
+	maxReach  = 64
+)
+
+// Score returns the figures of a protocol of the problem's duration, in float64. It refines its grid until twice the
+// quasimomenta, four more orders and a shorter time step change no figure by 0.1%, and samples the ranges likewise.
+func Score(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, error) {
+	if _, err := protocol.Check(); err != nil {
+		return nil, err
+	}
+	if !SameDuration(protocol.Duration(), p.Duration) {
+		return nil, input.Errorf("the protocol lasts %g, but env.duration is %g", protocol.Duration(), p.Duration)
+	}
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	ranges, err := newSurvey(protocol, p)
+	if err != nil {
+		return nil, err
+	}
+	result, err := converge(ctx, protocol, p)
+	if err != nil || ranges == nil {
+		return result, err
+	}
+	result.Figures, err = ranges.figures(ctx)
+	return result, err
+}
+
+// SameDuration reports whether two durations differ only as a unit's rounding makes them.
+func SameDuration(a, b float64) bool { return math.Abs(a-b) <= 1e-4*b }
+
+// converge scores the nominal case.
+func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, error) {
+	const span, spreadPerTime, stepAtReach10 = 5.5, 44, 0.0625
+	e := Experiment{Problem: p, Protocol: protocol}
+	grid := &e.Grid
+	*grid = lattice.Grid{Points: 32, Span: span, Reach: 7 + int(math.Sqrt(p.Depth)), Interpolation: 32}
+	for grid.Points < lattice.PointsFor(p.SigmaP, span, spreadPerTime*p.Duration) {
+		grid.Points *= 2
+	}
+	var coarser []Figure
+	for grid.Points <= maxPoints {
+		if grid.Reach > maxReach {
+			return nil, input.Errorf("%w: momentum leaves the largest basis, of ±%d orders", ErrNotConverged, maxReach)
+		}
+		grid.Step = stepAtReach10 * min(1, 10/float64(grid.Reach))
+		if p.SigmaP == 0 {
+			grid.Step /= 2 // its errors do not average out over q, and it is cheap
+		}
+		w, err := e.Simulation().Final(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if populations := w.Populations(); 1-floats.Sum(populations)+populations[0]+populations[2*w.Reach] > 1e-4 {
+			grid.Reach += 4
+			continue
+		}
+		figures := p.Task.Figures(w)
+		if len(figures) == 0 || math.IsNaN(figures[0].Value) {
+			return nil, fmt.Errorf("the task %s gave no objective among its figures, %v", p.Name, figures)
+		}
+		if coarser != nil && agree(figures, coarser) {
+			return &Result{e, figures, w}, nil
+		}
+		coarser = figures
+		grid.Points, grid.Reach = 2*grid.Points, grid.Reach+2
+	}
+	return nil, input.Errorf("%w on %d quasimomenta: the protocol is too long for this env.sigma_p",
+		ErrNotConverged, maxPoints)
+}

@@ -1,0 +1,149 @@
+package twopath
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/acceleration"
+	"github.com/gyrogym/gyrogym/task/rotation"
+	"github.com/gyrogym/gyrogym/task/transfer"
+)
+
+// tune sets the sequences that are tuned together, each from the best start that there is for it.
+func (d *Design) tune(ctx context.Context, known []Design, iterations int) (err error) {
+	starts := []Sequence{d.Plain}
+	for _, other := range known {
+		if other.Loop == d.Loop {
+			starts = append(starts, other.Closed, other.Resolved)
+		}
+	}
+	if d.Closed, err = d.tuned(ctx, "orders", starts, iterations); err != nil || d.SigmaP == 0 {
+		d.Resolved = d.Closed
+		return err
+	}
+	d.Resolved, err = d.tuned(ctx, "momentum", append(starts, d.Closed), iterations/3)
+	return err
+}
+
+func (d *Design) tuned(ctx context.Context, readout string, starts []Sequence, iterations int) (Sequence, error) {
+	f, err := d.newTuning(readout)
+	if err != nil {
+		return Sequence{}, err
+	}
+	values := make([]float64, len(starts))
+	for i, start := range starts {
+		values[i] = f.Value(start.joined())
+	}
+	l, err := d.climb(ctx, f, starts[floats.MaxIdx(values)].joined(), iterations)
+	return split(l.X), err
+}
+
+// A tuning is the Fisher information of a whole interferometer, as a function of its joined components.
+//
+// Left to itself it would send the atoms to higher orders, and be no two-path interferometer. So a penalty keeps the
+// splitter and each mirror as efficient, on the momenta ±4, as the plain ones are.
+type tuning struct {
+	fisher         *task.Objective
+	steps, mirrors int
+	ticks          []int // at which each of the joined rates is played
+	byTick         []float64
+	floors         []floor
+	value, penalty float64
+}
+
+// A floor is the least efficiency of one component: the share of the atoms that it moves as it should, in any phase.
+type floor struct {
+	from, to  int // in the joined components
+	moves     [2]*task.Objective
+	weight    float64 // of each move
+	least     float64
+	shortfall float64
+}
+
+// slack is the shortfall that costs a factor of e.
+const slack = 0.01
+
+// newTuning takes the sensor on its default time grid. Paths that close there close after any wait.
+func (d *Design) newTuning(readout string) (*tuning, error) {
+	name, steps, mirrors := acceleration.Name, 200, 1
+	if d.Loop {
+		name, steps, mirrors = rotation.Name, 500, 2
+	}
+	problem, err := task.New(name, float64(steps)*step,
+		settings.Values{"depth": d.Depth, "sigma_p": d.SigmaP, "bandwidth": d.Bandwidth, "readout": readout})
+	if err != nil {
+		return nil, err
+	}
+	t := &tuning{steps: steps, mirrors: mirrors, byTick: make([]float64, steps)}
+	t.fisher = task.NewObjective(problem, d.times(steps), d.grid(problem, steps))
+	t.fisher.Background = 0.003
+
+	plain := d.Plain.joined()
+	for tick, played := range split(slices.Repeat([]float64{1}, len(plain))).rates(steps, mirrors) {
+		if played == 1 {
+			t.ticks = append(t.ticks, tick)
+		}
+	}
+	left, right := arm(-1), arm(1)
+	t.floors = []floor{d.newFloor(0, splitterSteps, 1, lattice.Band(0), lattice.Band(0), left, right)}
+	for from := splitterSteps; from+splitterSteps < len(plain); from += mirrorSteps {
+		t.floors = append(t.floors, d.newFloor(from, mirrorSteps, 0.5, left, right, right, left))
+	}
+	for i := range t.floors {
+		t.floors[i].least = t.floors[i].efficiency(plain)
+	}
+	return t, nil
+}
+
+// arm is the running wave of the momentum 4·side.
+func arm(side float64) lattice.Ket {
+	return func(bloch lattice.Bloch, _ float64, order int) complex128 {
+		return complex((bloch.Amplitude(4, order)+side*bloch.Amplitude(3, order))/math.Sqrt2, 0)
+	}
+}
+
+func (d *Design) newFloor(first, steps int, weight float64, from0, from1, to0, to1 lattice.Ket) floor {
+	return floor{from: first, to: first + steps, weight: weight, moves: [2]*task.Objective{
+		d.transfer(transfer.Task{{From: from0, To: to0}}, steps),
+		d.transfer(transfer.Task{{From: from1, To: to1}}, steps),
+	}}
+}
+
+func (f *floor) efficiency(joined []float64) float64 {
+	rates := joined[f.from:f.to]
+	return f.weight * (f.moves[0].Value(rates) + f.moves[1].Value(rates))
+}
+
+func (t *tuning) Value(joined []float64) float64 {
+	exponent := 0.0
+	for i := range t.floors {
+		f := &t.floors[i]
+		f.shortfall = max(0, f.least-f.efficiency(joined))
+		exponent += f.shortfall * f.shortfall / (slack * slack)
+	}
+	t.penalty = math.Exp(-exponent)
+	t.value = t.penalty * t.fisher.Value(split(joined).rates(t.steps, t.mirrors))
+	return t.value
+}
+
+func (t *tuning) Gradient(dst []float64) {
+	t.fisher.Gradient(t.byTick)
+	for i, tick := range t.ticks {
+		dst[i] = t.penalty * t.byTick[tick]
+	}
+	for _, f := range t.floors {
+		for _, move := range f.moves {
+			if f.shortfall > 0 {
+				gradient := t.byTick[:f.to-f.from]
+				move.Gradient(gradient)
+				floats.AddScaled(dst[f.from:f.to], t.value*2*f.shortfall/(slack*slack)*f.weight, gradient)
+			}
+		}
+	}
+}

@@ -1,0 +1,231 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+)
+
+// An Outcome is what an episode or a policy achieved.
+type Outcome struct {
+	// Estimate is good enough to rank by: an [env.Designer]'s cheap score, and otherwise the return.
+	Estimate float64
+	// Design is nil unless the environment is an [env.Designer].
+	Design env.Design
+
+	parts []*Outcome // if it is their mean
+	score *float64   // once it is known
+}
+
+// Score is the figure to report: the design's converged score, computed once, and without a design the Estimate.
+func (o *Outcome) Score(ctx context.Context) (score float64, err error) {
+	switch {
+	case o.Design == nil:
+		return o.Estimate, nil
+	case o.score != nil:
+		return *o.score, nil
+	case o.parts == nil:
+		score, err = env.Score(ctx, o.Design)
+	default:
+		score, err = meanScore(ctx, o.parts)
+	}
+	if err == nil {
+		o.score = &score
+	}
+	return score, err
+}
+
+// IsMean reports whether the outcome is that of several episodes, of which Design is only a typical one.
+func (o *Outcome) IsMean() bool { return o.parts != nil }
+
+func meanScore(ctx context.Context, outcomes []*Outcome) (float64, error) {
+	total := 0.0
+	for _, outcome := range outcomes {
+		score, err := outcome.Score(ctx)
+		if err != nil {
+			return 0, err
+		}
+		total += score
+	}
+	return total / float64(len(outcomes)), nil
+}
+
+func estimate(episode env.Episode) float64 {
+	if designer, ok := env.As[env.Designer](episode.Env); ok {
+		return designer.Score()
+	}
+	return episode.Return
+}
+
+func newOutcome(episode env.Episode) *Outcome {
+	outcome := &Outcome{Estimate: estimate(episode)}
+	if designer, ok := env.As[env.Designer](episode.Env); ok {
+		outcome.Design = designer.Design()
+	}
+	return outcome
+}
+
+// A Result is where a run stands.
+type Result struct {
+	Episodes, Steps, Updates int
+	Seconds                  float64
+	// Learns is set for an [agents.Learner], whose final policy may well differ from its best episode.
+	Learns bool
+	// MeanReturn is that of the policy without exploration, or NaN if it has diverged.
+	MeanReturn float64
+	// Final is the policy's: its mean return, or the design of its median episode. Where a design's score depends on
+	// the environment's seed, Estimate and Score are means over the episodes. It is nil if it has diverged.
+	Final *Outcome
+	// Best is that of the best episode. Once the budget is spent, or while no episode has ended, the final policy
+	// is a candidate too. It is nil if training diverged in the first episode.
+	Best *Outcome
+}
+
+// unevaluated is the result but for the policy.
+func (r *Run) unevaluated() Result {
+	_, learns := r.agent.(agents.Learner)
+	return Result{
+		Episodes: len(r.state.Episodes), Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
+		Learns: learns, MeanReturn: math.NaN(), Best: r.best,
+	}
+}
+
+// Evaluate plays the policy without exploration for run.eval_episodes episodes, in an environment of its own and
+// with seeds that training never sees. These steps are outside the budget.
+func (r *Run) Evaluate(ctx context.Context) (Result, error) {
+	result, whole, err := r.evaluate(ctx)
+	if !whole {
+		return result, ctx.Err()
+	}
+	return result, err
+}
+
+// evaluate also reports whether it has played all the episodes, which it may not if ctx ends.
+func (r *Run) evaluate(ctx context.Context) (result Result, whole bool, err error) {
+	result = r.unevaluated()
+	t, err := r.playPolicy(ctx)
+	if err != nil {
+		return result, true, err
+	}
+	result.MeanReturn = t.total / float64(len(t.outcomes))
+	typical := &Outcome{Estimate: result.MeanReturn}
+	result.Final = typical
+	if r.designs() {
+		lucky := t.seedsMatter(r.spare)
+		slices.SortStableFunc(t.outcomes, func(a, b *Outcome) int { return cmp.Compare(a.Estimate, b.Estimate) })
+		typical = t.outcomes[(len(t.outcomes)-1)/2]
+		result.Final = typical
+		if lucky {
+			result.Final = meanOutcome(t.outcomes, typical.Design)
+		}
+	}
+	if r.best == nil || r.Progress() == 1 && typical.Estimate >= r.best.Estimate {
+		result.Best = typical
+	}
+	return result, len(t.outcomes) == r.config.EvalEpisodes, nil
+}
+
+// A trial is the episodes by which a policy is evaluated.
+type trial struct {
+	outcomes []*Outcome
+	seeds    []uint64
+	total    float64   // of the returns
+	first    []float32 // the first episode's actions
+}
+
+func (t *trial) add(episode env.Episode) {
+	var outcome *Outcome
+	switch {
+	case len(t.outcomes) == 0:
+		outcome, t.first = newOutcome(episode), slices.Clone(episode.Actions)
+	case estimate(episode) == t.outcomes[0].Estimate && slices.Equal(episode.Actions, t.first):
+		outcome = t.outcomes[0] // a repeat takes no memory
+	default:
+		outcome = newOutcome(episode)
+	}
+	t.outcomes, t.seeds = append(t.outcomes, outcome), append(t.seeds, episode.Seed)
+	t.total += episode.Return
+}
+
+// seedsMatter reports whether the first episode's actions design something better or worse under another's seed.
+func (t *trial) seedsMatter(e env.Env) bool {
+	want := t.outcomes[0].Estimate
+	for i, outcome := range t.outcomes {
+		if outcome.Estimate == want {
+			continue
+		}
+		if err := replay(e, t.seeds[i], t.first); err != nil || estimate(env.Episode{Env: e}) != want {
+			return true
+		}
+	}
+	return false
+}
+
+func meanOutcome(outcomes []*Outcome, design env.Design) *Outcome {
+	mean := &Outcome{Design: design, parts: outcomes}
+	for _, outcome := range outcomes {
+		mean.Estimate += outcome.Estimate
+	}
+	mean.Estimate /= float64(len(outcomes))
+	return mean
+}
+
+// replay plays a whole episode from its seed and its actions.
+func replay(e env.Env, seed uint64, actions []float32) (err error) {
+	e.Reset(seed)
+	var step env.Step
+	for action := range slices.Chunk(actions, e.Spec().Action.Dim()) {
+		if step, err = e.Step(action); err != nil {
+			return err
+		}
+	}
+	if !step.Done() {
+		return errors.New("the episode goes on after its last action")
+	}
+	return nil
+}
+
+// grace is how long evaluation goes on in spite of an interrupt, so that a quick one is whole.
+const grace = 500 * time.Millisecond
+
+func (r *Run) playPolicy(ctx context.Context) (*trial, error) {
+	e, err := r.spareEnv()
+	if err != nil {
+		return nil, err
+	}
+	t, started := &trial{}, time.Now()
+	stage := env.NewVector([]env.Env{e}, stream(r.config.Seed, evaluationStream).Uint64())
+	stage.OnEpisode = t.add
+	starter, _ := r.agent.(agents.Starter)
+	for played := range r.config.EvalEpisodes {
+		if played > 0 && ctx.Err() != nil && time.Since(started) > grace {
+			break
+		}
+		if starter != nil {
+			starter.StartEpisode()
+		}
+		for len(t.outcomes) == played {
+			action := r.agent.Act(stage.Obs(), false)
+			if _, err := stage.Step(action); err != nil {
+				return nil, blame(err, action)
+			}
+		}
+	}
+	return t, nil
+}
+
+// spareEnv returns an environment that training does not use, with its normalisers fixed as they stand.
+func (r *Run) spareEnv() (_ env.Env, err error) {
+	if r.spare == nil {
+		if r.spare, err = env.Make(r.config.Env, r.config.section("env.")); err != nil {
+			return nil, err
+		}
+	}
+	return r.spare, env.Freeze(r.spare, r.envs.Statistics())
+}
