@@ -11,9 +11,9 @@ import (
 // An Agent chooses actions, and may learn from what follows.
 type Agent interface {
 	// Act returns an action, valid until the next call. Without explore it changes nothing that
-	// training depends on, so that a policy can be judged in the middle of a run.
+	// training depends on, so that a policy can be evaluated in the middle of a run.
 	Act(obs []float32, explore bool) []float32
-	// Observe learns from one step of training. It is not called while a policy is judged.
+	// Observe learns from one step of training. It is not called while a policy is evaluated.
 	Observe(t env.Transition) error
 }
 
@@ -25,7 +25,7 @@ var (
 	ErrUnsupported = errors.New("the agent cannot play this environment")
 )
 
-// A Starter is told of the start of every episode, in training and while it is judged.
+// A Starter is told of the start of every episode, in training and while it is evaluated.
 type Starter interface{ StartEpisode() }
 
 // A Preparer has slow work to do before it trains, which should stop if ctx ends. It may be called again.
@@ -39,7 +39,7 @@ type Learner interface{ Updates() int }
 // A Grower takes memory as it trains, and says how many bytes after so many steps, so that parallel runs fit.
 type Grower interface{ Memory(steps int) int64 }
 
-// A Batcher trains on several environments at once. Its Act still plays one, to be judged.
+// A Batcher trains on several environments at once. Its Act still plays one, to be evaluated.
 type Batcher interface {
 	Envs() int
 	// ActBatch explores: it returns a row of actions for each row of observations.

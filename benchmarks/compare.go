@@ -130,7 +130,8 @@ func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
 		progress := func(share float64) {
 			lock.Lock()
 			defer lock.Unlock()
-			if total, done = total+share-done, share; c.Progress != nil {
+			total, done = total+share-done, share
+			if c.Progress != nil {
 				c.Progress(total / float64(len(records)))
 			}
 		}

@@ -44,7 +44,8 @@ func Contestants(labels []string, overrides settings.Values) ([]Contestant, erro
 			if strings.EqualFold(folder.Name(other.Label), folder.Name(c.Label)) {
 				return nil, input.Errorf("%s and %s cannot be told apart", other.Label, c.Label)
 			} else if other.Config.Env != c.Config.Env {
-				return nil, input.Errorf("%s is for %s, and %s for %s: name one environment", other.Label, other.Config.Env, c.Label, c.Config.Env)
+				return nil, input.Errorf("%s is for %s, and %s for %s: name one environment",
+					other.Label, other.Config.Env, c.Label, c.Config.Env)
 			}
 		}
 		contestants = append(contestants, c)

@@ -43,7 +43,8 @@ func (s *Standings) plot(title, caption string, x report.Axis) report.Plot {
 }
 
 func (s *Standings) scores() report.Plot {
-	plot := s.plot("Scores", "Interquartile means, with 95% intervals. Only a learner has a final policy.", report.Axis{})
+	plot := s.plot("Scores", "Interquartile means, with 95% intervals. Only a learner has a final policy.",
+		report.Axis{})
 	best := report.Series{Name: "best episode", Style: report.Bars}
 	final := report.Series{Name: "final policy", Style: report.Bars}
 	add := func(series *report.Series, x int, f Figure) {
@@ -52,11 +53,13 @@ func (s *Standings) scores() report.Plot {
 	}
 	for i, row := range s.Rows {
 		plot.X.Names = append(plot.X.Names, row.Label)
-		if add(&best, i, row.Best); row.Records[0].Learns {
+		add(&best, i, row.Best)
+		if row.Records[0].Learns {
 			add(&final, i, row.Final)
 		}
 	}
-	if plot.Series = []report.Series{best}; final.X != nil {
+	plot.Series = []report.Series{best}
+	if final.X != nil {
 		plot.Series = append(plot.Series, final)
 	}
 	return plot
@@ -65,7 +68,8 @@ func (s *Standings) scores() report.Plot {
 // curves plots each contestant's best so far against a cost.
 func (s *Standings) curves(unit string, cost func(Point) float64) report.Plot {
 	plot := s.plot("Best so far against "+unit,
-		"The interquartile mean, in a band from the worst seed to the best. These are the training's own quick estimates.",
+		"The interquartile mean, in a band from the worst seed to the best. "+
+			"These are the training's own quick estimates.",
 		report.Axis{Label: unit, Log: true})
 	for _, row := range s.Rows {
 		series := report.Series{Name: row.Label}

@@ -53,7 +53,10 @@ func newStandings(contestants []Contestant, records []Record) *Standings {
 }
 
 func newRow(c Contestant, records []Record) Row {
-	row := Row{Contestant: c, Control: c.setting("control"), Observation: c.setting("observation"), Reward: c.setting("reward"), Records: records}
+	row := Row{
+		Contestant: c, Control: c.setting("control"), Observation: c.setting("observation"),
+		Reward: c.setting("reward"), Records: records,
+	}
 	var best, final []float64
 	readings := map[string][]float64{}
 	for _, r := range records {

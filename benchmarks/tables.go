@@ -26,7 +26,10 @@ func (f Figure) String() string {
 func (s *Standings) Tables() []report.Table {
 	first := s.Rows[0]
 	main := report.Table{
-		Header: []string{"agent", "control", "observation", "reward", "best episode", "/ two-path", "final policy", "diverged", "steps", "seconds"},
+		Header: []string{
+			"agent", "control", "observation", "reward", "best episode", "/ two-path",
+			"final policy", "diverged", "steps", "seconds",
+		},
 		Caption: fmt.Sprintf(
 			"Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
 			first.Config.Seed, first.Config.Seed+len(first.Records)-1, first.Config.Budget),
@@ -57,7 +60,8 @@ func (s *Standings) Tables() []report.Table {
 				r.Readout += " (optimised)"
 			}
 			if len(row.Readings) > 1 {
-				byReadout.Rows = append(byReadout.Rows, []string{row.Label, r.Readout, report.Number(r.Fisher), report.Number(r.TwoPath)})
+				byReadout.Rows = append(byReadout.Rows,
+					[]string{row.Label, r.Readout, report.Number(r.Fisher), report.Number(r.TwoPath)})
 			}
 		}
 	}
@@ -169,7 +173,8 @@ func Columns() []string {
 // Values returns the row for CSV or JSON, with nil for what is missing.
 func (r Row) Values() []any {
 	values := []any{
-		r.Label, r.Control, r.Observation, r.Reward, r.readout(), len(r.Records), r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
+		r.Label, r.Control, r.Observation, r.Reward, r.readout(), len(r.Records),
+		r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
 		r.Best.Mean / r.TwoPath(), r.Final.Mean, r.Final.Low, r.Final.High, r.Diverged, r.Steps, r.Seconds,
 	}
 	for i, value := range values {

@@ -23,10 +23,10 @@ type commands struct {
 
 	List     listCmd     `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
 	Train    trainCmd    `cmd:"" help:"Train an agent on an environment, and keep the run in a folder."`
-	Compare  compareCmd  `cmd:"" help:"Train several agents on several seeds, and rank them beside the two-path baseline."`
+	Compare  compareCmd  `cmd:"" help:"Train several agents on several seeds, and rank them beside the baseline."`
 	Tune     tuneCmd     `cmd:"" help:"Search for an agent's best settings."`
 	Worker   workerCmd   `cmd:"" help:"Run the trials of searches, from a Temporal server."`
-	Evaluate evaluateCmd `cmd:"" help:"Score a protocol or a run beside the two-path baseline, and report what it does."`
+	Evaluate evaluateCmd `cmd:"" help:"Score a protocol or a run beside the baseline, and report what it does."`
 	Export   exportCmd   `cmd:"" help:"Write a protocol as a waveform in SI units, and score that again."`
 	Estimate estimateCmd `cmd:"" help:"Estimate the rotation rate, or what else a sensor senses, from measured counts."`
 	Twin     twinCmd     `cmd:"" help:"Sense a force from time-of-flight images, with a digital twin."`
@@ -73,7 +73,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = input.Errorf("%w (see --help)", err)
 	default:
 		command.BindTo(ctx, (*context.Context)(nil))
-		err = command.Run(&console{in: stdin, out: stdout, err: stderr, json: grammar.JSON, command: append([]string{"gyrogym"}, args...)})
+		typed := append([]string{"gyrogym"}, args...)
+		err = command.Run(&console{in: stdin, out: stdout, err: stderr, json: grammar.JSON, command: typed})
 	}
 	return exitStatus(ctx, err, stderr)
 }

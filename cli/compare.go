@@ -16,12 +16,12 @@ import (
 )
 
 type compareCmd struct {
-	Agents []string `required:"" placeholder:"A,B:TABLE,C:FILE.toml" help:"The agents, each with its default table or the one named."`
+	Agents []string `required:"" placeholder:"A,B:TABLE,C:FILE.toml" help:"The agents, each with an optional table."`
 	runFlags
 	Seeds    int    `placeholder:"N" default:"5" help:"Seeds for each agent (default: ${default})."`
 	Seed     string `placeholder:"N" help:"The first of them (default: 1)."`
 	Parallel int    `placeholder:"N" help:"Runs at a time (default: one for each core)."`
-	Out      string `placeholder:"DIR" help:"The comparison's folder (default: runs/compare-ENV-BUDGET, with a number if that holds another)."`
+	Out      string `placeholder:"DIR" help:"The folder (default: runs/compare-ENV-BUDGET, numbered if taken)."`
 	overwriteFlag
 }
 

@@ -19,8 +19,8 @@ import (
 type estimateCmd struct {
 	protocolFlags
 	Counts string `arg:"" name:"counts.csv" help:"The atoms that were counted: order,count or momentum,count (in ħk)."`
-	Range  string `placeholder:"LOW:HIGH" help:"The flat prior, as in -1e-4:1e-4 or -1rad/s:1rad/s (default: ± a fringe)."`
-	Report string `placeholder:"FILE.html" help:"Write a page with the posterior and the fit, and their data in FILE-data."`
+	Range  string `placeholder:"LOW:HIGH" help:"The flat prior: -1e-4:1e-4 or -1rad/s:1rad/s (default: ± a fringe)."`
+	Report string `placeholder:"FILE.html" help:"Write a page of the posterior and fit, with data in FILE-data."`
 	overwriteFlag
 }
 
@@ -64,7 +64,9 @@ func (c *estimateCmd) Run(ctx context.Context, con *console) error {
 	if err := writePage(ctx, guard, c.Report, full); err != nil {
 		return err
 	}
-	return con.result(estimate.JSON(p.Units), func(w io.Writer) { printCaptioned(w, page.EstimateTable(estimate, p.Units)) })
+	return con.result(estimate.JSON(p.Units), func(w io.Writer) {
+		printCaptioned(w, page.EstimateTable(estimate, p.Units))
+	})
 }
 
 func (c *estimateCmd) prior(p *loadedProtocol) (prior metrology.Interval, err error) {

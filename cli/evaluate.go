@@ -33,9 +33,9 @@ type evaluateCmd struct {
 	Simulate string   `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot, for 'gyrogym estimate'."`
 	Seed     *uint64  `placeholder:"N" help:"The seed of --simulate (default: 1)."`
 
-	Full2D     bool    `name:"full-2d" help:"Also solve a gyroscope in two dimensions, with a real lattice as the belt."`
+	Full2D     bool    `name:"full-2d" help:"Also solve a gyroscope in 2D, with a real lattice as the belt."`
 	BeltDepth  float64 `placeholder:"V" help:"Depth of the belt's lattice (default: env.depth)."`
-	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"For --full-2d: σ_p along y (default: env.sigma_p, or 0.1)."`
+	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"The belt's σ_p (default: env.sigma_p, or 0.1)."`
 	Finer      bool    `help:"For --full-2d: halve the time step and keep more Schmidt terms, to check convergence."`
 }
 
@@ -156,7 +156,9 @@ func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProto
 	return e, err
 }
 
-func (c *evaluateCmd) solvePlane(ctx context.Context, con *console, summary *analysis.Summary) (*analysis.Plane, error) {
+func (c *evaluateCmd) solvePlane(
+	ctx context.Context, con *console, summary *analysis.Summary,
+) (*analysis.Plane, error) {
 	s := full2d.Settings{BeltDepth: c.BeltDepth, BeltSigmaP: c.BeltSigmaP}
 	if c.Finer {
 		s.Step, s.Tolerance = full2d.DefaultStep/2, full2d.DefaultTolerance/10
@@ -192,9 +194,11 @@ func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol
 		return err
 	}
 	sections, main := e.Report(study)
-	full := report.Page{Title: "Protocol " + filepath.Base(c.Protocol), Subtitle: shell.Join(con.command), Sections: sections}
+	title := "Protocol " + filepath.Base(c.Protocol)
+	full := report.Page{Title: title, Subtitle: shell.Join(con.command), Sections: sections}
 	draw := func(w io.Writer) error { return report.WritePNG(w, main...) }
-	return writePage(ctx, c.outputs(), c.Report, full, output.File{Path: c.Picture, Kind: output.Picture, Write: draw}, counts)
+	picture := output.File{Path: c.Picture, Kind: output.Picture, Write: draw}
+	return writePage(ctx, c.outputs(), c.Report, full, picture, counts)
 }
 
 func (e evaluation) object() map[string]any {

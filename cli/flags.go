@@ -9,7 +9,7 @@ import (
 
 // setFlag is --set, for a command to embed.
 type setFlag struct {
-	Set []string `placeholder:"KEY=VALUE" sep:"none" help:"Change one setting, such as env.sigma_p=0.05. May be repeated; 'gyrogym list NAME' shows the keys."`
+	Set []string `placeholder:"KEY=VALUE" sep:"none" help:"Change a setting ('gyrogym list NAME'). May be repeated."`
 }
 
 // values returns the settings, with their keys in full.
@@ -40,14 +40,16 @@ func given(flags settings.Values) settings.Values {
 type runFlags struct {
 	Env string `placeholder:"ID" help:"The environment (default: Gyro-v0)."`
 	setFlag
-	Episodes string `placeholder:"N" xor:"budget" help:"Budget of a run in episodes, or a planner's rounds (default: the table's budget)."`
+	Episodes string `placeholder:"N" xor:"budget" help:"Budget in episodes or planner rounds (default: the table's)."`
 	Steps    string `placeholder:"N" xor:"budget" help:"Budget in simulated steps, such as 2e5."`
 	Seconds  string `placeholder:"N" xor:"budget" help:"Budget in seconds. Such a run cannot be repeated exactly."`
 }
 
 // overrides returns these flags, and the command's own, as settings.
 func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
-	flags := settings.Values{"run.env": f.Env, "run.episodes": f.Episodes, "run.steps": f.Steps, "run.seconds": f.Seconds}
+	flags := settings.Values{
+		"run.env": f.Env, "run.episodes": f.Episodes, "run.steps": f.Steps, "run.seconds": f.Seconds,
+	}
 	return f.with(flags.With("", own))
 }
 

@@ -17,7 +17,7 @@ import (
 type listCmd struct {
 	Name   string `arg:"" optional:"" help:"An environment or an agent, to show its settings."`
 	Env    string `placeholder:"ID" help:"Show an agent's settings as they are on this environment (default: Gyro-v0)."`
-	Params string `placeholder:"TABLE|FILE.toml" help:"Show an agent's settings from this table or file (default: tuned)."`
+	Params string `placeholder:"TABLE|FILE.toml" help:"The agent's table or file to show (default: tuned)."`
 }
 
 func (*listCmd) Help() string {
@@ -132,7 +132,8 @@ func describe(prefix string, settingsStruct any) []listedSetting {
 		if f.File {
 			f.Choices = append(f.Choices, "FILE")
 		}
-		list = append(list, listedSetting{prefix + f.Key, f.Value, f.Range + strings.Join(f.Choices, "|"), f.Search, f.Help})
+		allowed := f.Range + strings.Join(f.Choices, "|")
+		list = append(list, listedSetting{prefix + f.Key, f.Value, allowed, f.Search, f.Help})
 	}
 	return list
 }

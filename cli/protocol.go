@@ -22,11 +22,11 @@ import (
 
 // protocolFlags name a protocol and override its notes, for a command to embed.
 type protocolFlags struct {
-	Protocol string `arg:"" name:"file|dir" help:"A protocol, an exported waveform, or a run folder for its best protocol."`
+	Protocol string `arg:"" name:"file|dir" help:"A protocol, a waveform, or a run folder for its best protocol."`
 	Env      string `placeholder:"ID" help:"Take the task, the packet and the read-out of this environment."`
 	setFlag
 	Omega      string `placeholder:"W" help:"The working point Ω₀: in ω_r, or with units as in 0.5rad/s."`
-	Atom       string `placeholder:"Rb87" help:"For SI units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or a mass as 173.9u."`
+	Atom       string `placeholder:"Rb87" help:"For SI units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or as 173.9u."`
 	Wavelength string `placeholder:"1064nm" help:"For SI units: the wavelength of the lattice light."`
 }
 
@@ -79,7 +79,8 @@ func (f protocolFlags) envSettings() (settings.Values, error) {
 	}
 	for _, key := range values.Keys() {
 		if !strings.HasPrefix(key, "env.") {
-			return nil, input.Errorf("unknown setting %q: this command takes only env.* settings, such as env.depth", key)
+			return nil, input.Errorf(
+				"unknown setting %q: this command takes only env.* settings, such as env.depth", key)
 		}
 	}
 	return values.Section("env."), nil
@@ -92,7 +93,8 @@ func (f protocolFlags) overrides() (o protocol.Overrides, err error) {
 	}
 	for _, field := range settings.Fields(shaken.Episode{}) {
 		if o.Settings[field.Key] != nil {
-			return o, input.Errorf("env.%s shapes the search for a protocol, and cannot change a finished one", field.Key)
+			return o, input.Errorf("env.%s shapes the search for a protocol, and cannot change a finished one",
+				field.Key)
 		}
 	}
 	if f.Env == "" {

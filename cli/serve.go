@@ -12,7 +12,8 @@ import (
 type serveCmd struct{}
 
 func (*serveCmd) Help() string {
-	return `It speaks a binary protocol on standard input and output, and opens no port. The Python package starts it for you:
+	return `It speaks a binary protocol on standard input and output, and opens no port.
+The Python package starts it for you:
 
 	python -c 'import gymnasium, gyrogym; print(gymnasium.make("Gyro-v0").reset())'`
 }

@@ -22,9 +22,10 @@ import (
 type trainCmd struct {
 	agentFlags
 	runFlags
-	Seed            string        `placeholder:"N" help:"The seed of every random stream (default: 1)."`
-	Out             string        `placeholder:"DIR" xor:"folder" help:"The run folder (default: a new one under runs/)."`
-	Resume          string        `placeholder:"DIR" xor:"folder" help:"Go on with the run in this folder. A budget flag raises its budget."`
+	Seed   string `placeholder:"N" help:"The seed of every random stream (default: 1)."`
+	Out    string `placeholder:"DIR" xor:"folder" help:"The run folder (default: a new one under runs/)."`
+	Resume string `placeholder:"DIR" xor:"folder" help:"Go on with this run. A budget flag raises its budget."`
+
 	CheckpointEvery time.Duration `placeholder:"30s" default:"30s" help:"The longest time between checkpoints."`
 	overwriteFlag
 }
@@ -80,7 +81,8 @@ func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder,
 	}
 	if c.Out == "" {
 		// A script may start many runs in one second.
-		c.Out = defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:4]))
+		suffix := strings.ToLower(rand.Text()[:4])
+		c.Out = defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"), suffix)
 	}
 	var created *train.Folder
 	err = c.guard(append(filesNamed(config), c.Params)...).Into(c.Out, output.Run, func() (err error) {

@@ -28,17 +28,19 @@ import (
 type tuneCmd struct {
 	agentFlags
 	runFlags
-	Space      string `placeholder:"FILE.toml" help:"The ranges to search (default: the agent's own, less what --set fixes)."`
-	Trials     int    `placeholder:"N" default:"100" help:"The study's total of trials (default: ${default})."`
-	Seeds      int    `placeholder:"N" default:"1" help:"Seeds that a trial averages (default: ${default})."`
-	Objective  string `placeholder:"final|best" default:"final" help:"Score the final policy (the default), or the best episode."`
-	Sampler    string `placeholder:"tpe|random" default:"tpe" help:"How trials are proposed (default: ${default})."`
-	Pruner     string `placeholder:"halving|median|none" default:"halving" help:"How weak trials are stopped early (default: ${default})."`
+	Space  string `placeholder:"FILE.toml" help:"The ranges to search (default: the agent's, less --set's)."`
+	Trials int    `placeholder:"N" default:"100" help:"The study's total of trials (default: ${default})."`
+	Seeds  int    `placeholder:"N" default:"1" help:"Seeds that a trial averages (default: ${default})."`
+
+	Objective string `placeholder:"final|best" default:"final" help:"Score the final policy (default) or best episode."`
+	Sampler   string `placeholder:"tpe|random" default:"tpe" help:"How trials are proposed (default: ${default})."`
+	Pruner    string `placeholder:"halving|median|none" default:"halving" help:"The pruner (default: halving)."`
+
 	Finalists  int    `placeholder:"N" default:"3" help:"The best trials that are scored again (default: ${default})."`
-	FreshSeeds int    `placeholder:"N" default:"5" help:"The seeds that they are scored again on (default: ${default})."`
-	Seed       int    `placeholder:"N" default:"1" help:"The seed of the search and of its trials' seeds (default: ${default})."`
-	Parallel   int    `placeholder:"N" help:"Trials at a time (default: one for each core, or as many as the workers take)."`
-	Temporal   string `placeholder:"HOST:PORT" help:"Send the trials to 'gyrogym worker' processes, through this Temporal server."`
+	FreshSeeds int    `placeholder:"N" default:"5" help:"Fresh seeds to score them on (default: ${default})."`
+	Seed       int    `placeholder:"N" default:"1" help:"The seed of the search and its trials (default: ${default})."`
+	Parallel   int    `placeholder:"N" help:"Trials at a time (default: one a core, or what the workers take)."`
+	Temporal   string `placeholder:"HOST:PORT" help:"Send trials to 'gyrogym worker' through this Temporal server."`
 	Out        string `placeholder:"DIR" help:"The study's folder (default: runs/tune-ENV-AGENT)."`
 	overwriteFlag
 }

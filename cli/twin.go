@@ -18,7 +18,7 @@ type twinCmd struct {
 	Simulate    twinSimulateCmd    `cmd:"" help:"Simulate time-of-flight shots of a lattice condensate."`
 	Inspect     twinInspectCmd     `cmd:"" help:"Summarise a file or folder of shots, as stored."`
 	Train       twinTrainCmd       `cmd:"" help:"Learn a twin from force-free shots."`
-	Calibrate   twinCalibrateCmd   `cmd:"" help:"Fix a model's λ, matched filter and scale from shots under a known force."`
+	Calibrate   twinCalibrateCmd   `cmd:"" help:"Fix a model's λ, matched filter and scale from a known force."`
 	Score       twinScoreCmd       `cmd:"" help:"Print each detector's signal for each shot, as CSV."`
 	Sensitivity twinSensitivityCmd `cmd:"" help:"Compare the detectors on fresh shots, with and without a force."`
 }

@@ -42,7 +42,8 @@ func (c twinCalibrateCmd) Run(ctx context.Context, con *console) error {
 		rows := [][]string{
 			{"force", fmt.Sprintf("%g N, on %d shots", k.Force, k.Shots)},
 			{"direction", fmt.Sprintf("%.0f° (0° is toward later columns, 90° toward later rows)", k.Angle)},
-			{"matched", fmt.Sprintf("%.3g N of scatter a shot; its scale is good to %.1f%%", k.Resolution, 100*k.ScaleError)},
+			{"matched", fmt.Sprintf("%.3g N of scatter a shot; its scale is good to %.1f%%",
+				k.Resolution, 100*k.ScaleError)},
 		}
 		if slices.Contains(m.Detectors(), twin.GAN) {
 			rows = append(rows, []string{"λ", fmt.Sprintf("%.2f", k.Lambda)})

@@ -16,7 +16,8 @@ type twinScoreCmd struct {
 }
 
 func (twinScoreCmd) Help() string {
-	return `The columns com, com_smoothed and peaks are in resampled pixels, gan and pca are anomaly scores, and matched is in newtons.
+	return `The columns com, com_smoothed and peaks are in resampled pixels, gan and pca are anomaly scores,
+and matched is in newtons.
 A shot without atoms has NaN in each.
 
 Example:

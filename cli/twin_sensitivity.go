@@ -15,18 +15,19 @@ import (
 type twinSensitivityCmd struct {
 	Model  string   `arg:"" help:"The model's folder."`
 	Free   string   `arg:"" help:"Force-free shots, in the order in which they were taken."`
-	Pushed []string `arg:"" name:"newtons=shots" sep:"none" help:"A force and shots under it. Several show where the response is linear."`
+	Pushed []string `arg:"" name:"newtons=shots" sep:"none" help:"A force and shots under it. Several test linearity."`
 
 	Cycle       twinSeconds `required:"" placeholder:"38s" help:"The time from one shot to the next."`
 	Report      string      `placeholder:"FILE.html" help:"Write a report."`
-	PushTime    twinSeconds `placeholder:"1ms" help:"How long the forces acted, for the report to plot the response against the impulse."`
-	Curve       string      `placeholder:"SHOTS" help:"The model's training shots: train again on a third of them, a ninth, and so on, to show what more shots would bring."`
-	Calibration string      `placeholder:"SHOTS" help:"The model's calibration shots, to calibrate each model of --curve."`
+	PushTime    twinSeconds `placeholder:"1ms" help:"How long the forces acted, to plot against the impulse."`
+	Curve       string      `placeholder:"SHOTS" help:"The model's training shots, for a learning curve."`
+	Calibration string      `placeholder:"SHOTS" help:"Its calibration shots, for each model of --curve."`
 	overwriteFlag
 }
 
 func (twinSensitivityCmd) Help() string {
 	return `No shot may have served for training or calibration. Put -- before the arguments if a force is negative.
+--curve trains again on a third of the shots, a ninth, and so on, to show what more shots would bring.
 
 Example:
 
@@ -75,7 +76,9 @@ func (c twinSensitivityCmd) Run(ctx context.Context, con *console) error {
 	return guard.Write(ctx, output.File{Path: c.Report, Kind: output.Report, Write: page.WriteHTML})
 }
 
-func (c twinSensitivityCmd) trial(ctx context.Context, con *console, p shots.Preparation) (trial twin.Trial, err error) {
+func (c twinSensitivityCmd) trial(
+	ctx context.Context, con *console, p shots.Preparation,
+) (trial twin.Trial, err error) {
 	if len(c.Pushed) > twin.MaxPushes {
 		return trial, input.Errorf("%d forces are over the limit of %d", len(c.Pushed), twin.MaxPushes)
 	}

@@ -22,7 +22,8 @@ type twinSimulateCmd struct {
 }
 
 func (twinSimulateCmd) Help() string {
-	return "Example:\n\n\tgyrogym twin simulate --out pushed --shots 200 --force 2e-26" + describeSettings(tof.Default())
+	return "Example:\n\n\tgyrogym twin simulate --out pushed --shots 200 --force 2e-26" +
+		describeSettings(tof.Default())
 }
 
 func (c twinSimulateCmd) Run(ctx context.Context, con *console) error {
@@ -47,7 +48,11 @@ func (c twinSimulateCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	q := s.Quasimomentum(force)
-	return con.result(map[string]any{"out": c.Out, "shots": c.Shots, "force": force, "quasimomentum": q, "seed": *c.Seed, "simulated": true}, func(w io.Writer) {
-		fmt.Fprintf(w, "%s: %d simulated shots under %g N (q = %.3g photon momenta), seed %d\n", c.Out, c.Shots, force, q, *c.Seed)
+	object := map[string]any{
+		"out": c.Out, "shots": c.Shots, "force": force, "quasimomentum": q, "seed": *c.Seed, "simulated": true,
+	}
+	return con.result(object, func(w io.Writer) {
+		fmt.Fprintf(w, "%s: %d simulated shots under %g N (q = %.3g photon momenta), seed %d\n",
+			c.Out, c.Shots, force, q, *c.Seed)
 	})
 }

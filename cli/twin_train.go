@@ -19,19 +19,25 @@ type twinTrainCmd struct {
 	Out    string `placeholder:"MODEL" help:"A new folder for the model."`
 	Resume string `placeholder:"MODEL" help:"Finish an interrupted training. Give the shots only if they have moved."`
 
-	Detectors string   `placeholder:"A,B" help:"Any of com, com_smoothed, peaks, gan, pca, matched (the default is these six) and pca_focused."`
-	ROI       string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region; X and Y are its first column and row, from 0."`
-	Frames    []string `placeholder:"NAME" help:"Each shot's raw frames, from which to make optical density: their order, such as atoms,light,dark, or words that their names hold, such as with,without,bg."`
+	Detectors string   `placeholder:"A,B" help:"The detectors (default: all but pca_focused)."`
+	ROI       string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region, from column X and row Y (from 0)."`
+	Frames    []string `placeholder:"NAME" help:"Each shot's raw frames, from which to make optical density."`
 	Seed      string   `placeholder:"N" help:"The seed (default: 0)."`
 	Steps     string   `placeholder:"N" xor:"budget" help:"The GAN's budget in steps."`
 	Epochs    string   `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`
-	Seconds   string   `placeholder:"N" xor:"budget" help:"Its budget in seconds. Such a run cannot be repeated exactly."`
+	Seconds   string   `placeholder:"N" xor:"budget" help:"Its budget in seconds. Such a run is not repeatable."`
 	twinSet
 	overwriteFlag
 }
 
 func (twinTrainCmd) Help() string {
-	return "Example:\n\n\tgyrogym twin train free --roi 200,180,256,256 --frames atoms,light,dark --out model" + describeSettings(twin.DefaultSettings())
+	return `The detectors are com, com_smoothed, peaks, gan, pca, matched and pca_focused. --frames gives the frames'
+order, such as atoms,light,dark, or words that their names hold, such as with,without,bg.
+
+Example:
+
+	gyrogym twin train free --roi 200,180,256,256 --frames atoms,light,dark --out model` +
+		describeSettings(twin.DefaultSettings())
 }
 
 func (c twinTrainCmd) Run(ctx context.Context, con *console) error {
@@ -58,19 +64,23 @@ func (c twinTrainCmd) Run(ctx context.Context, con *console) error {
 			{"peaks", fmt.Sprintf("%d followed", t.Peaks)},
 		}
 		if g := t.GAN; g != nil {
-			rows = append(rows,
-				[]string{"gan", fmt.Sprintf("step %d of %d kept; its shots vary %.0f%% as much as real ones", g.Kept.Step, g.Steps, 100*g.Spread)},
-				[]string{"held-out residual", fmt.Sprintf("%.4g (the linear twin's: %.4g)", g.Kept.Residual, g.LinearResidual)})
+			kept := fmt.Sprintf("step %d of %d kept; its shots vary %.0f%% as much as real ones",
+				g.Kept.Step, g.Steps, 100*g.Spread)
+			residual := fmt.Sprintf("%.4g (the linear twin's: %.4g)", g.Kept.Residual, g.LinearResidual)
+			rows = append(rows, []string{"gan", kept}, []string{"held-out residual", residual})
 		}
 		printTable(w, rows)
 	})
 }
 
 func (c twinTrainCmd) train(ctx context.Context, con *console) (*twin.Model, error) {
-	flags := given(settings.Values{"detectors": c.Detectors, "seed": c.Seed, "steps": c.Steps, "epochs": c.Epochs, "seconds": c.Seconds})
+	flags := given(settings.Values{
+		"detectors": c.Detectors, "seed": c.Seed, "steps": c.Steps, "epochs": c.Epochs, "seconds": c.Seconds,
+	})
 	if c.Resume != "" {
 		if len(flags)+len(c.Set)+len(c.Frames)+len(c.ROI)+len(c.Out) > 0 {
-			return nil, input.Errorf("--resume goes on with the training's own folder and settings, and takes no others")
+			return nil, input.Errorf(
+				"--resume goes on with the training's own folder and settings, and takes no others")
 		}
 		if err := c.guard().CheckUpdate(c.Resume, output.Model); err != nil && twin.Unfinished(c.Resume) {
 			return nil, err

@@ -88,7 +88,7 @@ func Statistics(e Env) []*Moments {
 	return statistics
 }
 
-// Freeze prepares e for judging a policy: its wrappers normalise observations with a fixed copy of
+// Freeze prepares e for evaluating a policy: its wrappers normalise observations with a fixed copy of
 // the statistics from training, and leave rewards as they are. Without such wrappers it does nothing.
 func Freeze(e Env, statistics []*Moments) error {
 	for _, n := range normalizers(e) {
@@ -100,7 +100,8 @@ func Freeze(e Env, statistics []*Moments) error {
 func setStatistics(e Env, statistics []*Moments) error {
 	own := Statistics(e)
 	if len(own) != len(statistics) {
-		return fmt.Errorf("the environment has %d normalising wrappers, and the saved statistics are for %d", len(own), len(statistics))
+		return fmt.Errorf("the environment has %d normalising wrappers, and the saved statistics are for %d",
+			len(own), len(statistics))
 	}
 	for i, moments := range own {
 		if err := moments.Set(statistics[i]); err != nil {

@@ -72,7 +72,8 @@ const MaxBytes = 8 << 30
 // Replicate returns first, which Make built from the same ID and values, and more like it: count in all.
 func Replicate(first Env, count int, id string, values settings.Values) ([]Env, error) {
 	if bytes := count * first.Spec().Bytes; bytes > MaxBytes {
-		return nil, input.Errorf("%d environments with these settings need %d MB, past the limit of %d", count, bytes>>20, MaxBytes>>20)
+		return nil, input.Errorf("%d environments with these settings need %d MB, past the limit of %d",
+			count, bytes>>20, MaxBytes>>20)
 	}
 	envs := []Env{first}
 	for len(envs) < count {

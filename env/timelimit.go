@@ -39,7 +39,8 @@ func (t *timeLimit) Step(action []float32) (Step, error) {
 	if err != nil {
 		return step, err
 	}
-	if t.left--; t.left == 0 {
+	t.left--
+	if t.left == 0 {
 		step.Truncated = true
 	}
 	if step.Done() {

@@ -84,7 +84,8 @@ func (v *Vector) Statistics() []*Moments { return Statistics(v.members[0].env) }
 func (v *Vector) Step(actions []float32) ([]Transition, error) {
 	dim := v.spec.Action.Dim()
 	if len(actions) != dim*v.Len() {
-		return nil, fmt.Errorf("%w: got %d numbers for %d environments of %v", ErrAction, len(actions), v.Len(), v.spec.Action)
+		return nil, fmt.Errorf("%w: got %d numbers for %d environments of %v",
+			ErrAction, len(actions), v.Len(), v.spec.Action)
 	}
 	for i := range v.members {
 		if action := actions[i*dim:][:dim]; !v.spec.Action.Contains(action) {
@@ -138,7 +139,8 @@ func (m *member) step(action []float32, spec *Spec) (Step, error) {
 	}
 	switch {
 	case len(step.Obs) != spec.Observation.Dim():
-		return step, fmt.Errorf("the environment gave %d numbers for an observation in %v", len(step.Obs), spec.Observation)
+		return step, fmt.Errorf("the environment gave %d numbers for an observation in %v",
+			len(step.Obs), spec.Observation)
 	case math.IsNaN(step.Reward) || math.IsInf(step.Reward, 0):
 		return step, fmt.Errorf("the environment gave the reward %v", step.Reward)
 	case m.episode.Steps >= spec.MaxSteps && !step.Done():

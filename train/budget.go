@@ -13,7 +13,7 @@ const maxEpisodes = 10_000_000
 type Budget struct {
 	Episodes int     `range:"[1,1e7]" help:"training episodes, or a planner's rounds"`
 	Steps    int     `range:"[1,1e15]" help:"simulated steps, a planner's included"`
-	Seconds  float64 `range:"(0,1e7]" help:"time on the clock"`
+	Seconds  float64 `range:"(0,1e7]" help:"wall time"`
 }
 
 var (

@@ -56,7 +56,8 @@ func (r *Run) writeCheckpoint(w io.Writer) error {
 	if _, err := io.WriteString(summed, checkpointMagic); err != nil {
 		return err
 	}
-	if err := gob.NewEncoder(summed).Encode(checkpointHead{r.config.identity(), r.state, source, envs.Bytes(), !resumes}); err != nil {
+	head := checkpointHead{r.config.identity(), r.state, source, envs.Bytes(), !resumes}
+	if err := gob.NewEncoder(summed).Encode(head); err != nil {
 		return err
 	}
 	if resumes {
@@ -99,7 +100,8 @@ func (r *Run) readCheckpoint(path string) error {
 		return err
 	}
 	r.state = head.Run
-	if err := errors.Join(r.source.UnmarshalBinary(head.Source), r.envs.LoadState(bytes.NewReader(head.Envs))); err != nil {
+	envs := bytes.NewReader(head.Envs)
+	if err := errors.Join(r.source.UnmarshalBinary(head.Source), r.envs.LoadState(envs)); err != nil {
 		return err
 	}
 	if n := len(r.state.Episodes); n > 0 {

@@ -24,7 +24,7 @@ type Config struct {
 	Agent string `help:"the agent's name"`
 	Seed  int    `range:"[0,1e15]" help:"the source of every random stream"`
 	Budget
-	EvalEpisodes int `range:"[1,100000]" help:"episodes over which the final policy is judged"`
+	EvalEpisodes int `range:"[1,100000]" help:"episodes over which the final policy is evaluated"`
 
 	EnvSettings   settings.Values `toml:"-"` // every env.* setting, without the prefix
 	AgentSettings settings.Values `toml:"-"`

@@ -12,7 +12,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/tensorboard"
 )
 
-// writeMetrics leaves out the clock, so that equal runs give equal files.
+// writeMetrics leaves out the wall time, so that equal runs give equal files.
 func (r *Run) writeMetrics(w io.Writer) error {
 	header := []any{"episode", "steps", "updates", "length", "return"}
 	if r.designs() {

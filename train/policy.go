@@ -27,7 +27,9 @@ func (f *Folder) savePolicy() error {
 		return nil
 	}
 	if statistics := f.run.envs.Statistics(); len(statistics) > 0 {
-		err := f.update(normalizerFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(normalizers{1, statistics}) })
+		err := f.update(normalizerFile, func(w io.Writer) error {
+			return json.NewEncoder(w).Encode(normalizers{1, statistics})
+		})
 		if err != nil {
 			return err
 		}

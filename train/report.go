@@ -9,7 +9,7 @@ import (
 )
 
 // NoEpisode tells the user of a run that has no best episode.
-const NoEpisode = "No training episode ended, so there is no best episode: only the final policy was judged."
+const NoEpisode = "No training episode ended, so there is no best episode: only the final policy was evaluated."
 
 // WriteReport writes the folder's report: the first sections, the learning curve, the last sections, and the settings.
 func (f *Folder) WriteReport(result *Result, first, last []report.Section) error {
@@ -36,7 +36,8 @@ func (r *Run) learningSection(result *Result) report.Section {
 	sum, stride := 0.0, 1+len(episodes)/5000
 	for i, e := range episodes {
 		x := float64(e.Steps)
-		if sum += e.Score; i >= window {
+		sum += e.Score
+		if i >= window {
 			sum -= episodes[i-window].Score
 		}
 		last := i == len(episodes)-1
@@ -63,7 +64,8 @@ func (r *Run) learningSection(result *Result) report.Section {
 	if result.Final == nil {
 		blocks = append(blocks, report.Warning("Training diverged, and was stopped."))
 	} else if progress := r.Progress(); progress < 1 {
-		blocks = append(blocks, report.Warning(fmt.Sprintf("Training was interrupted at %.0f%% of its budget.", 100*progress)))
+		warning := fmt.Sprintf("Training was interrupted at %.0f%% of its budget.", 100*progress)
+		blocks = append(blocks, report.Warning(warning))
 	}
 	if result.Final != nil && result.Episodes == 0 {
 		blocks = append(blocks, report.Warning(NoEpisode))
@@ -72,7 +74,10 @@ func (r *Run) learningSection(result *Result) report.Section {
 		report.Facts{
 			{Label: "Mean return", Value: report.Number(result.MeanReturn), Note: "final policy, no exploration"},
 			{Label: "Episodes", Value: fmt.Sprint(result.Episodes), Note: fmt.Sprintf("%d steps", result.Steps)},
-			{Label: "Seconds", Value: fmt.Sprintf("%.1f", result.Seconds), Note: fmt.Sprintf("%d updates", result.Updates)},
+			{
+				Label: "Seconds", Value: fmt.Sprintf("%.1f", result.Seconds),
+				Note: fmt.Sprintf("%d updates", result.Updates),
+			},
 		},
 		curve,
 	)}

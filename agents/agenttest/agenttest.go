@@ -12,7 +12,7 @@ import (
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
-// A learner is judged from minSteps on, when luck no longer decides, and fails after maxSteps.
+// A learner is evaluated from minSteps on, when luck no longer decides, and fails after maxSteps.
 const minSteps, maxSteps = 2000, 32_000
 
 // A Builder makes a new agent.
@@ -70,7 +70,7 @@ func VerifyLearning(build Builder, space spaces.Space) error {
 			if err := s.train(minSteps); err != nil {
 				return err
 			}
-			if err = p.judge(s); err == nil {
+			if err = p.evaluate(s); err == nil {
 				break
 			} else if s.steps >= maxSteps {
 				return err

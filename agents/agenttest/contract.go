@@ -51,7 +51,9 @@ func Verify(build Builder, space spaces.Space) error {
 			_, err := p.policy(s)
 			return s, err
 		}},
-		{"SaveState or LoadState misses something", true, func(s *session) (*session, error) { return resume(s, fresh) }},
+		{"SaveState or LoadState misses something", true, func(s *session) (*session, error) {
+			return resume(s, fresh)
+		}},
 	} {
 		s, err := run(variant.private, variant.between)
 		if err != nil {
@@ -110,7 +112,8 @@ func checkPolicy(p probe, trained *session, fresh func(seed uint64) (*session, e
 	want, wantErr := p.policy(trained)
 	got, err := p.policy(s)
 	if !slices.Equal(got, want) {
-		return errors.New("a reloaded policy acts differently: SavePolicy must hold all that Act needs, a normaliser too")
+		return errors.New(
+			"a reloaded policy acts differently: SavePolicy must hold all that Act needs, a normaliser too")
 	}
 	return errors.Join(wantErr, err)
 }

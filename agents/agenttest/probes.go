@@ -52,7 +52,8 @@ func probes() []probe {
 		{"truncation", known(dilemma(move{next: rich, truncated: true}, end(0.5),
 			"a truncated step must take the value of its own Next, not zero or that of the following reset"))},
 		{"termination", known(dilemma(
-			move{reward: 1, next: poor, terminated: true, truncated: true}, move{next: rich, terminated: true, truncated: true},
+			move{reward: 1, next: poor, terminated: true, truncated: true},
+			move{next: rich, terminated: true, truncated: true},
 			"nothing follows a terminated step, even if it is also truncated"))},
 	}
 }
@@ -83,7 +84,8 @@ func (p *probeEnv) Spec() env.Spec {
 func (p *probeEnv) Reset(seed uint64) []float32 {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	for {
-		if p.state = rng.IntN(len(p.states)); p.states[p.state].start {
+		p.state = rng.IntN(len(p.states))
+		if p.states[p.state].start {
 			return p.observe(p.state)
 		}
 	}
@@ -101,8 +103,8 @@ func (p probe) observe(state int) []float32 {
 	return obs
 }
 
-// judge returns the first wrong choice of the greedy policy.
-func (p probe) judge(s *session) error {
+// evaluate returns the first wrong choice of the greedy policy.
+func (p probe) evaluate(s *session) error {
 	for i, state := range p.states {
 		action, err := s.greedy(p.observe(i))
 		if err != nil {

@@ -69,17 +69,19 @@ func (s *session) step() (ended bool, err error) {
 	if s.private {
 		transitions = slices.Clone(transitions)
 		for i, t := range transitions {
-			transitions[i].Obs, transitions[i].Action, transitions[i].Next = slices.Clone(t.Obs), slices.Clone(t.Action), slices.Clone(t.Next)
+			t.Obs, t.Action, t.Next = slices.Clone(t.Obs), slices.Clone(t.Action), slices.Clone(t.Next)
+			transitions[i] = t
 		}
 	}
 	ended = transitions[0].Terminated || transitions[0].Truncated
-	if err = s.batcher.ObserveBatch(transitions); ended {
+	err = s.batcher.ObserveBatch(transitions)
+	if ended {
 		s.startEpisode()
 	}
 	return ended, err
 }
 
-// train takes at least that many steps, and stops between episodes, as training does to judge or save.
+// train takes at least that many steps, and stops between episodes, as training does to evaluate or save.
 func (s *session) train(steps int) error {
 	for goal := s.steps + steps; ; {
 		if ended, err := s.step(); err != nil || ended && s.steps >= goal {

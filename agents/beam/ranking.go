@@ -8,7 +8,8 @@ type ranking []float64
 
 // highest returns the indices of up to k of the highest values that are not unfit, in increasing order of index.
 func (r *ranking) highest(values []float64, k int) []node {
-	if k = min(k, len(values)); k == 0 {
+	k = min(k, len(values))
+	if k == 0 {
 		return nil
 	}
 	*r = append((*r)[:0], values...)

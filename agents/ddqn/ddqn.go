@@ -55,7 +55,8 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 	if a.replay, err = replay.New(spec, memory); err != nil {
 		return nil, fmt.Errorf("agent.replay_size: %w", err)
 	}
-	if a.online, err = nn.New(s.Settings, nn.MLP(spec.Observation.Dim(), s.Hidden, a.outputs, nn.ReLU), rng); err != nil {
+	layers := nn.MLP(spec.Observation.Dim(), s.Hidden, a.outputs, nn.ReLU)
+	if a.online, err = nn.New(s.Settings, layers, rng); err != nil {
 		return nil, err
 	}
 	a.target = a.online.Clone()
@@ -65,7 +66,8 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		a.optimizer = nn.NewAdam(s.LearningRate, 0.9, 0.999, 1e-8, a.online)
 	}
 	a.optimizer.MaxNorm = s.MaxGradNorm
-	a.action, a.deltas, a.gradient = make([]float32, 1), make([]float32, s.BatchSize), make([]float32, max(s.BatchSize, s.Imitate)*a.outputs)
+	a.action, a.deltas = make([]float32, 1), make([]float32, s.BatchSize)
+	a.gradient = make([]float32, max(s.BatchSize, s.Imitate)*a.outputs)
 	return a, nil
 }
 
@@ -140,7 +142,7 @@ func (a *Agent) update(batch *replay.Batch) error {
 }
 
 // targets returns y = r + γⁿ·Q_target(s′, a′). It is the online network that chooses a′: letting one network
-// both choose and judge would overrate whichever action its noise favours.
+// both choose and evaluate would overrate whichever action its noise favours.
 func (a *Agent) targets(batch *replay.Batch) []float32 {
 	online, target, y := a.online.Forward(batch.Next), a.target.Forward(batch.Next), a.deltas
 	for i := range y {

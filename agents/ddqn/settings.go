@@ -15,8 +15,8 @@ type Settings struct {
 	Dueling bool  `help:"learn a state's value and each action's advantage apart" search:"choice:false,true"`
 
 	Gamma       float64 `help:"discount per step" range:"[0,1]" search:"linear:0.8,0.995"`
-	NStep       int     `toml:"n_step" help:"rewards summed before the target network's value takes over" range:"[1,1000]" search:"int:1,6"`
-	Tau         float64 `help:"share of its own weights that the target network keeps at each update" range:"[0,1)" search:"linear:0.9,0.998"`
+	NStep       int     `toml:"n_step" help:"rewards summed before bootstrapping" range:"[1,1000]" search:"int:1,6"`
+	Tau         float64 `help:"share of the target network kept per update" range:"[0,1)" search:"linear:0.9,0.998"`
 	Loss        string  `help:"squared, or Huber's (linear beyond an error of 1)" choices:"squared,huber"`
 	RewardScale float64 `help:"factor on the rewards that the agent learns from" range:"(0,1e6]"`
 
@@ -39,7 +39,7 @@ type Settings struct {
 	EpsilonEnd   float64 `help:"the last share of random actions" range:"[0,1]" search:"log:0.005,0.1"`
 	EpsilonDecay float64 `help:"how far that share falls with each episode" range:"[0,1]" search:"log:0.002,0.05"`
 
-	Imitate       int     `help:"steps of the best episode so far that each update also learns to repeat; for tasks without chance" range:"[0,4096]"`
+	Imitate       int     `help:"steps of the best episode imitated per update; for deterministic tasks" range:"[0,4096]"`
 	ImitateAfter  int     `help:"steps before that begins" range:"[0,1e12]"`
 	ImitateMargin float64 `help:"how far the Q of its action should exceed the others'" range:"(0,)"`
 	ImitateWeight float64 `help:"the weight of that loss" range:"(0,)"`

@@ -19,11 +19,11 @@ import (
 
 // Settings are the agent.* keys of "grape".
 type Settings struct {
-	Start      string  `choices:"random,chirp,two-path" file:"true" help:"how the first attempt starts, or a protocol file"`
-	Stages     int     `range:"[1,100]" search:"int:2,10" help:"objectives in an attempt, from the easiest to the true one"`
+	Start      string  `choices:"random,chirp,two-path" file:"true" help:"how attempt 1 starts, or a protocol file"`
+	Stages     int     `range:"[1,100]" search:"int:2,10" help:"objectives in an attempt, from easiest to true"`
 	Iterations int     `range:"[1,1000000]" search:"int:100,2000" help:"the most gradients in a stage"`
 	Background float64 `range:"[0,1]" search:"log:1e-3,1e-1" help:"population added to every order at first"`
-	Quantum    float64 `range:"[0,1]" search:"linear:0,0.9" help:"share of quantum information early in a fresh attempt"`
+	Quantum    float64 `range:"[0,1]" search:"linear:0,0.9" help:"share of quantum information early in an attempt"`
 	Narrow     float64 `range:"(0,1]" search:"log:0.05,1" help:"share of σ_p early in a fresh attempt"`
 	Coarse     float64 `range:"(0,1]" help:"share of the environment's quasimomenta at first"`
 	Revisit    float64 `range:"[0,1]" help:"share of later attempts that perturb the best protocol"`
@@ -34,7 +34,8 @@ var tables embed.FS
 
 func init() {
 	defaults := Settings{
-		Start: "chirp", Stages: 5, Iterations: 500, Background: 0.02, Quantum: 0.5, Narrow: 1, Coarse: 0.5, Revisit: 0.5,
+		Start: "chirp", Stages: 5, Iterations: 500,
+		Background: 0.02, Quantum: 0.5, Narrow: 1, Coarse: 0.5, Revisit: 0.5,
 	}
 	entry := agents.Register("grape", defaults, newAgent)
 	entry.Summary, entry.Tables = "a planner: adjoint gradients and bounded quasi-Newton ascent", tables

@@ -52,10 +52,13 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 	}
 	obsDim, actionDim, size := spec.Observation.Dim(), spec.Action.Dim(), s.Envs*s.Horizon
 	if limit := maxRollout / (obsDim + actionDim + rolloutOverhead); size > limit {
-		return nil, input.Errorf("agent.envs × agent.horizon is %d steps, above the limit of %d for this environment", size, limit)
+		return nil, input.Errorf("agent.envs × agent.horizon is %d steps, above the limit of %d for this environment",
+			size, limit)
 	}
 	if limit := maxRollout / (obsDim + actionDim); s.ImitateWeight > 0 && spec.MaxSteps > limit/s.Envs {
-		return nil, input.Errorf("agent.imitate_weight keeps whole episodes: agent.envs × %d steps is above the limit of %d", spec.MaxSteps, limit)
+		return nil, input.Errorf(
+			"agent.imitate_weight keeps whole episodes: agent.envs × %d steps is above the limit of %d",
+			spec.MaxSteps, limit)
 	}
 	s.BatchSize = min(s.BatchSize, size)
 	policy, err := newDistribution(spec.Action, s.Spread)
@@ -77,9 +80,11 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 			Rollout: newRollout(size, obsDim, actionDim), Discounted: make([]float32, s.Envs),
 			Seen: env.NewMoments(obsDim), Returns: env.NewMoments(1), Playing: make([]episode, s.Envs),
 		},
-		actions: make([]float32, s.Envs*actionDim), row: make([]float32, obsDim), order: make([]int, size), picked: make([]int, (s.BatchSize+3)/4),
-		inputs: make([]float32, s.BatchSize*obsDim), dOutputs: make([]float32, s.BatchSize*policy.outputs()), dValues: make([]float32, s.BatchSize),
-		values: make([]float64, size), advantages: make([]float64, size), weights: make([]float64, s.BatchSize),
+		actions: make([]float32, s.Envs*actionDim), row: make([]float32, obsDim),
+		order: make([]int, size), picked: make([]int, (s.BatchSize+3)/4),
+		inputs: make([]float32, s.BatchSize*obsDim), dOutputs: make([]float32, s.BatchSize*policy.outputs()),
+		dValues: make([]float32, s.BatchSize),
+		values:  make([]float64, size), advantages: make([]float64, size), weights: make([]float64, s.BatchSize),
 	}
 	trained := []nn.Part{actor, critic}
 	if g, ok := policy.(*gaussian); ok {
@@ -128,7 +133,8 @@ func (a *Agent) ActBatch(obs []float32) []float32 {
 	outputs := a.actor.Forward(a.normalize(r.Obs[r.Len*a.obsDim:][:len(obs)], obs))
 	for i := range n {
 		t := r.Len + i
-		r.Steps[t].LogProb = a.policy.sample(row(a.actions, i, a.actionDim), row(r.Draws, t, a.actionDim), row(outputs, i, width), a.rng)
+		action, draws := row(a.actions, i, a.actionDim), row(r.Draws, t, a.actionDim)
+		r.Steps[t].LogProb = a.policy.sample(action, draws, row(outputs, i, width), a.rng)
 	}
 	return a.actions[:n*a.actionDim]
 }
@@ -159,7 +165,8 @@ func (a *Agent) ObserveBatch(ts []env.Transition) error {
 		}
 	}
 	a.Steps += len(ts)
-	if r.Len += len(ts); !last {
+	r.Len += len(ts)
+	if !last {
 		return nil
 	}
 	r.Len = 0

@@ -10,7 +10,7 @@ type rollout struct {
 
 type step struct {
 	LogProb, Reward float64
-	Cut             bool    // the environment's next row does not continue this step: an episode or the rollout has ended
+	Cut             bool    // the next row does not continue this step: an episode or the rollout has ended
 	Beyond          float64 // the value of what follows a cut, which is zero after a termination
 }
 

@@ -19,16 +19,17 @@ type Settings struct {
 	Epochs    int `help:"passes over each rollout" range:"[1,1000]" search:"int:2,10"`
 	BatchSize int `help:"steps in a minibatch" range:"[2,4096]" search:"choice:64,128,256,512"`
 
-	LearningRate  float64 `help:"Adam's step size" range:"(0,1]" search:"log:1e-4,5e-3"`
-	AnnealSteps   int     `help:"steps over which the learning rate and the entropy bonus fall to a twentieth, and imitation sets in; 0 for never" range:"[0,inf)"`
+	LearningRate float64 `help:"Adam's step size" range:"(0,1]" search:"log:1e-4,5e-3"`
+	AnnealSteps  int     `help:"steps to anneal step size, entropy and imitation; 0 for never" range:"[0,inf)"`
+
 	Gamma         float64 `help:"discount per step" range:"[0,1]" search:"choice:0.9,0.95,0.98,0.99,0.995"`
-	Lambda        float64 `help:"advantages trust the critic (0) or the rewards seen (1)" range:"[0,1]" search:"linear:0.6,1"`
-	Clip          float64 `help:"how far an action's probability ratio may profit from leaving 1" range:"(0,1]" search:"linear:0.1,0.4"`
+	Lambda        float64 `help:"GAE: trust the critic (0) or the rewards (1)" range:"[0,1]" search:"linear:0.6,1"`
+	Clip          float64 `help:"clip range of the probability ratio" range:"(0,1]" search:"linear:0.1,0.4"`
 	Entropy       float64 `help:"weight of the entropy bonus" range:"[0,10]" search:"log:1e-4,1e-1"`
 	ImitateWeight float64 `help:"weight of imitating the best episode, for tasks without chance" range:"[0,10]"`
 	ValueWeight   float64 `help:"weight of the critic's loss" range:"(0,100]"`
 	MaxGradNorm   float64 `help:"a longer gradient is shortened to this; 0 for never" range:"[0,inf)"`
-	Spread        float64 `help:"first standard deviation of a Box action, in half-widths of the box" range:"[0.001,10]"`
+	Spread        float64 `help:"first standard deviation of a Box action, in half-widths" range:"[0.001,10]"`
 
 	NormalizeObservation bool `help:"standardise observations by their running moments"`
 	NormalizeReward      bool `help:"divide rewards by the running deviation of their discounted sum"`

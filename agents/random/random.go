@@ -16,23 +16,23 @@ func init() {
 }
 
 type agent struct {
-	space             spaces.Space
-	training, judging *rand.Rand
-	action            []float32
+	space                spaces.Space
+	training, evaluating *rand.Rand
+	action               []float32
 }
 
 // New returns an agent that samples the action space, whether it explores or not.
 func New(spec env.Spec, rng *rand.Rand) agents.Agent {
-	// Being judged must not disturb the stream that training draws from.
-	judging := rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))
-	return &agent{spec.Action, rng, judging, make([]float32, spec.Action.Dim())}
+	// Being evaluated must not disturb the stream that training draws from.
+	evaluating := rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))
+	return &agent{spec.Action, rng, evaluating, make([]float32, spec.Action.Dim())}
 }
 
 func (a *agent) Act(_ []float32, explore bool) []float32 {
 	if explore {
 		a.space.Sample(a.action, a.training)
 	} else {
-		a.space.Sample(a.action, a.judging)
+		a.space.Sample(a.action, a.evaluating)
 	}
 	return a.action
 }

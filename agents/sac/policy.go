@@ -24,7 +24,8 @@ type draws struct {
 }
 
 func newDraws(rows, dim int) draws {
-	return draws{dim, make([]float32, rows*dim), make([]float32, rows), make([]float32, rows*dim), make([]bool, rows*dim)}
+	n := rows * dim
+	return draws{dim, make([]float32, n), make([]float32, rows), make([]float32, n), make([]bool, n)}
 }
 
 func (d *draws) sample(outputs []float32, rng *rand.Rand) {
@@ -39,7 +40,8 @@ func (d *draws) sample(outputs []float32, rng *rand.Rand) {
 			u := float64(output[j]) + offset
 			e := math.Exp(-2 * math.Abs(u))
 			logSlope := 2 * (math.Ln2 - math.Abs(u) - math.Log(1+e))
-			d.actions[at], d.offsets[at], d.clamped[at] = float32(math.Copysign((1-e)/(1+e), u)), float32(offset), logStd != output[d.dim+j]
+			d.actions[at] = float32(math.Copysign((1-e)/(1+e), u))
+			d.offsets[at], d.clamped[at] = float32(offset), logStd != output[d.dim+j]
 			logProb -= z*z/2 + float64(logStd) + logRoot2Pi + logSlope
 		}
 		d.logProbs[i] = float32(logProb)

@@ -40,8 +40,10 @@ type counts struct{ Steps, Gradients int64 }
 // New returns an untrained agent.
 func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 	box, ok := spec.Action.(spaces.Box)
-	if !ok || slices.ContainsFunc(slices.Concat(box.Low, box.High), func(x float32) bool { return math.IsInf(float64(x), 0) }) {
-		return nil, fmt.Errorf("%w: sac needs Box actions with finite bounds, not %v", agents.ErrUnsupported, spec.Action)
+	infinite := func(x float32) bool { return math.IsInf(float64(x), 0) }
+	if !ok || slices.ContainsFunc(slices.Concat(box.Low, box.High), infinite) {
+		return nil, fmt.Errorf("%w: sac needs Box actions with finite bounds, not %v",
+			agents.ErrUnsupported, spec.Action)
 	}
 	err := settings.Check(s, "agent.")
 	if err != nil {
@@ -56,7 +58,8 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		pairs: perBatch(obsDim + actionDim), dPairs: perBatch(obsDim + actionDim),
 		y: perBatch(1), dQ: perBatch(1), dActions: perBatch(actionDim), dOutputs: perBatch(2 * actionDim),
 	}
-	if a.replay, err = replay.New(spec, replay.Settings{Capacity: s.ReplaySize, Gamma: s.Gamma, Steps: s.NStep}); err != nil {
+	memory := replay.Settings{Capacity: s.ReplaySize, Gamma: s.Gamma, Steps: s.NStep}
+	if a.replay, err = replay.New(spec, memory); err != nil {
 		return nil, fmt.Errorf("agent.replay_size: %w", err)
 	}
 	if a.actor, err = nn.New(s.Settings, nn.MLP(obsDim, s.Hidden, 2*actionDim, nn.ReLU), rng); err != nil {
@@ -100,14 +103,16 @@ func (a *Agent) Observe(t env.Transition) error {
 	a.box.ToUnit(a.unit, t.Action)
 	t.Action = a.unit
 	a.replay.Add(t)
-	if a.Steps++; a.Steps < int64(a.s.Warmup) || a.Steps%int64(a.s.UpdateEvery) != 0 || a.replay.Len() == 0 {
+	a.Steps++
+	if a.Steps < int64(a.s.Warmup) || a.Steps%int64(a.s.UpdateEvery) != 0 || a.replay.Len() == 0 {
 		return nil
 	}
 	batch, alpha := a.replay.Sample(a.s.BatchSize, a.rng), float32(math.Exp(float64(a.logAlpha.Value[0])))
 	a.setTargets(batch, alpha)
 	loss := a.updateCritics(batch)
 	a.updateActor(batch.Obs, alpha)
-	if a.Gradients++; !(loss <= math.MaxFloat32) {
+	a.Gradients++
+	if !(loss <= math.MaxFloat32) {
 		return fmt.Errorf("%w: the critics' loss is %v after %d updates", agents.ErrDiverged, loss, a.Gradients)
 	}
 	return nil
@@ -116,7 +121,7 @@ func (a *Agent) Observe(t env.Transition) error {
 // setTargets writes to y what the critics should say of the batch.
 func (a *Agent) setTargets(batch *replay.Batch, alpha float32) {
 	a.learning.sample(a.actor.Forward(batch.Next), a.rng)
-	q := a.judge(a.targets, batch.Next, a.learning.actions)
+	q := a.values(a.targets, batch.Next, a.learning.actions)
 	for i, logProb := range a.learning.logProbs {
 		a.y[i] = batch.Reward[i] + batch.Discount[i]*(min(q[0][i], q[1][i])-alpha*logProb)
 	}
@@ -124,7 +129,7 @@ func (a *Agent) setTargets(batch *replay.Batch, alpha float32) {
 
 func (a *Agent) updateCritics(batch *replay.Batch) (loss float32) {
 	share := 1 / float32(a.s.BatchSize)
-	for k, q := range a.judge(a.critics, batch.Obs, batch.Action) {
+	for k, q := range a.values(a.critics, batch.Obs, batch.Action) {
 		for i, y := range a.y {
 			a.dQ[i] = share * (q[i] - y)
 			loss += a.dQ[i] * (q[i] - y)
@@ -142,7 +147,7 @@ func (a *Agent) updateCritics(batch *replay.Batch) (loss float32) {
 func (a *Agent) updateActor(obs []float32, alpha float32) {
 	share := 1 / float32(a.s.BatchSize)
 	a.learning.sample(a.actor.Forward(obs), a.rng)
-	q := a.judge(a.critics, obs, a.learning.actions)
+	q := a.values(a.critics, obs, a.learning.actions)
 	clear(a.dActions)
 	for k, critic := range a.critics {
 		for i := range a.dQ {
@@ -165,8 +170,8 @@ func (a *Agent) updateActor(obs []float32, alpha float32) {
 	a.actorOptimizer.Step()
 }
 
-// judge returns each critic's values for a batch of observations and actions.
-func (a *Agent) judge(critics [2]*nn.Network, obs, actions []float32) [2][]float32 {
+// values returns each critic's values for a batch of observations and actions.
+func (a *Agent) values(critics [2]*nn.Network, obs, actions []float32) [2][]float32 {
 	pairs := a.pairs[:0]
 	for i := range a.s.BatchSize {
 		pairs = append(pairs, obs[i*a.obsDim:][:a.obsDim]...)

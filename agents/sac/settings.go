@@ -21,9 +21,10 @@ type Settings struct {
 
 	LearningRate float64 `help:"Adam's step size" range:"(0,1]" search:"log:1e-4,5e-3"`
 	Gamma        float64 `help:"discount per step" range:"[0,1]" search:"choice:0.9,0.95,0.98,0.99"`
-	Tau          float64 `help:"share of a target critic that each update keeps" range:"[0,1)" search:"linear:0.97,0.999"`
+	Tau          float64 `help:"share of a target critic kept per update" range:"[0,1)" search:"linear:0.97,0.999"`
 	Temperature  float64 `help:"first weight of the entropy, in units of reward" range:"(0,1e6]" search:"log:0.01,1"`
-	Entropy      float64 `help:"entropy per action coordinate that the temperature steers for; uniform is 0.69" range:"[-10,0.69]" search:"linear:-2,0.3"`
+
+	Entropy float64 `help:"target entropy per coordinate; uniform is 0.69" range:"[-10,0.69]" search:"linear:-2,0.3"`
 
 	nn.Settings
 }

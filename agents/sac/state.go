@@ -37,7 +37,8 @@ func (a *Agent) LoadPolicy(r io.Reader) error { return nn.Load(r, nn.Parts{"acto
 
 func (a *Agent) parts() nn.Parts {
 	return nn.Parts{
-		"actor": a.actor, "log_alpha": a.logAlpha, "actor_optimizer": a.actorOptimizer, "critic_optimizer": a.criticOptimizer,
+		"actor": a.actor, "log_alpha": a.logAlpha,
+		"actor_optimizer": a.actorOptimizer, "critic_optimizer": a.criticOptimizer,
 		"critic1": a.critics[0], "critic2": a.critics[1], "target1": a.targets[0], "target2": a.targets[1],
 	}
 }

@@ -69,7 +69,8 @@ func Verify(build func() (env.Env, error)) error {
 		return err
 	}
 	if _, err := plain.Step(sample(plain.Spec().Action, stream(0))); !errors.Is(err, env.ErrEnded) {
-		return fmt.Errorf("a step before Reset returned %v, not env.ErrEnded: env.TimeLimit sees to that", fmt.Sprint(err))
+		return fmt.Errorf("a step before Reset returned %v, not env.ErrEnded: env.TimeLimit sees to that",
+			fmt.Sprint(err))
 	}
 	want, err := play(plain, 1, nil)
 	if err != nil {
@@ -130,13 +131,15 @@ func play(e env.Env, seed uint64, disturb func() error) ([]env.Step, error) {
 		steps = append(steps, step)
 		at := len(steps) - 1
 		switch {
-		case !spec.Observation.Contains(step.Obs) || slices.ContainsFunc(step.Obs, func(x float32) bool { return !finite(float64(x)) }):
+		case !spec.Observation.Contains(step.Obs),
+			slices.ContainsFunc(step.Obs, func(x float32) bool { return !finite(float64(x)) }):
 			return nil, fmt.Errorf("step %d: the observation %v is not finite and within its space", at, step.Obs)
 		case !finite(step.Reward):
 			return nil, fmt.Errorf("step %d: the reward is %v", at, step.Reward)
 		case step.Done():
 			if _, err := e.Step(sample(spec.Action, rng)); !errors.Is(err, env.ErrEnded) {
-				return nil, fmt.Errorf("a step after the end returned %v, not env.ErrEnded: env.TimeLimit sees to that", fmt.Sprint(err))
+				return nil, fmt.Errorf("a step after the end returned %v, not env.ErrEnded: env.TimeLimit sees to that",
+					fmt.Sprint(err))
 			}
 			return steps, nil
 		case at >= spec.MaxSteps:

@@ -13,7 +13,7 @@ import (
 type Episode struct {
 	Control     string  `choices:"discrete,continuous" help:"three rates, or any rate between them"`
 	Duration    float64 `range:"(0,1000]" help:"length of an episode, in 1/ω_r"`
-	Steps       int     `range:"[0,20000]" help:"steps in an episode; 0 keeps their usual length, such as 0.25 or 0.0625"`
+	Steps       int     `range:"[0,20000]" help:"steps in an episode; 0 keeps their usual length, such as 0.25"`
 	Rate        float64 `range:"(0,100]" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
 	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
