@@ -55,6 +55,7 @@ func (b *BeltCheck) Warning() string {
 }
 
 func (b *BeltCheck) String() string {
-	return fmt.Sprintf("The belt has |φ̈| = %.4g; adiabaticity at depth %g needs it well below %.4g (%.4g at the zone's edge).",
+	return fmt.Sprintf(
+		"The belt has |φ̈| = %.4g; adiabaticity at depth %g needs it well below %.4g (%.4g at the zone's edge).",
 		b.Acceleration, b.Depth, b.Bound, b.EdgeBound)
 }

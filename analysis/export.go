@@ -34,7 +34,8 @@ func (s *Summary) Export(ctx context.Context, w *protocol.Waveform) (*Export, er
 	exported := result.Figure(populations.Key)
 	if baseline := populations.TwoPath; baseline != nil && exported < 0.99*baseline.Value() {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("from the order populations alone, this waveform gives %.4g %s, "+
-			"less than the two-path baseline's %.4g: if populations are what you measure, design with env.readout = orders",
+			"less than the two-path baseline's %.4g: "+
+			"if populations are what you measure, design with env.readout = orders",
 			exported, s.Sensor().Unit, baseline.Value()))
 	}
 	return e, nil
@@ -51,7 +52,8 @@ func (e *Export) JSON() map[string]any {
 			baseline = r.TwoPath.Value()
 		}
 		readouts = append(readouts, map[string]any{
-			"readout": r.String(), "fisher": r.Fisher, "exported_fisher": e.Waveform.Figure(r.Key), "two_path_fisher": baseline,
+			"readout": r.String(), "fisher": r.Fisher, "exported_fisher": e.Waveform.Figure(r.Key),
+			"two_path_fisher": baseline,
 		})
 		if r.Own {
 			object["readout"], object["two_path_fisher"] = r.String(), baseline

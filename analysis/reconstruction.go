@@ -35,7 +35,8 @@ func (s *Subject) reconstruct(ctx context.Context, response *lab.Response) (*Rec
 	for _, atoms := range geometrically(7, few, 1000*few) {
 		r.Atoms = append(r.Atoms, math.Round(atoms))
 	}
-	runs, err := parallel.Map(ctx, evenly(Experiments, 1, Experiments), func(seed float64) ([]*metrology.Posterior, error) {
+	seeds := evenly(Experiments, 1, Experiments)
+	runs, err := parallel.Map(ctx, seeds, func(seed float64) ([]*metrology.Posterior, error) {
 		rng := rand.New(rand.NewPCG(uint64(seed), 2))
 		counts, before := make([]float64, len(p)), 0.0
 		var posteriors []*metrology.Posterior

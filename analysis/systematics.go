@@ -46,7 +46,9 @@ func (s *Subject) findSystematics(ctx context.Context) (err error) {
 		sweep(&found.DepthError, 0.05, func(a *lattice.Apparatus, share float64) { a.Depth *= 1 + share })
 	}
 	if own != lattice.Acceleration {
-		sweep(&found.Tilt, 0.25/(s.Duration*s.Duration), func(a *lattice.Apparatus, tilt float64) { a.Acceleration += tilt })
+		sweep(&found.Tilt, 0.25/(s.Duration*s.Duration), func(a *lattice.Apparatus, tilt float64) {
+			a.Acceleration += tilt
+		})
 	}
 	if own != lattice.Acceleration && err == nil {
 		e := s.Experiment

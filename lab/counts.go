@@ -53,19 +53,22 @@ func ReadCounts(r io.Reader, name string) (*Counts, error) {
 		width = spacing(momenta)
 	} else if low == high {
 		if math.Mod(low, 2) != 0 {
-			return nil, t.Errorf(0, "one momentum does not tell the width of its bin: list the empty bins too, with the count 0")
+			return nil, t.Errorf(0,
+				"one momentum does not tell the width of its bin: list the empty bins too, with the count 0")
 		}
 		low, high = min(low, -200), max(high, 200) // a detector of one order could tell nothing, so the rest were empty
 	}
 	if !((high-low)/width < maxBins) {
-		return nil, input.Errorf("%s has momenta %.3g apart, which makes more than the limit of %d bins", name, width, maxBins)
+		return nil, input.Errorf("%s has momenta %.3g apart, which makes more than the limit of %d bins",
+			name, width, maxBins)
 	}
 	bins := lattice.Bins{First: low, Width: width, Count: int(math.Round((high-low)/width)) + 1}
 	c := &Counts{Bins: bins, Atoms: make([]float64, bins.Count)}
 	for row, p := range momenta {
 		bin := int(math.Round((p - low) / width))
 		if math.Abs(p-c.Centre(bin)) > width/10 {
-			return nil, t.Errorf(row, "the momentum %g is not on an even grid with the others: count the atoms in bins of one width", p)
+			return nil, t.Errorf(row,
+				"the momentum %g is not on an even grid with the others: count the atoms in bins of one width", p)
 		}
 		c.Atoms[bin] += atoms[row]
 	}

@@ -36,7 +36,9 @@ type Estimate struct {
 
 // Unused lists the settings of a sensor that an estimate does not depend on.
 func Unused() []string {
-	return []string{"readout", "omega_range", "depth_error", "over", "reject_tilt", "reject_depth", "atoms", "count_noise"}
+	return []string{
+		"readout", "omega_range", "depth_error", "over", "reject_tilt", "reject_depth", "atoms", "count_noise",
+	}
 }
 
 // NewEstimate returns the posterior of a sensor's parameter, from a flat prior. The zero prior stands for a fringe on
@@ -98,7 +100,8 @@ func (r *Response) estimate(sensor *task.Sensor, counts *Counts, prior metrology
 	e.FitChance = metrology.FitChance(counts.Atoms, e.Expected, 1)
 	floats.Scale(e.Atoms, e.Expected)
 	if e.FitChance < 1e-3 {
-		warn("the counts do not fit the model at any %s in the range (a chance of %.2g), so do not trust the estimate: "+
+		warn("the counts do not fit the model at any %s in the range (a chance of %.2g), "+
+			"so do not trust the estimate: "+
 			"check the range, the sign of the orders, env.depth, env.sigma_p and env.resolution", symbol, e.FitChance)
 	}
 	return e, nil

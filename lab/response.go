@@ -34,7 +34,8 @@ const (
 // Around is the range of that many fringes on either side of a sensor's working point.
 func Around(p task.Problem, fringes float64) metrology.Interval {
 	limits, width := p.Sensor().Parameter.Quantity(), fringes*p.Sensor().Fringe
-	return metrology.Interval{Low: max(p.WorkingPoint()-width, limits.Low), High: min(p.WorkingPoint()+width, limits.High)}
+	centre := p.WorkingPoint()
+	return metrology.Interval{Low: max(centre-width, limits.Low), High: min(centre+width, limits.High)}
 }
 
 func checkRange(sensor *task.Sensor, over metrology.Interval) error {
@@ -54,7 +55,9 @@ func checkRange(sensor *task.Sensor, over metrology.Interval) error {
 }
 
 // NewResponse simulates a sensor's experiment over a range. Its camera, if it has one, blurs the bins.
-func NewResponse(ctx context.Context, e task.Experiment, bins lattice.Bins, over metrology.Interval) (*Response, error) {
+func NewResponse(
+	ctx context.Context, e task.Experiment, bins lattice.Bins, over metrology.Interval,
+) (*Response, error) {
 	if err := checkRange(e.Sensor(), over); err != nil {
 		return nil, err
 	}

@@ -53,7 +53,9 @@ func CheckAtoms(atoms float64) error {
 }
 
 // Simulate returns the counts of one shot of a protocol at the problem's working point, under its read-out.
-func Simulate(ctx context.Context, protocol lattice.Protocol, p task.Problem, atoms float64, rng *rand.Rand) (*Counts, error) {
+func Simulate(
+	ctx context.Context, protocol lattice.Protocol, p task.Problem, atoms float64, rng *rand.Rand,
+) (*Counts, error) {
 	if err := CheckAtoms(atoms); err != nil {
 		return nil, err
 	}

@@ -5,13 +5,14 @@ import (
 	"github.com/gyrogym/gyrogym/settings"
 )
 
-// An Apparatus is everything in the Hamiltonian but the protocol, and the packet's width. Its fields are env.* settings.
+// An Apparatus is everything in the Hamiltonian but the protocol, and the packet's width.
+// Its fields are env.* settings.
 type Apparatus struct {
 	Depth            float64 `range:"[0,100]" help:"lattice depth V, in recoil energies"`
 	SigmaP           float64 `range:"[0,0.2]" help:"momentum width of the packet, in ħk; 0 is a plane wave"`
 	Omega            float64 `range:"[-1,1]" help:"rotation rate Ω, in ω_r: a gyroscope's working point"`
 	Acceleration     float64 `range:"[-1,1]" help:"known acceleration along x, in ω_r²/k: a tilt, or a working point"`
-	Bandwidth        float64 `range:"[0,1e5]" help:"cut-off ω_c of the actuator that moves the lattice, in ω_r; 0 is none"`
+	Bandwidth        float64 `range:"[0,1e5]" help:"cut-off ω_c of the lattice's actuator, in ω_r; 0 is none"`
 	BeltSpeed        float64 `range:"[0,100]" help:"top speed of the belt, in ω_r/k; 0 is no belt"`
 	BeltAcceleration float64 `range:"(0,1000]" help:"acceleration of the belt, in ω_r²/k"`
 	BeltCycles       int     `range:"[1,100]" help:"times that the belt goes out and back"`

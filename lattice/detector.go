@@ -134,7 +134,8 @@ func (d Detector) aimedAt(w *Wave) *Detector {
 		spread = gaussian(d.readout.Resolution)
 	}
 	lowest := w.Q[0] - 2*float64(w.Reach)
-	if d.shift = w.Shift; !d.bins.AreOrders() {
+	d.shift = w.Shift
+	if !d.bins.AreOrders() {
 		lowest += w.Shift
 	}
 	d.footprints = make([]footprint, points*(2*w.Reach+1))

@@ -1,4 +1,5 @@
-// Package lattice simulates atoms in a shaken optical lattice, which a conveyor belt may carry through a rotating frame:
+// Package lattice simulates atoms in a shaken optical lattice, which a conveyor belt may carry
+// through a rotating frame:
 //
 //	H(t) = p² − (V/2)·cos(2x + θ(t)) − Ω·(p_y(t)·x − y(t)·p) + (a/2)·x,      θ̇ = ω_c·(φ − θ)
 //

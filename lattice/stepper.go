@@ -58,7 +58,8 @@ func (s *Stepper) newCase(a Apparatus, grid Grid) steppedCase {
 	for k, along := range s.directions {
 		for sign := range 3 {
 			rate := float64(sign-1) * s.times.Rate
-			c.propagators[k][sign] = stepKey{a.Depth, a.SigmaP, s.times.Step, rate, along[Depth] != 0, grid}.propagator()
+			key := stepKey{a.Depth, a.SigmaP, s.times.Step, rate, along[Depth] != 0, grid}
+			c.propagators[k][sign] = key.propagator()
 		}
 	}
 	return c

@@ -24,7 +24,8 @@ type Peak struct {
 const (
 	// negligible is how far the logarithm of a density may lie below the greatest before it stops mattering.
 	negligible = 25
-	// flat is the largest step, and eight times the largest bend, that the logarithm may take between points that matter.
+	// flat is the largest step, and eight times the largest bend, that the logarithm may take
+	// between points that matter.
 	flat = 0.25
 	// maxHalvings takes a cell below the precision of its ends.
 	maxHalvings = 48
@@ -56,9 +57,11 @@ func NewPosterior(logLikelihood func(x float64) float64, prior Interval, cells i
 		finer := append(make([]sample, 0, 2*len(points)), points[0])
 		for i, right := range points[1:] {
 			left := points[i]
-			top, bulge := max(left.log, right.log), max(bend(points, i), bend(points, i+1))*(right.at-left.at)*(right.at-left.at)
+			top := max(left.log, right.log)
+			bulge := max(bend(points, i), bend(points, i+1)) * (right.at - left.at) * (right.at - left.at)
 			rough := math.Abs(left.log-right.log) > flat*max(1, best-top) || bulge > flat/8
-			if middle := (left.at + right.at) / 2; rough && top+bulge > best-negligible && left.at < middle && middle < right.at {
+			middle := (left.at + right.at) / 2
+			if rough && top+bulge > best-negligible && left.at < middle && middle < right.at {
 				finer = append(finer, evaluate(middle))
 			}
 			finer = append(finer, right)

@@ -59,7 +59,9 @@ const resamples = 2000
 // Bootstrap returns the percentile interval, at a level such as 0.95, of a statistic of independent samples.
 // Each sample is drawn again with replacement, 2,000 times; the statistic gets them in the same order, and
 // may reorder their values. Both ends are NaN if a sample is empty or the statistic is ever NaN.
-func Bootstrap(rng *rand.Rand, level float64, statistic func(samples [][]float64) float64, samples ...[]float64) Interval {
+func Bootstrap(
+	rng *rand.Rand, level float64, statistic func(samples [][]float64) float64, samples ...[]float64,
+) Interval {
 	undefined := Interval{math.NaN(), math.NaN()}
 	drawn := make([][]float64, len(samples))
 	for i, sample := range samples {
@@ -75,11 +77,13 @@ func Bootstrap(rng *rand.Rand, level float64, statistic func(samples [][]float64
 				drawn[i][j] = sample[rng.IntN(len(sample))]
 			}
 		}
-		if results[r] = statistic(drawn); math.IsNaN(results[r]) {
+		results[r] = statistic(drawn)
+		if math.IsNaN(results[r]) {
 			return undefined
 		}
 	}
 	slices.Sort(results)
 	tail := (1 - level) / 2
-	return Interval{stat.Quantile(tail, stat.Empirical, results, nil), stat.Quantile(1-tail, stat.Empirical, results, nil)}
+	quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, results, nil) }
+	return Interval{quantile(tail), quantile(1 - tail)}
 }

@@ -16,7 +16,8 @@ func (n *Network) initialize(rng *rand.Rand) {
 	gains, constants := map[string]float64{}, map[string]float64{}
 	for i, l := range n.architecture.Layers {
 		if linear, norm := n.architecture.Names(i); n.settings.Network == "" {
-			if gains[linear+".weight"] = l.Gain; l.BatchNorm {
+			gains[linear+".weight"] = l.Gain
+			if l.BatchNorm {
 				constants[norm+".weight"], constants[norm+".bias"] = cmp.Or(l.NormScale, 1), l.NormShift
 			}
 		}

@@ -53,7 +53,8 @@ func (n *Network) Hidden() []float32 { return n.module.Hidden() }
 func (n *Network) Backward(dy, dx []float32) {
 	rows := countRows(dy, n.architecture.Outputs())
 	if rows > n.rows || dx != nil && len(dx) != rows*n.architecture.Inputs {
-		panic(fmt.Sprintf("nn: Backward got %d rows and %d numbers of dx, after a Forward of %d rows", rows, len(dx), n.rows))
+		panic(fmt.Sprintf("nn: Backward got %d rows and %d numbers of dx, after a Forward of %d rows",
+			rows, len(dx), n.rows))
 	}
 	n.module.Backward(dy, dx, n.Frozen)
 }

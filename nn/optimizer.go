@@ -109,5 +109,6 @@ func (u *update) apply(offset int, grad []float32) {
 		kernel.SGD(u.Value[offset:end], grad, u.mean[offset:end], u.scale, u.rate, u.first)
 		return
 	}
-	kernel.Adam(u.Value[offset:end], grad, u.mean[offset:end], u.square[offset:end], u.scale, u.rate, u.first, u.second, u.epsilon)
+	kernel.Adam(u.Value[offset:end], grad, u.mean[offset:end], u.square[offset:end],
+		u.scale, u.rate, u.first, u.second, u.epsilon)
 }

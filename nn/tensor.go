@@ -20,7 +20,9 @@ type Tensor struct {
 func NewVector(n int) *Tensor { return newVector("", n, n) }
 
 func newVector(name string, n, room int) *Tensor {
-	return &Tensor{Name: name, Shape: []int{n}, Value: kernel.Aligned[float32](room), Grad: kernel.Aligned[float32](room)}
+	return &Tensor{
+		Name: name, Shape: []int{n}, Value: kernel.Aligned[float32](room), Grad: kernel.Aligned[float32](room),
+	}
 }
 
 func (t *Tensor) tensors() []*Tensor { return []*Tensor{t} }

@@ -52,7 +52,8 @@ func (l *wide) forward(p int) {
 		for q := range x.count() {
 			product.A, product.AStride, product.Nonzero = x.from(q, row), x.stride(q), x.marks(q, row)
 			product.B, product.Depth = weights[l.at(q, p):], x.width(q)
-			if product.Ahead[0] = l.ahead(weights, q+1, p); q == x.count()-1 {
+			product.Ahead[0] = l.ahead(weights, q+1, p)
+			if q == x.count()-1 {
 				product.Finish, product.Marks = l.y.finish(kernel.Rectified), l.y.marks(p, row)
 			}
 			product.Run()
@@ -67,7 +68,8 @@ func (l *wide) inputGradient(q int, scratch []float32) {
 	for p := range l.dy.count() {
 		kernel.Transpose(scratch, weights[l.at(q, p):], product.Cols, l.dy.stride(p))
 		product.AStride, product.Depth = l.dy.stride(p), l.dy.width(p)
-		if product.Ahead[0] = l.ahead(weights, q, p+1); p == l.dy.count()-1 {
+		product.Ahead[0] = l.ahead(weights, q, p+1)
+		if p == l.dy.count()-1 {
 			product.Ahead[0], product.Finish = l.ahead(weights, q+1, 0), l.x.finish(kernel.Gated)
 		}
 		for row := 0; row < l.rows; row += rowRun {

@@ -34,7 +34,9 @@ func isNew(key string) bool { return !slices.Contains(firstKeys, key) }
 
 // fieldsOf returns the settings that a format version has.
 func fieldsOf(group settings.Group, version int) []settings.Field {
-	return slices.DeleteFunc(settings.Fields(group), func(f settings.Field) bool { return version == 1 && isNew(f.Key) })
+	return slices.DeleteFunc(settings.Fields(group), func(f settings.Field) bool {
+		return version == 1 && isNew(f.Key)
+	})
 }
 
 // lastRowFormat is the note that shows when a file is cut off. It stands at the top, where a cut leaves it.
@@ -131,7 +133,8 @@ func (n *notes) readTask(note table.Note, needed bool) error {
 	} else if note.Unsigned {
 		return nil
 	} else if needed {
-		return input.Errorf("%w A task of your own needs the program that registers it", input.Unknown("task", value, names))
+		return input.Errorf("%w A task of your own needs the program that registers it",
+			input.Unknown("task", value, names))
 	}
 	if n.has(key) && value != n.ownTask {
 		return input.Errorf("task is given twice, as %s and as %s", n.ownTask, value)

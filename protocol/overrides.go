@@ -101,7 +101,8 @@ func (o Overrides) settings(n *notes, units *Units) (resolved settings.Group, ch
 		if n.has(key) {
 			whose = "the protocol's"
 		}
-		changes = append(changes, fmt.Sprintf("using env.%s = %v in place of %s %v", key, changed[key], whose, before[key]))
+		changes = append(changes,
+			fmt.Sprintf("using env.%s = %v in place of %s %v", key, changed[key], whose, before[key]))
 	}
 	return resolved, changes, nil
 }

@@ -62,7 +62,8 @@ func ParseUnits(atom, wavelength string) (*Units, error) {
 	}
 	// No mass is plausible in both units, so a bare number is not ambiguous.
 	unit := strings.ToLower(strings.TrimSpace(u.Atom[len(number):]))
-	if u.Mass = mass; slices.Contains([]string{"u", "amu", "da"}, unit) || unit == "" && mass > 1e-10 {
+	u.Mass = mass
+	if slices.Contains([]string{"u", "amu", "da"}, unit) || unit == "" && mass > 1e-10 {
 		u.Mass, unit = mass*dalton, "kg"
 	}
 	if unit != "" && unit != "kg" || !(u.Mass >= dalton/2 && u.Mass <= 1e6*dalton) {

@@ -49,7 +49,8 @@ func (a Axis) limits(data span, margin float64) (low, high float64) {
 		factor := min(math.Pow(high/low, margin), 10)
 		return low / factor, high * factor
 	}
-	if margin *= high - low; low == 0 {
+	margin *= high - low
+	if low == 0 {
 		return 0, high + margin
 	}
 	return low - margin, high + margin
@@ -85,7 +86,8 @@ func linearTicks(low, high float64) (ticks plot.ConstantTicks) {
 	}
 	size := max(math.Abs(low), math.Abs(high))
 	for i := math.Ceil(low/step - 1e-9); i <= high/step+1e-9; i++ {
-		ticks = append(ticks, plot.Tick{Value: min(max(i*step, low), high), Label: tickLabel(i*step, size >= 1e6 || size < 2e-3)})
+		label := tickLabel(i*step, size >= 1e6 || size < 2e-3)
+		ticks = append(ticks, plot.Tick{Value: min(max(i*step, low), high), Label: label})
 	}
 	return ticks
 }
@@ -103,7 +105,8 @@ func logTicks(low, high float64) (ticks plot.ConstantTicks) {
 	for power := stride * math.Floor(math.Log10(low)/stride); power <= math.Log10(high)+1e-9; power += stride {
 		for _, multiple := range multiples {
 			if v := multiple * math.Pow(10, power); v >= low*(1-1e-9) && v <= high*(1+1e-9) {
-				ticks = append(ticks, plot.Tick{Value: min(max(v, low), high), Label: tickLabel(v, v > 2e4 || v < 9e-4)})
+				label := tickLabel(v, v > 2e4 || v < 9e-4)
+				ticks = append(ticks, plot.Tick{Value: min(max(v, low), high), Label: label})
 			}
 		}
 	}

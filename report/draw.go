@@ -62,8 +62,12 @@ func (p Plot) WriteSVG(w io.Writer) error {
 
 // WritePNG writes plots as one PNG picture, two to a row.
 func WritePNG(w io.Writer, plots ...Plot) error {
-	tiles := draw.Tiles{Cols: min(max(len(plots), 1), 2), Rows: max((len(plots)+1)/2, 1), PadX: 14, PadY: 10, PadLeft: 6, PadRight: 6, PadTop: 6, PadBottom: 6}
-	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(tiles.Cols*plotWidth), vg.Length(tiles.Rows*plotHeight)), vgimg.UseDPI(120))
+	tiles := draw.Tiles{
+		Cols: min(max(len(plots), 1), 2), Rows: max((len(plots)+1)/2, 1),
+		PadX: 14, PadY: 10, PadLeft: 6, PadRight: 6, PadTop: 6, PadBottom: 6,
+	}
+	size := vgimg.UseWH(vg.Length(tiles.Cols*plotWidth), vg.Length(tiles.Rows*plotHeight))
+	canvas := vgimg.NewWith(size, vgimg.UseDPI(120))
 	for i, p := range plots {
 		if err := p.draw(tiles.At(draw.New(canvas), i%2, i/2)); err != nil {
 			return err
@@ -131,13 +135,15 @@ func (p Plot) marks() []*mark {
 	var marks, bars []*mark
 	for i, s := range p.Series {
 		m := &mark{Series: s, ink: seriesInks[(max(cmp.Or(s.Color, i+1), 1)-1)%len(seriesInks)]}
-		if marks = append(marks, m); s.Style == Bars {
+		marks = append(marks, m)
+		if s.Style == Bars {
 			bars = append(bars, m)
 		}
 	}
 	placeBars(bars)
 	for i, r := range p.Rules {
-		marks = append(marks, &mark{Series: Series{Name: r.Name, Style: Dashed}, ink: faintInk, rule: &p.Rules[i], dashes: i})
+		marks = append(marks,
+			&mark{Series: Series{Name: r.Name, Style: Dashed}, ink: faintInk, rule: &p.Rules[i], dashes: i})
 	}
 	return marks
 }

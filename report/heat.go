@@ -61,7 +61,8 @@ func (h *Heat) extent() (left, right, bottom, top float64) {
 
 func (h *Heat) centre(row, col int) (x, y float64) {
 	left, right, bottom, top := h.extent()
-	return left + (right-left)*(float64(col)+0.5)/float64(h.Cols), bottom + (top-bottom)*(float64(row)+0.5)/float64(h.Rows)
+	return left + (right-left)*(float64(col)+0.5)/float64(h.Cols),
+		bottom + (top-bottom)*(float64(row)+0.5)/float64(h.Rows)
 }
 
 type colorScale struct {
@@ -150,7 +151,8 @@ func (h heatLayer) Plot(c draw.Canvas, frame *plot.Plot) {
 	col := func(x float64) float64 { return (x - left) / (right - left) * float64(h.Cols) }
 	row := func(y float64) float64 { return (y - bottom) / (top - bottom) * float64(h.Rows) }
 	// Few cells are repeated, or a viewer would blur them.
-	c.DrawImage(c.Rectangle, h.scale.paint(h.Grid, col(frame.X.Min), col(frame.X.Max), row(frame.Y.Max), row(frame.Y.Min), 256))
+	cells := h.scale.paint(h.Grid, col(frame.X.Min), col(frame.X.Max), row(frame.Y.Max), row(frame.Y.Min), 256)
+	c.DrawImage(c.Rectangle, cells)
 }
 
 // drawBar draws the colour bar at the right of c, level with the data, and returns the width that it took.
@@ -169,9 +171,11 @@ func (s colorScale) drawBar(c, data draw.Canvas, label string) vg.Length {
 	for i := range ramp.Pix {
 		ramp.Pix[i] = uint8(shades - 1 - i)
 	}
-	c.DrawImage(vg.Rectangle{Min: vg.Point{X: left, Y: data.Min.Y}, Max: vg.Point{X: left + barWidth, Y: data.Max.Y}}, ramp)
+	area := vg.Rectangle{Min: vg.Point{X: left, Y: data.Min.Y}, Max: vg.Point{X: left + barWidth, Y: data.Max.Y}}
+	c.DrawImage(area, ramp)
 	for _, tick := range ticks {
-		c.FillText(style, vg.Point{X: left + barWidth + 3, Y: data.Y((tick.Value - s.low) / (s.high - s.low))}, tick.Label)
+		y := data.Y((tick.Value - s.low) / (s.high - s.low))
+		c.FillText(style, vg.Point{X: left + barWidth + 3, Y: y}, tick.Label)
 	}
 	style = textStyle(labelSize)
 	style.Rotation, style.XAlign, style.YAlign = math.Pi/2, text.XCenter, text.YBottom

@@ -173,7 +173,8 @@ func (m *mark) plotApart(c draw.Canvas, frame *plot.Plot, at func(x, y float64) 
 		}
 		if m.Low != nil && !math.IsNaN(m.Low[i]+m.High[i]) {
 			low, high, serif := at(x, m.Low[i]), at(x, m.High[i]), vg.Point{X: 2.5}
-			c.StrokeLines(whisker, c.ClipLinesXY([]vg.Point{low.Sub(serif), low.Add(serif), low, high, high.Sub(serif), high.Add(serif)})...)
+			stroke := []vg.Point{low.Sub(serif), low.Add(serif), low, high, high.Sub(serif), high.Add(serif)}
+			c.StrokeLines(whisker, c.ClipLinesXY(stroke)...)
 		}
 	}
 	m.drawDots(c, dots)

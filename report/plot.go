@@ -66,7 +66,10 @@ func Histogram(name string, values []float64, bins int, low, high float64) Serie
 		low, high = span.widened()
 	}
 	bins = max(bins, 1)
-	s := Series{Name: name, Style: Steps, X: make([]float64, bins+1), Y: make([]float64, bins+1), Low: make([]float64, bins+1)}
+	s := Series{
+		Name: name, Style: Steps,
+		X: make([]float64, bins+1), Y: make([]float64, bins+1), Low: make([]float64, bins+1),
+	}
 	for i := range s.X {
 		s.X[i] = low + (high-low)*float64(i)/float64(bins)
 	}
@@ -135,7 +138,11 @@ func (p Plot) view() (string, any, error) {
 		Title, Caption, Name string
 		SVG                  template.HTML
 		CSV                  template.URL
-	}{p.Title, p.Caption, p.FileName(), template.HTML("<svg" + element), link}, nil //nolint:gosec // the canvas escapes its text
+	}{
+		p.Title, p.Caption, p.FileName(),
+		template.HTML("<svg" + element), //nolint:gosec // the canvas escapes its text
+		link,
+	}, nil
 }
 
 func dataURL(kind string, data []byte) template.URL {

@@ -43,7 +43,8 @@ func makeBatch(body []byte) (*batch, []byte, error) {
 		return nil, nil, err
 	}
 	if request.Version != protocolVersion {
-		return nil, nil, input.Errorf("the client speaks version %d of the protocol, and this program version %d", request.Version, protocolVersion)
+		return nil, nil, input.Errorf("the client speaks version %d of the protocol, and this program version %d",
+			request.Version, protocolVersion)
 	}
 	if request.Count < 1 || request.Count > maxEnvs {
 		return nil, nil, input.Errorf("%d environments are outside the limits of 1 to %d", request.Count, maxEnvs)

@@ -49,7 +49,8 @@ func Serve(in io.Reader, out io.Writer) error {
 		}
 		kind, size := header[0], binary.LittleEndian.Uint32(header[1:])
 		if size > maxBody {
-			return input.Errorf("a request claims %d bytes, above the limit of %d: serve speaks the binary protocol of docs/python.md", size, maxBody)
+			return input.Errorf("a request claims %d bytes, above the limit of %d: "+
+				"serve speaks the binary protocol of docs/python.md", size, maxBody)
 		}
 		request = slices.Grow(request[:0], int(size))[:size]
 		if _, err := io.ReadFull(reader, request); err != nil {

@@ -131,11 +131,13 @@ func (b *batch) write() error {
 			return fmt.Errorf("environment %d: %w", i, s.err)
 		}
 		if len(s.step.Obs) != dim {
-			return fmt.Errorf("environment %d gave %d numbers for an observation in %v", i, len(s.step.Obs), b.spec.Observation)
+			return fmt.Errorf("environment %d gave %d numbers for an observation in %v",
+				i, len(s.step.Obs), b.spec.Observation)
 		}
 		score := math.NaN()
 		if s.step.Done() && s.last != nil {
-			if score = s.last.estimate; b.best == nil || !(b.best.estimate >= score) && !math.IsNaN(score) {
+			score = s.last.estimate
+			if b.best == nil || !(b.best.estimate >= score) && !math.IsNaN(score) {
 				b.best = s.last
 			}
 		}

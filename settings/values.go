@@ -16,7 +16,8 @@ func ParseAssignments(assignments []string) (Values, error) {
 	values := Values{}
 	for _, assignment := range assignments {
 		key, value, ok := strings.Cut(assignment, "=")
-		if key = strings.TrimSpace(key); !ok || key == "" {
+		key = strings.TrimSpace(key)
+		if !ok || key == "" {
 			return nil, input.Errorf("%q is not of the form KEY=VALUE", assignment)
 		}
 		values[strings.ToLower(key)] = strings.TrimSpace(value)

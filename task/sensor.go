@@ -40,7 +40,7 @@ type Sensor struct {
 
 // Detection is the env.* settings of a sensor's read-out.
 type Detection struct {
-	Readout    string  `choices:"momentum,orders" help:"without a camera: momentum ideally resolved, or order populations"`
+	Readout    string  `choices:"momentum,orders" help:"without a camera: resolved momentum, or order populations"`
 	Resolution float64 `range:"[0,10]" help:"if not 0, a camera measures momentum with this Gaussian blur, in ħk"`
 	Atoms      float64 `range:"[0,1e12]" help:"atoms in a shot; 0 if that is not known"`
 	CountNoise float64 `range:"[0,1e9]" help:"the camera's rms error in the count of each order, in atoms"`

@@ -30,7 +30,8 @@ type sample struct {
 // The most cases in an ensemble, and in all.
 const maxEnsemble, maxSamples = 5000, 20_000
 
-var errTooWide = input.Errorf("%w over %d cases: narrow env.omega_range or env.depth_error", ErrNotConverged, maxEnsemble)
+var errTooWide = input.Errorf("%w over %d cases: narrow env.omega_range or env.depth_error",
+	ErrNotConverged, maxEnsemble)
 
 // newSurvey returns nil if there are no ranges.
 func newSurvey(protocol lattice.Protocol, p Problem) (*survey, error) {

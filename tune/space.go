@@ -68,7 +68,8 @@ var tagItem = regexp.MustCompile(`\s*\[[^][]*\]|[^,]+`)
 func splitTag(tag string) (kind string, items []string) {
 	kind, list, _ := strings.Cut(tag, ":")
 	for _, item := range tagItem.FindAllString(list, -1) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -46,14 +46,16 @@ func (m *Model) Calibrate(ctx context.Context, given *shots.Set, force float64) 
 	}
 	// Without a force the shift scatters by √2 times its doubt, and it is the best of several.
 	if !(best.shift > 4*math.Sqrt2*best.doubt) || math.IsInf(best.shift, 0) {
-		return input.Errorf("%s: these shots differ from the force-free ones by no more than noise: calibrate with a stronger force or more shots", set.Path)
+		return input.Errorf("%s: these shots differ from the force-free ones by no more than noise: "+
+			"calibrate with a stronger force or more shots", set.Path)
 	}
 
 	w := newWorkspace()
 	m.Cloud.density(w.image, mean)
 	moved, sign := m.Cloud.peakShift(w.image), math.Copysign(1, force)
 	c := &Calibration{
-		Force: force, Shots: len(set.Shots), Angle: math.Atan2(sign*moved.Y, sign*moved.X) * 180 / math.Pi, Lambda: paperLambda,
+		Force: force, Shots: len(set.Shots),
+		Angle: math.Atan2(sign*moved.Y, sign*moved.X) * 180 / math.Pi, Lambda: paperLambda,
 		Resolution: math.Abs(force) / best.shift, ScaleError: best.doubt / best.shift, LeftOut: set.LeftOut,
 	}
 	if m.nets != nil {

@@ -83,7 +83,8 @@ func findPeaks(density []float32) (peaks []peak) {
 		if x == 0 || x == side-1 || height <= least*top {
 			continue
 		}
-		if height > max(slices.Max(density[i-side-1:][:3]), density[i-1]) && height >= max(slices.Max(density[i+side-1:][:3]), density[i+1]) {
+		if height > max(slices.Max(density[i-side-1:][:3]), density[i-1]) &&
+			height >= max(slices.Max(density[i+side-1:][:3]), density[i+1]) {
 			peaks = append(peaks, peak{point{float64(x), float64(i / side)}, float64(height)})
 		}
 	}

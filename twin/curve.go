@@ -16,7 +16,8 @@ type CurvePoint struct {
 }
 
 // AddCurve trains the model again on the first third of its training shots, on the first ninth, and so on, and
-// judges each on the result's trial, at its forces. With the calibration's shots, which may be nil, each is calibrated too.
+// judges each on the result's trial, at its forces. With the calibration's shots, which may be nil,
+// each is calibrated too.
 func (m *Model) AddCurve(ctx context.Context, r *Result, training, calibration *shots.Set, progress Progress) error {
 	if !slices.Equal(digests(training.Shots), m.TrainedOn) {
 		return input.Errorf("%s: these are not the shots that the model was trained on", training.Path)

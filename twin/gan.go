@@ -34,8 +34,12 @@ func newNetworks(s Settings, rng *rand.Rand) (*networks, error) {
 	w := s.Width
 	var nets [3]*nn.Network
 	for i, shape := range []nn.Architecture{
-		{Inputs: latentSize, Layers: []nn.Layer{block(w / 8), block(w / 4), block(w / 2), last, {Size: pixels, Activation: nn.Tanh}}},
-		{Inputs: pixels, Layers: []nn.Layer{leaky(w), leaky(w / 2), leaky(w / 4), leaky(w / 8), leaky(w / 16), {Size: 1}}},
+		{Inputs: latentSize, Layers: []nn.Layer{
+			block(w / 8), block(w / 4), block(w / 2), last, {Size: pixels, Activation: nn.Tanh},
+		}},
+		{Inputs: pixels, Layers: []nn.Layer{
+			leaky(w), leaky(w / 2), leaky(w / 4), leaky(w / 8), leaky(w / 16), {Size: 1},
+		}},
 		{Inputs: pixels, Layers: []nn.Layer{block(w), block(w / 2), block(w / 4), block(w / 8), {Size: latentSize}}},
 	} {
 		var err error

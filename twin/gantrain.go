@@ -40,10 +40,12 @@ type Check struct {
 func (t Training) Faults() (faults []string) {
 	g := t.GAN
 	if g != nil && g.Collapsed {
-		faults = append(faults, fmt.Sprintf("the generator has collapsed: its shots vary %.1f%% as much as the real ones", 100*g.Spread))
+		faults = append(faults,
+			fmt.Sprintf("the generator has collapsed: its shots vary %.1f%% as much as the real ones", 100*g.Spread))
 	}
 	if g != nil && g.Kept.Residual > 1.3*g.LinearResidual {
-		faults = append(faults, fmt.Sprintf("the GAN leaves %.1f times the linear twin's residual: it needs more steps or more shots",
+		faults = append(faults, fmt.Sprintf(
+			"the GAN leaves %.1f times the linear twin's residual: it needs more steps or more shots",
 			g.Kept.Residual/g.LinearResidual))
 	}
 	return faults
@@ -74,7 +76,9 @@ type trainer struct {
 	fitted, checked [][]float32
 }
 
-func (m *Model) trainGAN(ctx context.Context, fitted, heldOut [][]float32, checkpoint string, progress Progress) (err error) {
+func (m *Model) trainGAN(
+	ctx context.Context, fitted, heldOut [][]float32, checkpoint string, progress Progress,
+) (err error) {
 	m.GAN = &ganScale{Range: m.imageRange(ctx, fitted)}
 	if m.nets, err = newNetworks(m.Settings, m.Settings.stream(weightStream)); err != nil {
 		return err

@@ -71,7 +71,8 @@ func (t *linearTwin) findComponents(ctx context.Context, all [][]float32, basis 
 			copy(basis, next)
 		}
 		orthonormalize(basis)
-		if t.timesCovariance(ctx, next, basis, all); ctx.Err() != nil {
+		t.timesCovariance(ctx, next, basis, all)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}
@@ -121,10 +122,17 @@ func (t *linearTwin) timesCovariance(ctx context.Context, dst, basis []float32, 
 		}
 		clear(amounts)
 		for at := 0; at < len(batch); at += block {
-			(&kernel.Product{C: amounts, A: batch[at:], B: columns[at:], Rows: len(part), Cols: n, Depth: n, AStride: n}).Run()
+			product := kernel.Product{
+				C: amounts, A: batch[at:], B: columns[at:], Rows: len(part), Cols: n, Depth: n, AStride: n,
+			}
+			product.Run()
 		}
 		for at := 0; at < len(batch); at += block {
-			(&kernel.Product{C: sum[at:], A: amounts, B: batch[at:], Rows: size, Cols: n, Depth: len(part), AStride: n, Transposed: true}).Run()
+			product := kernel.Product{
+				C: sum[at:], A: amounts, B: batch[at:],
+				Rows: size, Cols: n, Depth: len(part), AStride: n, Transposed: true,
+			}
+			product.Run()
 		}
 	}
 	for i := range dst {

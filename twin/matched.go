@@ -70,5 +70,7 @@ func (m *Model) match(ctx context.Context, pushed [][]float32, mean []float32, f
 	power := (stat.Mean(squares, nil) - output) * n / (n - 1)
 	zero := power / trained
 	response := output - zero - power/n
-	return match{filter{template, zero, force / response}, response / stat.StdDev(outputs, nil), math.Sqrt(1/n + 1/trained)}
+	return match{
+		filter{template, zero, force / response}, response / stat.StdDev(outputs, nil), math.Sqrt(1/n + 1/trained),
+	}
 }

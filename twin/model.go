@@ -70,7 +70,8 @@ func (m *Model) Score(ctx context.Context, set *shots.Set) (Scores, error) {
 	}
 	for _, signal := range scores {
 		if i := slices.IndexFunc(signal, func(q float64) bool { return math.IsNaN(q) || math.IsInf(q, 0) }); i >= 0 {
-			return nil, input.Errorf("%s: the values of the shot %s are too large to score: are they in the training shots' units?", set.Path, set.Names[i])
+			return nil, input.Errorf("%s: the values of the shot %s are too large to score: "+
+				"are they in the training shots' units?", set.Path, set.Names[i])
 		}
 	}
 	return scores, ctx.Err()
@@ -155,7 +156,8 @@ func (u uses) check(set *shots.Set) error {
 	if count == 0 {
 		return nil
 	}
-	return input.Errorf("%s: the shot %s was used for %s, and a figure from it would be biased (%d of the %d shots were used before)",
+	return input.Errorf("%s: the shot %s was used for %s, and a figure from it would be biased "+
+		"(%d of the %d shots were used before)",
 		set.Path, set.Names[first], u[digest(set.Shots[first])], count, len(set.Shots))
 }
 

@@ -50,7 +50,8 @@ func (m *Model) gallery(free [][]float32) []report.Block {
 
 func (m *Model) anomalyMaps(ctx context.Context, trial Trial) []report.Block {
 	const most = 1000 // shots in a mean
-	const caption = "The mean of each shot less its replica: red where a force adds to the image, blue where it takes away. " +
+	const caption = "The mean of each shot less its replica: " +
+		"red where a force adds to the image, blue where it takes away. " +
 		"Maps of stronger forces are scaled down to the weakest."
 	linear := report.Images{Title: "Residual of the linear twin", Caption: caption}
 	deep := report.Images{Title: "Residual of the GAN", Caption: caption}

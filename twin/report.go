@@ -16,7 +16,8 @@ import (
 func (m *Model) Report(ctx context.Context, r *Result, pushTime float64) (report.Page, error) {
 	page := report.Page{
 		Title: "Force sensing",
-		Subtitle: fmt.Sprintf("A twin of %d force-free shots, judged on %d others and on shots under a force. One cycle takes %g s.",
+		Subtitle: fmt.Sprintf("A twin of %d force-free shots, judged on %d others and on shots under a force. "+
+			"One cycle takes %g s.",
 			m.Training.Shots, len(r.trial.Free.Shots), r.trial.Cycle),
 		Sections: []report.Section{
 			{Title: "Sensitivity", Blocks: m.summary(r)},
@@ -44,7 +45,8 @@ func (m *Model) Report(ctx context.Context, r *Result, pushTime float64) (report
 
 func (m *Model) summary(r *Result) (blocks []report.Block) {
 	if r.Simulated {
-		blocks = append(blocks, report.Warning("These shots are simulated. The figures describe the simulator, and no experiment."))
+		blocks = append(blocks,
+			report.Warning("These shots are simulated. The figures describe the simulator, and no experiment."))
 	}
 	for _, fault := range m.Training.Faults() {
 		blocks = append(blocks, report.Warning("In training, "+fault+"."))
@@ -61,7 +63,8 @@ func (m *Model) summary(r *Result) (blocks []report.Block) {
 		blocks = append(blocks, table)
 	}
 	note := "An anomaly score (gan, pca, pca_focused) has no sign, and grows as the square of a weak force. " +
-		"Its S holds at the force shown, and is worse below it. Where the Allan deviation turns, the intervals allow for drift between the sets."
+		"Its S holds at the force shown, and is worse below it. " +
+		"Where the Allan deviation turns, the intervals allow for drift between the sets."
 	if m.nets != nil {
 		note += fmt.Sprintf(" The score of gan has λ = %.2f.", m.lambda())
 	}
@@ -72,9 +75,11 @@ func colour(detector string) int { return 1 + slices.Index(allDetectors, detecto
 
 func (r *Result) responsePlot(pushTime float64) report.Plot {
 	plot := report.Plot{
-		Title:   "Response against impulse",
-		Caption: "Points with standard errors. A line joins those over which ∂q/∂F is constant within 15%. A quadratic response is twice as steep here as a proportional one.",
-		X:       report.Axis{Label: "|force|, which is the impulse over the push time (N)", Log: true}, Y: report.Axis{Label: "|shift| (σ₀)", Log: true},
+		Title: "Response against impulse",
+		Caption: "Points with standard errors. A line joins those over which ∂q/∂F is constant within 15%. " +
+			"A quadratic response is twice as steep here as a proportional one.",
+		X: report.Axis{Label: "|force|, which is the impulse over the push time (N)", Log: true},
+		Y: report.Axis{Label: "|shift| (σ₀)", Log: true},
 	}
 	unit := 1.0
 	if pushTime > 0 {
@@ -85,7 +90,8 @@ func (r *Result) responsePlot(pushTime float64) report.Plot {
 		for _, response := range s.Responses {
 			shift := math.Abs(response.Shift)
 			points.X, points.Y = append(points.X, unit*math.Abs(response.Force)), append(points.Y, shift)
-			points.Low, points.High = append(points.Low, max(shift-response.Error, shift/3)), append(points.High, shift+response.Error)
+			points.Low = append(points.Low, max(shift-response.Error, shift/3))
+			points.High = append(points.High, shift+response.Error)
 		}
 		plot.Series = append(plot.Series, points)
 		line := report.Series{Color: points.Color}
@@ -103,15 +109,18 @@ func (r *Result) allanPlot() report.Plot {
 	plot := report.Plot{
 		Title:   "Overlapping Allan deviation",
 		Caption: "Without a force. White noise falls as 1/√τ; a point marks where drift has become as large.",
-		X:       report.Axis{Label: "τ (s)", Log: true}, Y: report.Axis{Label: "deviation, as a share of one shot's", Log: true},
+		X:       report.Axis{Label: "τ (s)", Log: true},
+		Y:       report.Axis{Label: "deviation, as a share of one shot's", Log: true},
 	}
 	white := report.Series{Name: "1/√τ", Style: report.Dashed, Color: len(allDetectors) + 1}
 	for _, s := range r.Detectors {
 		relative := floats.ScaleTo(make([]float64, len(s.Allan)), 1/s.Allan[0], s.Allan)
-		plot.Series = append(plot.Series, report.Series{Name: s.Detector, X: s.Times, Y: relative, Color: colour(s.Detector)})
+		plot.Series = append(plot.Series,
+			report.Series{Name: s.Detector, X: s.Times, Y: relative, Color: colour(s.Detector)})
 		if s.Turn != nil {
 			i := slices.Index(s.Times, *s.Turn)
-			plot.Series = append(plot.Series, report.Series{Style: report.Points, X: s.Times[i : i+1], Y: relative[i : i+1], Color: colour(s.Detector)})
+			plot.Series = append(plot.Series,
+				report.Series{Style: report.Points, X: s.Times[i : i+1], Y: relative[i : i+1], Color: colour(s.Detector)})
 		}
 		last := s.Times[len(s.Times)-1]
 		white.X, white.Y = []float64{s.Times[0], last}, []float64{1, math.Sqrt(s.Times[0] / last)}
@@ -134,9 +143,13 @@ func (r *Result) histograms() (blocks []report.Block) {
 	for _, s := range r.Detectors {
 		low, high := math.Inf(1), math.Inf(-1)
 		for _, place := range places {
-			low, high = min(low, slices.Min(r.scores[place][s.Detector])), max(high, slices.Max(r.scores[place][s.Detector]))
+			scores := r.scores[place][s.Detector]
+			low, high = min(low, slices.Min(scores)), max(high, slices.Max(scores))
 		}
-		plot := report.Plot{Title: s.Detector, X: report.Axis{Label: "position (resampled pixels)"}, Y: report.Axis{Label: "share of the shots"}}
+		plot := report.Plot{
+			Title: s.Detector,
+			X:     report.Axis{Label: "position (resampled pixels)"}, Y: report.Axis{Label: "share of the shots"},
+		}
 		if unsigned(s.Detector) {
 			plot.X.Label = "anomaly score"
 		} else if s.Detector == Matched {
@@ -156,8 +169,9 @@ func (r *Result) histograms() (blocks []report.Block) {
 
 func (r *Result) curvePlot() report.Plot {
 	plot := report.Plot{
-		Title: "Sensitivity against training shots", Caption: "With 95% intervals. A detector has no point where it saw no response.",
-		X: report.Axis{Label: "training shots", Log: true}, Y: report.Axis{Label: "S (N/√Hz)", Log: true},
+		Title:   "Sensitivity against training shots",
+		Caption: "With 95% intervals. A detector has no point where it saw no response.",
+		X:       report.Axis{Label: "training shots", Log: true}, Y: report.Axis{Label: "S (N/√Hz)", Log: true},
 	}
 	for _, detector := range r.Detectors {
 		line := report.Series{Name: detector.Detector, Color: colour(detector.Detector)}
@@ -167,7 +181,8 @@ func (r *Result) curvePlot() report.Plot {
 				line.Low, line.High = append(line.Low, s.Low), append(line.High, *s.High)
 			}
 		}
-		plot.Series = append(plot.Series, line, report.Series{Style: report.Points, X: line.X, Y: line.Y, Color: line.Color})
+		plot.Series = append(plot.Series, line,
+			report.Series{Style: report.Points, X: line.X, Y: line.Y, Color: line.Color})
 	}
 	return plot
 }
@@ -178,8 +193,12 @@ func (g *GANTraining) plot() report.Plot {
 		line.X, line.Y = append(line.X, float64(check.Step)), append(line.Y, check.Residual)
 	}
 	return report.Plot{
-		Title: "Held-out residual", Caption: fmt.Sprintf("Generated shots vary %.0f%% as much as real ones.", 100*g.Spread),
-		X: report.Axis{Label: "step"}, Y: report.Axis{Label: "mean residual loss", Log: true}, Series: []report.Series{line},
-		Rules: []report.Rule{{Name: "linear twin", At: g.LinearResidual}, {Name: "kept", At: float64(g.Kept.Step), Vertical: true}},
+		Title:   "Held-out residual",
+		Caption: fmt.Sprintf("Generated shots vary %.0f%% as much as real ones.", 100*g.Spread),
+		X:       report.Axis{Label: "step"}, Y: report.Axis{Label: "mean residual loss", Log: true},
+		Series: []report.Series{line},
+		Rules: []report.Rule{
+			{Name: "linear twin", At: g.LinearResidual}, {Name: "kept", At: float64(g.Kept.Step), Vertical: true},
+		},
 	}
 }

@@ -59,7 +59,8 @@ func slopeForces(forces []float64, responses []Response, linear *metrology.Inter
 	proportional := linear != nil && linear.Contains(0)
 	nearest := math.Inf(1)
 	for i, r := range responses {
-		if distance := math.Abs(math.Log(math.Abs(r.Shift) / 3)); !proportional && math.Abs(r.Shift) > 3*r.Error && distance < nearest {
+		distance := math.Abs(math.Log(math.Abs(r.Shift) / 3))
+		if !proportional && math.Abs(r.Shift) > 3*r.Error && distance < nearest {
 			chosen, nearest = []int{i}, distance
 		}
 	}

@@ -97,7 +97,9 @@ func (m *Model) Sensitivity(ctx context.Context, trial Trial) (*Result, error) {
 // sensitivity takes each detector's slope at the same forces as in like, if it is there.
 func (m *Model) sensitivity(ctx context.Context, trial Trial, like []Sensitivity) (*Result, error) {
 	trial.Pushes = slices.Clone(trial.Pushes)
-	slices.SortStableFunc(trial.Pushes, func(a, b Push) int { return cmp.Compare(math.Abs(a.Force), math.Abs(b.Force)) })
+	slices.SortStableFunc(trial.Pushes, func(a, b Push) int {
+		return cmp.Compare(math.Abs(a.Force), math.Abs(b.Force))
+	})
 	if err := trial.check(ctx, m.uses()); err != nil {
 		return nil, err
 	}
@@ -158,18 +160,21 @@ func (r *Result) judge(ctx context.Context, detector string, chosen []int, setti
 		response := Response{Force: push.Force}
 		if mean, variance := stat.MeanVariance(r.scores[1+i][detector], nil); noise > 0 {
 			response.Shift = (mean - rest) / noise
-			response.Error = math.Sqrt(noise*noise/float64(len(free))+variance/float64(len(push.Shots))+2*s.Drift*s.Drift) / noise
+			scatter := noise*noise/float64(len(free)) + variance/float64(len(push.Shots))
+			response.Error = math.Sqrt(scatter+2*s.Drift*s.Drift) / noise
 		}
 		s.Responses, forces[i] = append(s.Responses, response), felt(detector, push.Force)
 	}
 	s.Linear = linearRange(forces, s.Responses)
 	samples := [][]float64{free}
 	var used []float64
-	if s.chosen = chosen; chosen == nil {
+	s.chosen = chosen
+	if chosen == nil {
 		s.chosen = slopeForces(forces, s.Responses, s.Linear)
 	}
 	for _, i := range s.chosen {
-		s.Forces, used, samples = append(s.Forces, s.Responses[i].Force), append(used, forces[i]), append(samples, r.scores[1+i][detector])
+		s.Forces = append(s.Forces, s.Responses[i].Force)
+		used, samples = append(used, forces[i]), append(samples, r.scores[1+i][detector])
 	}
 	if noise == 0 {
 		return s

@@ -24,16 +24,16 @@ func unsigned(detector string) bool { return slices.Contains([]string{GAN, PCA, 
 
 // Settings say how to train a model.
 type Settings struct {
-	Detectors []string `json:"detectors" help:"the detectors to train" choices:"com,com_smoothed,peaks,gan,pca,matched,pca_focused"`
+	Detectors []string `json:"detectors" help:"to train" choices:"com,com_smoothed,peaks,gan,pca,matched,pca_focused"`
 	Seed      int      `json:"seed" help:"the seed of the held-out tenth and of the networks" range:"[0,9e15]"`
-	Focus     float64  `json:"focus" help:"the blur of a focused residual, in widths of the cloud's features; 0 takes its plain length, as the paper does" range:"[0,4]"`
+	Focus     float64  `json:"focus" help:"the residual's blur, in feature widths; the paper's is 0" range:"[0,4]"`
 
 	Steps       int     `json:"steps" help:"the most GAN steps" range:"[1,1e8]"`
 	Epochs      int     `json:"epochs" help:"if set, the most passes over the shots, in place of steps" range:"[0,1e5]"`
 	Seconds     float64 `json:"seconds" help:"if set, the most seconds of GAN training" range:"[0,1e7]"`
 	Width       int     `json:"width" help:"the widest hidden layer; the others halve it" range:"[16,2048]"`
 	Rate        float64 `json:"rate" help:"Adam's first step size, which falls to zero over the budget" range:"(0,0.1]"`
-	Adversarial float64 `json:"adversarial" help:"the weight of the adversarial loss beside the residual in the generator's updates" range:"[0,1e6]"`
+	Adversarial float64 `json:"adversarial" help:"weight of the generator's adversarial loss" range:"[0,1e6]"`
 	Backend     string  `json:"backend" help:"what runs the networks" choices:"native,torch"`
 	Device      string  `json:"device" help:"the torch back end's device: cpu, cuda or cuda:N"`
 }

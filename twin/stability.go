@@ -25,13 +25,16 @@ func stability(readings []float64, cycle float64) (s Stability) {
 	var logTimes, logAllan, freedoms []float64
 	for m := 1; m <= len(readings)/4; m = max(m+1, m*3/2) {
 		tau, allan := float64(m)*cycle, metrology.OverlappingAllan(readings, m)
-		if s.Times, s.Allan = append(s.Times, tau), append(s.Allan, allan); allan == 0 {
+		s.Times, s.Allan = append(s.Times, tau), append(s.Allan, allan)
+		if allan == 0 {
 			continue
 		}
 		// For white noise the estimate has about 1.5·n/m degrees of freedom.
 		freedom := 1.5 * float64(len(readings)) / float64(m)
-		logTimes, logAllan, freedoms = append(logTimes, math.Log(tau)), append(logAllan, math.Log(allan)), append(freedoms, freedom)
-		if white := s.Allan[0] / math.Sqrt(float64(m)); s.Turn == nil && allan > white*max(math.Sqrt2, 1+4/math.Sqrt(2*freedom)) {
+		logTimes, logAllan = append(logTimes, math.Log(tau)), append(logAllan, math.Log(allan))
+		freedoms = append(freedoms, freedom)
+		white := s.Allan[0] / math.Sqrt(float64(m))
+		if s.Turn == nil && allan > white*max(math.Sqrt2, 1+4/math.Sqrt(2*freedom)) {
 			s.Turn = &tau
 		}
 		if s.Turn != nil {

@@ -12,7 +12,8 @@ import (
 const (
 	plainWeight = 0.03 // of half the residual's plain square, so that fine structure such as fringes is learnt too
 	// Of half the residual's square along each of the linear twin's components, scaled up as that component is
-	// weaker than the first. Without it the weak ones are learnt last, and rare shots that hold much of one pass for anomalies.
+	// weaker than the first. Without it the weak ones are learnt last,
+	// and rare shots that hold much of one pass for anomalies.
 	componentWeight = 0.01
 	codeWeight      = 0.3 // of ½·‖E(x)‖², which keeps the codes where the latent prior is
 )
@@ -73,7 +74,8 @@ func (l *learner) step(all [][]float32, rate float64, settling bool, rng *rand.R
 		l.Focus.apply(w.image, w.spare)
 		l.Focus.applyTransposed(w.image, w.spare)
 		for k, component := range l.Linear.Components {
-			addScaled(w.image, componentWeight*l.Linear.Variances[0]/l.Linear.Variances[k]*dot(miss, component), component)
+			weight := componentWeight * l.Linear.Variances[0] / l.Linear.Variances[k]
+			addScaled(w.image, weight*dot(miss, component), component)
 		}
 		unit := l.GAN.Range * l.GAN.Range / batchSize
 		scale(miss, plainWeight*unit)
@@ -119,7 +121,8 @@ func (l *learner) contest(dFake []float32) {
 	d.Frozen = true
 	d.Backward(l.dLogits[:batchSize], dFake)
 	for i := range batchSize {
-		l.dLogits[i], l.dLogits[batchSize+i] = float32(chance(i)/batchSize), float32((chance(batchSize+i)-realLabel)/batchSize)
+		l.dLogits[i] = float32(chance(i) / batchSize)
+		l.dLogits[batchSize+i] = float32((chance(batchSize+i) - realLabel) / batchSize)
 	}
 	d.Frozen = false
 	d.Backward(l.dLogits, nil)

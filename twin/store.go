@@ -59,7 +59,8 @@ func TrainInto(ctx context.Context, dir string, set *shots.Set, s Settings, prog
 		return nil, err
 	}
 	return locked(output.Model.Lock, dir, func() (*Model, error) {
-		if err := writeJSON(filepath.Join(dir, jobFile), job{formatVersion, path, digestAll(set), set.Preparation, s}); err != nil {
+		begun := job{formatVersion, path, digestAll(set), set.Preparation, s}
+		if err := writeJSON(filepath.Join(dir, jobFile), begun); err != nil {
 			return nil, err
 		}
 		m, err := finish(ctx, dir, set, s, progress)
@@ -150,7 +151,8 @@ func locked(lock func(dir string) (func() error, error), dir string, work func()
 
 func (m *Model) save(dir string) error {
 	if m.nets != nil {
-		if err := atomicfile.Write(filepath.Join(dir, networksFile), func(w io.Writer) error { return nn.Save(w, m.nets.parts()) }); err != nil {
+		save := func(w io.Writer) error { return nn.Save(w, m.nets.parts()) }
+		if err := atomicfile.Write(filepath.Join(dir, networksFile), save); err != nil {
 			return err
 		}
 	}
@@ -212,7 +214,8 @@ func (s *state) check() error {
 		return fmt.Errorf("an image does not have %d pixels", pixels)
 	}
 	within := func(x float64) bool { return x >= -side && x <= 2*side }
-	if slices.Min(t.Noise) <= 0 || s.Cloud.Height == 0 || s.Cloud.Width <= 0 || s.Focus.Blur < 0 || !within(s.Cloud.Width) || !within(s.Focus.Blur) ||
+	if slices.Min(t.Noise) <= 0 || s.Cloud.Height == 0 || s.Cloud.Width <= 0 || s.Focus.Blur < 0 ||
+		!within(s.Cloud.Width) || !within(s.Focus.Blur) ||
 		slices.ContainsFunc(s.Cloud.Peaks, func(p peak) bool { return !within(p.X) || !within(p.Y) }) {
 		return errors.New("a constant is out of range")
 	}

@@ -10,10 +10,16 @@ import (
 // Tables returns the figures as text, with a row for each detector: S, the shifts, and the curve if there is one.
 func (r *Result) Tables() []report.Table {
 	main := report.Table{
-		Caption: "S = √T₀·σ₀/|∂q/∂F|; smaller is better. Where the response is zero within its error, S has only a bound.",
-		Header:  []string{"detector", "S (N/√Hz)", "95% interval", "at force (N)", "linear over (N)", "Allan deviation"},
+		Caption: "S = √T₀·σ₀/|∂q/∂F|; smaller is better. " +
+			"Where the response is zero within its error, S has only a bound.",
+		Header: []string{
+			"detector", "S (N/√Hz)", "95% interval", "at force (N)", "linear over (N)", "Allan deviation",
+		},
 	}
-	shifts := report.Table{Caption: "The shift of the mean under each force, in units of σ₀, the scatter of one force-free shot.", Header: []string{"force (N)"}}
+	shifts := report.Table{
+		Caption: "The shift of the mean under each force, in units of σ₀, the scatter of one force-free shot.",
+		Header:  []string{"force (N)"},
+	}
 	curve := report.Table{Caption: "S (N/√Hz) against the number of training shots.", Header: []string{"shots"}}
 	for _, push := range r.trial.Pushes {
 		shifts.Header = append(shifts.Header, fmt.Sprintf("%.3g", push.Force))

@@ -75,7 +75,8 @@ func (s Settings) checked(set *shots.Set) (Settings, error) {
 		return s, err
 	}
 	if takeTurns(set.Shots, 3) || takeTurns(set.Shots, 2) {
-		return s, input.Errorf("%s: bright and dark pictures take turns, as raw frames do: train with --frames atoms,light,dark", set.Path)
+		return s, input.Errorf("%s: bright and dark pictures take turns, as raw frames do: "+
+			"train with --frames atoms,light,dark", set.Path)
 	}
 	return s, nil
 }

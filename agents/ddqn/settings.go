@@ -39,7 +39,7 @@ type Settings struct {
 	EpsilonEnd   float64 `help:"the last share of random actions" range:"[0,1]" search:"log:0.005,0.1"`
 	EpsilonDecay float64 `help:"how far that share falls with each episode" range:"[0,1]" search:"log:0.002,0.05"`
 
-	Imitate       int     `help:"steps of the best episode imitated per update; for deterministic tasks" range:"[0,4096]"`
+	Imitate       int     `help:"best-episode steps imitated per update; for deterministic tasks" range:"[0,4096]"`
 	ImitateAfter  int     `help:"steps before that begins" range:"[0,1e12]"`
 	ImitateMargin float64 `help:"how far the Q of its action should exceed the others'" range:"(0,)"`
 	ImitateWeight float64 `help:"the weight of that loss" range:"(0,)"`

@@ -23,7 +23,10 @@ type axis struct {
 
 func newAxis(box lattice.Box) *axis {
 	n := box.Size()
-	a := &axis{Box: box, momenta: make([]float64, n), positions: make([]float64, n), plans: make([]*fourier.CmplxFFT, parallel.Workers())}
+	a := &axis{
+		Box: box, momenta: make([]float64, n), positions: make([]float64, n),
+		plans: make([]*fourier.CmplxFFT, parallel.Workers()),
+	}
 	for i := range n {
 		a.momenta[i] = 2 * float64(i-n/2) / float64(box.Sites)
 		a.positions[i] = float64((i+n/2)%n-n/2) * math.Pi / float64(2*box.Reach+1)

@@ -87,7 +87,9 @@ func (r *run) measure(result *Result) {
 		cmplxs.Sub(d, below[k])
 		cmplxs.Scale(cmplx.Sqrt(0.5), c)
 		cmplxs.ScaleReal(math.Sqrt2/((r.omegas[1]-r.omegas[0])*sensor.Scale), d)
-		w := &lattice.Wave{Q: r.x.Quasimomenta(), Reach: r.x.Reach, C: c, D: [][]complex128{d}, Interpolation: interpolation}
+		w := &lattice.Wave{
+			Q: r.x.Quasimomenta(), Reach: r.x.Reach, C: c, D: [][]complex128{d}, Interpolation: interpolation,
+		}
 		measured := map[lattice.Readout]bool{}
 		for _, readout := range readouts {
 			if measured[readout] {

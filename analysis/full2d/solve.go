@@ -15,7 +15,7 @@ import (
 // Settings describe the belt's lattice, and the accuracy. A zero takes the default.
 type Settings struct {
 	BeltDepth  float64 `range:"[0,100]" help:"depth V_y of the belt's lattice; by default that of the x lattice"`
-	BeltSigmaP float64 `toml:"belt_sigma_p" range:"[0,0.3]" help:"momentum width of the y packet; by default sigma_p, or 0.1 for a plane wave"`
+	BeltSigmaP float64 `toml:"belt_sigma_p" range:"[0,0.3]" help:"σ_p along y; by default sigma_p, or else 0.1"`
 	Step       float64 `range:"[0,0.25]" help:"time between couplings of x and y"`
 	Tolerance  float64 `range:"[0,0.001]" help:"terms are added while the least Schmidt weight is above this"`
 }
@@ -60,11 +60,15 @@ func Solve(ctx context.Context, p lattice.Protocol, ph task.Problem, s Settings,
 	if err := cmp.Or(ph.Check(p.Duration()), settings.Check(s, "")); err != nil {
 		return nil, err
 	}
-	s = Settings{cmp.Or(s.BeltDepth, ph.Depth), cmp.Or(s.BeltSigmaP, ph.SigmaP, 0.1), cmp.Or(s.Step, DefaultStep), cmp.Or(s.Tolerance, DefaultTolerance)}
+	s.BeltDepth, s.BeltSigmaP = cmp.Or(s.BeltDepth, ph.Depth), cmp.Or(s.BeltSigmaP, ph.SigmaP, 0.1)
+	s.Step, s.Tolerance = cmp.Or(s.Step, DefaultStep), cmp.Or(s.Tolerance, DefaultTolerance)
 	if p.Duration()/s.Step > maxSteps {
 		return nil, input.Errorf("a step of %g needs more than the limit of %d steps", s.Step, maxSteps)
 	}
-	r := &run{Settings: s, protocol: p, problem: ph, belt: ph.Belt(p.Duration()), xBox: boxFor(ph.SigmaP), yBox: boxFor(s.BeltSigmaP)}
+	r := &run{
+		Settings: s, protocol: p, problem: ph, belt: ph.Belt(p.Duration()),
+		xBox: boxFor(ph.SigmaP), yBox: boxFor(s.BeltSigmaP),
+	}
 	// A run of one term costs little, and all but finds the boxes. At Ω = 0 it is exact.
 	r.rankLimit, r.leak, r.progress = 1, 1e-4, func(float64) {}
 	if err := r.fit(ctx); err != nil {
@@ -148,14 +152,17 @@ func (r *run) evolve(ctx context.Context) error {
 		advance(t)
 		belt, _ := r.belt.At(t)
 		if r.rankLimit == 1 {
-			r.ride.Times, r.ride.Momentum = append(r.ride.Times[:step], t), append(r.ride.Momentum[:step], r.y.mean(r.y.momenta))
+			r.ride.Times = append(r.ride.Times[:step], t)
+			r.ride.Momentum = append(r.ride.Momentum[:step], r.y.mean(r.y.momenta))
 		}
 		r.y.toPosition()
 		if r.rankLimit == 1 {
 			r.ride.Y = append(r.ride.Y[:step], belt+r.y.mean(r.y.positions))
 		}
 		r.join(dt, coupling)
-		r.y.kick(perCopy([]float64{omega}, r.y.positions, func(omega, y float64) float64 { return 0.75 * dt * omega * omega * (y + belt) * (y + belt) }))
+		r.y.kick(perCopy([]float64{omega}, r.y.positions, func(omega, y float64) float64 {
+			return 0.75 * dt * omega * omega * (y + belt) * (y + belt)
+		}))
 		if step%period != period/2 {
 			r.y.toMomentum()
 			continue
@@ -186,7 +193,8 @@ func (r *run) begin() (x []*lattice.Evolver, y *lattice.Evolver) {
 		x = append(x, lattice.NewEvolver(r.xBox, ph.Apparatus, step(r.x), r.protocol, swept))
 	}
 	still := lattice.FromRates([]float64{0}, r.belt.Duration)
-	return x, lattice.NewEvolver(r.yBox, lattice.Apparatus{Depth: r.BeltDepth}, step(r.y), still, func(t float64) float64 {
+	belt := lattice.Apparatus{Depth: r.BeltDepth}
+	return x, lattice.NewEvolver(r.yBox, belt, step(r.y), still, func(t float64) float64 {
 		y, _ := r.belt.At(t)
 		return -y
 	})
@@ -247,8 +255,10 @@ func (r *run) adapt(weights []float64) error {
 		}
 	}
 	limit := min(r.rankLimit, r.x.Size(), maxEntries/(2*r.x.Size()+r.y.Size()))
-	if r.rank = max(r.rank, min(needed, limit)); r.rankLimit > 1 && len(weights) == limit && weights[limit-1] > max(1e-4, r.Tolerance) {
-		return input.Errorf("at Ω = %g, x and y are too entangled for the 2D solver's limit of %d Schmidt terms", r.problem.Omega, limit)
+	r.rank = max(r.rank, min(needed, limit))
+	if r.rankLimit > 1 && len(weights) == limit && weights[limit-1] > max(1e-4, r.Tolerance) {
+		return input.Errorf("at Ω = %g, x and y are too entangled for the 2D solver's limit of %d Schmidt terms",
+			r.problem.Omega, limit)
 	}
 	return nil
 }
@@ -268,7 +278,9 @@ func (r *run) checkpoint(t, stretch float64) error {
 	if r.x.Sites > 1 {
 		r.x.toPosition()
 		widen(r.x, &r.xBox)
-		r.x.kick(perCopy(r.omegas, r.laboratoryX(t), func(omega, x float64) float64 { return -stretch * omega * omega * x * x / 4 }))
+		r.x.kick(perCopy(r.omegas, r.laboratoryX(t), func(omega, x float64) float64 {
+			return -stretch * omega * omega * x * x / 4
+		}))
 		r.x.toMomentum()
 	}
 	for a, box := range map[*axis]*lattice.Box{r.x: &r.xBox, r.y: &r.yBox} {

@@ -80,7 +80,8 @@ func orthogonalise(v []complex128, basis matrix, components []complex128) {
 			components[j] += along
 		}
 	}
-	if components[len(basis)] = complex(norm, 0); norm > 0 {
+	components[len(basis)] = complex(norm, 0)
+	if norm > 0 {
 		cmplxs.ScaleReal(1/norm, v)
 	}
 }

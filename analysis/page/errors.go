@@ -77,7 +77,9 @@ func (st study) systematics(q sensed) (blocks []report.Block) {
 		blocks = append(blocks, report.Plot{
 			Title: "False " + q.Name + " from " + title, X: unit.axis(cause), Y: q.axis("false " + q.Symbol),
 			Caption: "What the best linear estimator reads when it takes this to be 0.",
-			Series:  st.each(unit, q.scale, func(s *analysis.Subject) analysis.Curve { return of(s.Systematics).Curve }),
+			Series: st.each(unit, q.scale, func(s *analysis.Subject) analysis.Curve {
+				return of(s.Systematics).Curve
+			}),
 		})
 		column(fmt.Sprintf("false %s (%s per %s)", q.Symbol, q.unit, unit.unit),
 			func(s *analysis.Systematics) string { return q.text(of(s).Slope / unit.factor) })
@@ -90,7 +92,8 @@ func (st study) systematics(q sensed) (blocks []report.Block) {
 	if st.Subjects[0].Systematics.Tilt.X != nil {
 		column("left with tilt unknown ("+st.Sensor().Unit+")",
 			func(s *analysis.Systematics) string { return number(s.LeftByTilt) })
-		slopes.Caption += " The last column is the Fisher information that is left if the acceleration must be estimated too."
+		slopes.Caption += " The last column is the Fisher information that is left " +
+			"if the acceleration must be estimated too."
 	}
 	return append(blocks, slopes)
 }

@@ -46,7 +46,8 @@ func EstimateTable(e *lab.Estimate, units *protocol.Units) report.Table {
 	add("standard deviation", e.Deviation)
 	add(fmt.Sprintf("%g%% credible interval", 100*lab.CredibleLevel), e.Interval.Low, e.Interval.High)
 	add("flat prior", e.Prior.Low, e.Prior.High)
-	t.Caption = fmt.Sprintf("Atoms: %s, each worth %s %s. The model's own counts would fit this badly with a chance of %.2g.",
+	t.Caption = fmt.Sprintf(
+		"Atoms: %s, each worth %s %s. The model's own counts would fit this badly with a chance of %.2g.",
 		number(e.Atoms), number(e.Fisher), e.Sensor.Unit, e.FitChance)
 	return t
 }
@@ -70,7 +71,9 @@ func Estimate(e *lab.Estimate, units *protocol.Units, counts string) report.Page
 	posterior := report.Plot{
 		Title: "Posterior", X: q.ownAxis(), Y: posteriorAxis, Caption: "The rules bound the credible interval.",
 		Series: []report.Series{posteriorSeries("", e.Posterior, q.scale)},
-		Rules:  []report.Rule{{At: q.factor * e.Interval.Low, Vertical: true}, {At: q.factor * e.Interval.High, Vertical: true}},
+		Rules: []report.Rule{
+			{At: q.factor * e.Interval.Low, Vertical: true}, {At: q.factor * e.Interval.High, Vertical: true},
+		},
 	}
 	posterior.X.Min = q.factor * max(e.Prior.Low, e.Interval.Low-3*e.Deviation)
 	posterior.X.Max = q.factor * min(e.Prior.High, e.Interval.High+3*e.Deviation)

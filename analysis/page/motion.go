@@ -40,7 +40,9 @@ func (st study) motion() []report.Block {
 }
 
 func (st study) phasePlot() report.Plot {
-	plot := report.Plot{Title: "Shaking protocol", X: st.time.axis("time t"), Y: report.Axis{Label: "lattice phase φ (rad)"}}
+	plot := report.Plot{
+		Title: "Shaking protocol", X: st.time.axis("time t"), Y: report.Axis{Label: "lattice phase φ (rad)"},
+	}
 	add := func(name string, p lattice.Protocol) {
 		plot.Series = append(plot.Series, report.Series{Name: name, X: st.time.of(p.Times), Y: p.Phases})
 	}
@@ -59,8 +61,11 @@ func (st study) finalPlots() []report.Block {
 	first, end := occupied(w.Populations())
 	populations := report.Plot{
 		Title: "Final populations", Y: report.Axis{Label: "population"},
-		X:       report.Axis{Label: "momentum p (ħk)", Min: float64(2*(first-w.Reach) - 1), Max: float64(2*(end-w.Reach) - 1)},
-		Caption: "The share of the atoms in each order.", Series: []report.Series{populationBars(analysis.ProtocolName, w)},
+		X: report.Axis{
+			Label: "momentum p (ħk)", Min: float64(2*(first-w.Reach) - 1), Max: float64(2*(end-w.Reach) - 1),
+		},
+		Caption: "The share of the atoms in each order.",
+		Series:  []report.Series{populationBars(analysis.ProtocolName, w)},
 	}
 	if st.TwoPath != nil {
 		populations.Caption = "The share of the atoms in each order, at the working point."
@@ -72,13 +77,15 @@ func (st study) finalPlots() []report.Block {
 		return []report.Block{final}
 	}
 	final.Y.Label, final.Series = "probability density (1/ħk)", nil
-	final.Caption = "Interference lies in the fine structure of each order, or in the orders' totals if the paths close."
+	final.Caption = "Interference lies in the fine structure of each order, " +
+		"or in the orders' totals if the paths close."
 	sampled := *w
 	sampled.Interpolation = 1 // a plot has too few pixels for more
 	for _, readout := range []lattice.Readout{{}, {Resolution: task.CameraResolution}} {
 		out := sampled.Measure(readout)
 		density := scale{factor: 1 / out.Width()}
-		final.Series = append(final.Series, report.Series{Name: readout.String(), X: out.Momenta(), Y: density.of(out.P)})
+		final.Series = append(final.Series,
+			report.Series{Name: readout.String(), X: out.Momenta(), Y: density.of(out.P)})
 	}
 	return []report.Block{final, populations}
 }
@@ -128,13 +135,15 @@ func beltPlots(belt lattice.Belt, units scales, atoms *full2d.Ride) (position, m
 
 func (st study) densityPlot(s *analysis.Subject) report.Plot {
 	h := heat("|ψ|² (k)", st.time.of(s.Film.Times), st.length.of(s.Film.X), s.Film.Density)
-	h.Max = slices.Sorted(slices.Values(h.Values))[len(h.Values)*99/100] // the packet at the start would outshine the rest
+	// The packet at the start would outshine the rest.
+	h.Max = slices.Sorted(slices.Values(h.Values))[len(h.Values)*99/100]
 	caption := "Averaged over a lattice period. The highest 1% of the values share the darkest colour."
 	if st.SigmaP == 0 {
 		caption += fmt.Sprintf(" A plane wave has no position, so this is a packet of σ_p = %g.", analysis.ShownSigma)
 	}
 	return report.Plot{
-		Title: "Density: " + s.Name, X: st.time.axis("time t"), Y: st.length.axis("position x"), Heat: h, Caption: caption,
+		Title: "Density: " + s.Name, X: st.time.axis("time t"), Y: st.length.axis("position x"),
+		Heat: h, Caption: caption,
 	}
 }
 

@@ -61,7 +61,9 @@ func alongX(p *analysis.Plane, length scale) []report.Block {
 		model := analysis.Curve{X: m.At[first:end], Y: unit.of(p.ModelMomentum[first:end])}
 		return three(style, model.X, unit.of(m.All[first:end]), unit.of(m.Leading[first:end]), model)
 	}
-	whole := report.Plot{Title: "Momentum along x, in 2D", X: report.Axis{Label: "momentum p_x (ħk)", Min: -11, Max: 11}}
+	whole := report.Plot{
+		Title: "Momentum along x, in 2D", X: report.Axis{Label: "momentum p_x (ħk)", Min: -11, Max: 11},
+	}
 	if p.Model.SigmaP == 0 {
 		whole.Y.Label, whole.Series = "population", within(math.Inf(1), report.Bars, plain)
 		return []report.Block{whole}

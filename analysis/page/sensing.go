@@ -37,7 +37,8 @@ func (st study) fingerprints(q sensed) (blocks []report.Block) {
 	for _, s := range st.Subjects {
 		r := s.Range
 		blocks = append(blocks, report.Plot{
-			Title: "Fine structure against " + q.Name + ": " + s.Name, X: q.ownAxis(), Y: report.Axis{Label: "momentum p (ħk)"},
+			Title: "Fine structure against " + q.Name + ": " + s.Name,
+			X:     q.ownAxis(), Y: report.Axis{Label: "momentum p (ħk)"},
 			Heat:    heat("probability density (1/ħk)", q.of(r.Fisher.X), r.Momenta, r.FineStructure),
 			Caption: "The strongest order, ideally resolved.",
 		})
@@ -52,9 +53,10 @@ func (st study) aliases(q sensed) []report.Block {
 			"", q.label("working point"), q.label("figure halves below"), q.label("figure halves above"),
 			q.label("first alias"), "atoms to rule it out",
 		},
-		Caption: "The first alias is the nearest false peak in the likelihood of counts that were taken at the working " +
-			"point. It is ruled out when the truth is expected to be a hundred times as likely. Aliases are sought within " +
-			"a fringe on either side, and the halving within 64; a dip narrower than the steps of the plot can be missed.",
+		Caption: "The first alias is the nearest false peak in the likelihood of counts that were taken at the " +
+			"working point. It is ruled out when the truth is expected to be a hundred times as likely. " +
+			"Aliases are sought within a fringe on either side, and the halving within 64; " +
+			"a dip narrower than the steps of the plot can be missed.",
 	}
 	found := func(value float64) string {
 		if math.IsNaN(value) {
@@ -71,8 +73,9 @@ func (st study) aliases(q sensed) []report.Block {
 	}
 	return []report.Block{report.Plot{
 		Title: "Aliases", X: q.axis(q.Symbol + " less the working point"),
-		Y:       report.Axis{Label: "log odds against " + q.Symbol + ", per atom"},
-		Caption: "The Kullback-Leibler divergence from the distribution at the working point. A dip away from 0 is an alias.",
+		Y: report.Axis{Label: "log odds against " + q.Symbol + ", per atom"},
+		Caption: "The Kullback-Leibler divergence from the distribution at the working point. " +
+			"A dip away from 0 is an alias.",
 		Series: st.each(q.scale, plain, func(s *analysis.Subject) analysis.Curve {
 			offsets := slices.Clone(s.Range.Divergence.X)
 			floats.AddConst(-s.WorkingPoint(), offsets)
@@ -90,7 +93,8 @@ func (st study) posteriors(q sensed) (blocks []report.Block) {
 			Caption: "One simulated experiment, as its atoms add up. Read-out: " + st.Sensor().Readout.String() + ".",
 		}
 		if r.BinWidth != 2 {
-			plot.Caption += fmt.Sprintf(" Its pixels of %.3g ħk keep %s %s.", r.BinWidth, number(r.Fisher), st.Sensor().Unit)
+			plot.Caption += fmt.Sprintf(" Its pixels of %.3g ħk keep %s %s.",
+				r.BinWidth, number(r.Fisher), st.Sensor().Unit)
 		}
 		for i := 0; i < len(r.Atoms); i += 2 {
 			plot.Series = append(plot.Series, posteriorSeries("N = "+number(r.Atoms[i]), r.Posteriors[i], q.scale))
@@ -112,7 +116,9 @@ func (st study) spreadPlot(q sensed) report.Plot {
 		plot.Series = append(plot.Series,
 			report.Series{Name: s.Name + ": width", X: r.Atoms, Y: q.of(r.Width), Color: color},
 			report.Series{Name: s.Name + ": error", X: r.Atoms, Y: q.of(r.Error), Style: report.Points, Color: color},
-			report.Series{Name: s.Name + ": Cramér-Rao", X: r.Atoms, Y: q.of(r.CramerRao), Style: report.Dashed, Color: color})
+			report.Series{
+				Name: s.Name + ": Cramér-Rao", X: r.Atoms, Y: q.of(r.CramerRao), Style: report.Dashed, Color: color,
+			})
 	}
 	return plot
 }

@@ -64,7 +64,10 @@ func studySections(s *analysis.Study, units *protocol.Units) (sections []report.
 	q, readout := sensedBy(s.Sensor(), units), s.Sensor().Readout.String()
 	fisher, spread := st.fisherPlot(q), st.spreadPlot(q)
 	return append(sections,
-		report.Section{Title: capital(q.Name), Blocks: slices.Concat(st.fingerprints(q), []report.Block{fisher}, st.aliases(q))},
+		report.Section{
+			Title:  capital(q.Name),
+			Blocks: slices.Concat(st.fingerprints(q), []report.Block{fisher}, st.aliases(q)),
+		},
 		report.Section{Title: "Estimation", Blocks: append(st.posteriors(q), spread)},
 		report.Section{Title: "Errors", Blocks: errors},
 		report.Section{Title: "False " + q.Name, Blocks: st.systematics(q)},

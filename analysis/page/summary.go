@@ -193,7 +193,8 @@ func Laboratory(l *analysis.Laboratory) report.Table {
 	q := sensedBy(s.Sensor(), units)
 	t := report.Table{
 		Header: []string{"read-out", q.label("one shot"), q.unit + "/√Hz", "two-path (" + q.unit + "/√Hz)"},
-		Caption: fmt.Sprintf("The bound on %s that shot noise sets, for %s atoms every %s.\n%s, and %[1]s₀ = %[5]s %[6]s.",
+		Caption: fmt.Sprintf("The bound on %s that shot noise sets, for %s atoms every %s.\n"+
+			"%s, and %[1]s₀ = %[5]s %[6]s.",
 			q.Symbol, number(l.Atoms), si.Format(l.Cycle, "s"), facts, q.text(s.WorkingPoint()), q.unit),
 	}
 	for _, r := range s.Readings {

@@ -43,7 +43,9 @@ func newLinearQ(spec env.Spec, s settings, rng *rand.Rand) (agents.Agent, error)
 	if !ok {
 		return nil, fmt.Errorf("%w: it needs Discrete actions", agents.ErrUnsupported)
 	}
-	a := &linearQ{settings: s, rng: rng, x: append(make([]float64, spec.Observation.Dim()), 1), q: make([]float64, actions.N)}
+	a := &linearQ{
+		settings: s, rng: rng, x: append(make([]float64, spec.Observation.Dim()), 1), q: make([]float64, actions.N),
+	}
 	for range actions.N {
 		a.weights = append(a.weights, make([]float64, len(a.x)))
 	}

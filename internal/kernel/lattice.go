@@ -55,7 +55,7 @@ func Drift[T Float](dst, src, free, turns, q []T, weight T) {
 	}
 }
 
-// Couple takes i·(near·(c[n−1] + c[n+1]) + far·(c[n−2] + c[n+2])) from each d[n], in a block that is padded as for Kick.
+// Couple takes i·(near·(c[n−1] + c[n+1]) + far·(c[n−2] + c[n+2])) from each d[n], in a block padded as for Kick.
 func Couple[T Float](padded []T, near, far T) {
 	orders := len(padded)/Row[T]() - 2*KickBand[T]()
 	rows := padded[(KickBand[T]()-2)*Row[T]():]
@@ -86,7 +86,8 @@ func NewSparsity(index [][]int) Sparsity {
 		s.plan = append(s.plan, 0)
 		for column, entry := range columns[:len(index)] {
 			if entry >= 0 {
-				s.plan = append(s.plan, uint32(entry*row32), uint32(column*row32)) //nolint:gosec // a few thousand at most
+				//nolint:gosec // a few thousand at most
+				s.plan = append(s.plan, uint32(entry*row32), uint32(column*row32))
 				s.plan[count]++
 				s.entries = max(s.entries, entry+1)
 			}

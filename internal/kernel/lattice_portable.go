@@ -74,7 +74,9 @@ func couplePortable[T Float](head *T, orders int, near, far T) {
 // A row32s is a row of float32 as its four strips.
 type row32s struct{ cr, ci, dr, di [lanes32]float32 }
 
-func rows32(p *float32, n int) []row32s { return span((*row32s)(unsafe.Pointer(p)), n) } //nolint:gosec // the same layout
+func rows32(p *float32, n int) []row32s {
+	return span((*row32s)(unsafe.Pointer(p)), n) //nolint:gosec // the same layout
+}
 
 func torquePortable(sumHead, aHead, bHead *float32, orders int, first, step float32) {
 	sum, as, bs := span(sumHead, lanes32), rows32(aHead, orders), rows32(bHead, orders)

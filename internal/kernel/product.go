@@ -70,7 +70,8 @@ func (p *Product) Run() {
 	case skips && p.Depth == Panel:
 		sparse(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Nonzero[:p.Rows])
 	case p.Cols == Panel && p.Ahead[0] != nil:
-		streaming(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Depth, aRow, aStep, p.ahead(0), p.ahead(1), p.ahead(2), p.pace())
+		streaming(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Depth, aRow, aStep,
+			p.ahead(0), p.ahead(1), p.ahead(2), p.pace())
 	default:
 		dense(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Cols, p.Depth, aRow, aStep)
 	}
@@ -129,7 +130,10 @@ func gate(row []float32, marks uint64) {
 	}
 }
 
-func streamingPortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish, depth, aRow, aStep int, _, _, _ *float32, _ int) {
+func streamingPortable(
+	c, start, a, b []float32, marks []uint64, rows, startRow, finish, depth, aRow, aStep int,
+	_, _, _ *float32, _ int,
+) {
 	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, depth, aRow, aStep)
 }
 

@@ -34,7 +34,8 @@ func Map[V, T any](ctx context.Context, values []V, f func(value V) (T, error)) 
 	results, errs := make([]T, len(values)), make([]error, len(values))
 	var failed atomic.Bool
 	For(len(values), func(_, i int) {
-		if errs[i] = ctx.Err(); errs[i] == nil && !failed.Load() {
+		errs[i] = ctx.Err()
+		if errs[i] == nil && !failed.Load() {
 			results[i], errs[i] = f(values[i])
 		}
 		if errs[i] != nil {

@@ -10,7 +10,9 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
-var powers = map[string]int{"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "": 0, "k": 3, "K": 3, "M": 6, "G": 9}
+var powers = map[string]int{
+	"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "": 0, "k": 3, "K": 3, "M": 6, "G": 9,
+}
 
 var quantity = regexp.MustCompile(`^\s*([-+]?[0-9.]+(?:[eE][-+]?[0-9]+)?)\s*(.*?)\s*$`)
 
@@ -24,11 +26,13 @@ func Parse(what, text, unit string, low, high float64) (float64, error) {
 		}
 		power, known := powers[prefix]
 		x, err := strconv.ParseFloat(parts[1], 64)
-		if x = scale(x, power); hasUnit && known && err == nil && x >= low && x <= high {
+		x = scale(x, power)
+		if hasUnit && known && err == nil && x >= low && x <= high {
 			return x, nil
 		}
 	}
-	return 0, input.Errorf("%s: %q is not a number with a unit between %s and %s", what, text, Format(low, unit), Format(high, unit))
+	return 0, input.Errorf("%s: %q is not a number with a unit between %s and %s",
+		what, text, Format(low, unit), Format(high, unit))
 }
 
 // scale divides for a negative power, since only a positive power of ten is exact.
@@ -45,5 +49,6 @@ func Format(x float64, unit string) string {
 	if size := math.Abs(x); size > 0 && !math.IsInf(x, 0) {
 		step = int(min(max(math.Floor(math.Log10(size)/3+1e-9), -4), 3))
 	}
-	return strconv.FormatFloat(scale(x, -3*step), 'g', 5, 64) + " " + []string{"p", "n", "µ", "m", "", "k", "M", "G"}[step+4] + unit
+	prefixes := []string{"p", "n", "µ", "m", "", "k", "M", "G"}
+	return strconv.FormatFloat(scale(x, -3*step), 'g', 5, 64) + " " + prefixes[step+4] + unit
 }

@@ -61,7 +61,8 @@ func (w *Writer) Columns(names []string, columns ...[]float64) {
 
 // Flush writes what is buffered, and returns the first error so far.
 func (w *Writer) Flush() error {
-	if w.csv.Flush(); w.err == nil {
+	w.csv.Flush()
+	if w.err == nil {
 		w.err = w.csv.Error()
 	}
 	return w.err

@@ -59,7 +59,9 @@ func init() {
 	env.Register(Env, envSettings{Target: 0.5, Observation: "paper"}, func(s envSettings) (env.Env, error) {
 		return &task{target: s.Target}, nil
 	})
-	defaults := learnerSettings{Goal: 0.25, Rate: 0.1, Noise: 0.1, Idle: 1, Colour: "red", Hidden: []int{8}, Fault: "none"}
+	defaults := learnerSettings{
+		Goal: 0.25, Rate: 0.1, Noise: 0.1, Idle: 1, Colour: "red", Hidden: []int{8}, Fault: "none",
+	}
 	agents.Register(Learner, defaults, func(spec env.Spec, s learnerSettings, rng *rand.Rand) (agents.Agent, error) {
 		if _, ok := spec.Action.(spaces.Box); !ok {
 			return nil, agents.ErrUnsupported
@@ -67,7 +69,9 @@ func init() {
 		s.Goal += s.Luck * rng.NormFloat64()
 		return &learner{learnerSettings: s, rng: rng}, nil
 	}).Tables = fstest.MapFS{
-		"tables/tuned.toml":       {Data: []byte("[agent]\nrate = 0.2\n[env]\nobservation = 'full'\n[run]\nepisodes = 20")},
+		"tables/tuned.toml": {
+			Data: []byte("[agent]\nrate = 0.2\n[env]\nobservation = 'full'\n[run]\nepisodes = 20"),
+		},
 		"tables/slow.toml":        {Data: []byte("[agent]\nrate = 0.02")},
 		"tables/slow.Toy-v0.toml": {Data: []byte("[agent]\nrate = 0.01\nnoise = 0.2")},
 	}
@@ -134,7 +138,8 @@ func (l *learner) Act(_ []float32, explore bool) []float32 {
 func (l *learner) Observe(env.Transition) error {
 	time.Sleep(time.Duration(l.Sleep * float64(time.Second)))
 	l.state.Aim += l.Rate * (l.Goal - l.state.Aim)
-	if l.state.Updates++; l.Updates() == l.DivergeAt {
+	l.state.Updates++
+	if l.Updates() == l.DivergeAt {
 		return agents.ErrDiverged
 	}
 	return nil

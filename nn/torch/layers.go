@@ -58,7 +58,8 @@ func (l *layer) apply(s *scope, x handle, training bool) handle {
 			mode = 1
 		}
 		then(func(y *handle) {
-			lib.AtgBatchNorm(y, x, l.scale, l.shift, l.mean, l.variance, mode, nn.BatchNormMomentum, nn.BatchNormEpsilon, 1)
+			lib.AtgBatchNorm(y, x, l.scale, l.shift, l.mean, l.variance, mode,
+				nn.BatchNormMomentum, nn.BatchNormEpsilon, 1)
 		})
 	}
 	switch l.Activation {

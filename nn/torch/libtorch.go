@@ -61,7 +61,8 @@ func parseDevice(name string) (gotch.Device, error) {
 	case kind != "cuda" || numbered && err != nil:
 		return gotch.CPU, input.Errorf("the device %q is not cpu, cuda or cuda:N", name)
 	case int64(index) >= gotch.CUDA.DeviceCount():
-		return gotch.CPU, input.Errorf("there is no device %q: this libtorch sees %d CUDA devices", name, gotch.CUDA.DeviceCount())
+		return gotch.CPU, input.Errorf("there is no device %q: this libtorch sees %d CUDA devices",
+			name, gotch.CUDA.DeviceCount())
 	}
 	return gotch.CudaBuilder(uint(index)), nil
 }

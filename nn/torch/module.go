@@ -65,7 +65,8 @@ func (m *module) adopt(name string, h handle) handle {
 	for _, n := range v.shape {
 		v.Shape, size = append(v.Shape, int(n)), size*int(n)
 	}
-	if v.mirrored = alwaysMirror || m.pass.device.IsCuda() || !lib.AtIsContiguous(h); v.mirrored {
+	v.mirrored = alwaysMirror || m.pass.device.IsCuda() || !lib.AtIsContiguous(h)
+	if v.mirrored {
 		v.Value = make([]float32, size)
 		download(v.Value, h)
 	} else {

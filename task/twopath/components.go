@@ -65,7 +65,9 @@ func Optimise(ctx context.Context, purpose Purpose, known []Design, effort Effor
 		return Design{}, err
 	}
 	d := Design{Purpose: purpose, SplitterFidelity: bestSplitter.Value, MirrorFidelity: bestMirror.Value}
-	d.Plain = Sequence{Splitter: bestSplitter.X, LastMirror: reversed(bestMirror.X), Recombiner: reversed(bestSplitter.X)}
+	d.Plain = Sequence{
+		Splitter: bestSplitter.X, LastMirror: reversed(bestMirror.X), Recombiner: reversed(bestSplitter.X),
+	}
 	if purpose.Loop {
 		d.Plain.Mirror = bestMirror.X
 	}

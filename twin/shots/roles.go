@@ -99,7 +99,8 @@ func (c *casting) group(paths []string, file string) (groups [][]int, spare []st
 			name = strings.TrimPrefix(path, file)
 		}
 		m := c.member(i, name)
-		if members = append(members, m); m.role >= 0 {
+		members = append(members, m)
+		if m.role >= 0 {
 			present[m.role] = true
 		}
 	}

@@ -206,7 +206,8 @@ func (p *tiffPage) grey(dst, line []float64) error {
 	}
 	for i := range dst {
 		pixel := line[i*p.channels:][:p.colours]
-		if dst[i] = pixel[0]; slices.Min(pixel) < slices.Max(pixel) {
+		dst[i] = pixel[0]
+		if slices.Min(pixel) < slices.Max(pixel) {
 			return errColour
 		}
 	}

@@ -12,7 +12,8 @@ import (
 func WriteNPY(w io.Writer, shape []int, next func(dst []float32) error) error {
 	lengths, size := "", 1
 	for axis, n := range shape {
-		if lengths += fmt.Sprintf("%d, ", n); axis > 0 {
+		lengths += fmt.Sprintf("%d, ", n)
+		if axis > 0 {
 			size *= n
 		}
 	}

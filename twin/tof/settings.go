@@ -9,7 +9,7 @@ type Settings struct {
 	Depth      float64 `help:"lattice depth from peak to valley, in recoil energies" range:"[1,40]"`
 	PeakWidth  float64 `help:"RMS width of a Bragg peak, in photon momenta" range:"[0.02,1]"`
 	PushTime   float64 `help:"how long the force acts, in seconds" range:"(0,1]"`
-	Angle      float64 `help:"direction of the force in degrees: 0 is toward later columns, 90 toward later rows" range:"[-360,360]"`
+	Angle      float64 `help:"force's direction in degrees: 0 to later columns, 90 to later rows" range:"[-360,360]"`
 
 	Size       int     `help:"pixels along each side" range:"[16,1024]"`
 	Field      float64 `help:"side of the image, in photon momenta" range:"[2,20]"`
@@ -30,7 +30,8 @@ type Settings struct {
 func Default() Settings {
 	return Settings{
 		Atoms: 2e5, Condensate: 0.6, Depth: 8, PushTime: 1e-3, Angle: 90,
-		// A chemical potential near h × 1 kHz expands to a Thomas-Fermi radius of 0.7 photon momenta, and the RMS is that over √7.
+		// A chemical potential near h × 1 kHz expands to a Thomas-Fermi radius of 0.7 photon momenta,
+		// and the RMS is that over √7.
 		PeakWidth: 0.25,
 		// The field holds the second ring of peaks, without which the centre of mass would follow the force.
 		Size: 64, Field: 7.6,

@@ -41,7 +41,8 @@ func New(s Settings, force float64, seed uint64) (*Simulator, error) {
 	}
 	q := s.Quasimomentum(force)
 	if !(math.Abs(q) <= 1e6) {
-		return nil, input.Errorf("a force of %g N moves the quasimomentum by %.3g photon momenta, and the limit is 1e6: a weak force is near 1e-26 N", force, q)
+		return nil, input.Errorf("a force of %g N moves the quasimomentum by %.3g photon momenta, "+
+			"and the limit is 1e6: a weak force is near 1e-26 N", force, q)
 	}
 	sin, cos := math.Sincos(s.Angle * math.Pi / 180)
 	sim := &Simulator{

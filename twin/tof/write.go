@@ -24,7 +24,8 @@ func (s *Simulator) Write(ctx context.Context, dir string, n int, progress func(
 		shape = slices.Insert(shape, 1, s.Frames())
 	}
 	if n < 1 || n > shots.MaxShots || n > maxBytes/(4*s.Frames()*s.Size*s.Size) {
-		return input.Errorf("%d shots of this size: the limits are 1 to %d shots, and %d GiB", n, shots.MaxShots, maxBytes>>30)
+		return input.Errorf("%d shots of this size: the limits are 1 to %d shots, and %d GiB",
+			n, shots.MaxShots, maxBytes>>30)
 	}
 	unlock, err := output.Shots.Lock(dir)
 	if err != nil {
@@ -44,6 +45,7 @@ func (s *Simulator) Write(ctx context.Context, dir string, n int, progress func(
 	if err != nil {
 		return err
 	}
-	note := settings.Values{"format": 1, "shots": n, "force": s.force, "seed": int64(s.seed)}.With("", settings.Of(s.Settings))
+	note := settings.Values{"format": 1, "shots": n, "force": s.force, "seed": int64(s.seed)}
+	note = note.With("", settings.Of(s.Settings))
 	return atomicfile.Write(filepath.Join(dir, shots.SimulatedMarker), note.Write)
 }

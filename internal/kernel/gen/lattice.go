@@ -24,7 +24,8 @@ func init() {
 		kernel("couple64", "func(block *float64, orders int, near, far float64)", func(v isa) { couple(v.Float64()) })
 		kernel("torque", "func(sum, a, b *float32, orders int, first, step float32)", torque)
 		kernel("propagate", "func(dst, src, matrix *float32, plan *uint32, orders int, weight float32)", propagate)
-		kernel("moments", "func(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32)", moments)
+		kernel("moments", "func(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32)",
+			moments)
 	}
 }
 
