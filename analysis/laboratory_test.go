@@ -7,21 +7,23 @@ import (
 	"testing"
 
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
+	"github.com/gyrogym/gyrogym/task"
 )
 
-func rubidium(t testing.TB) *lattice.Units { return must(lattice.ParseUnits("Rb87", "1064nm"))(t) }
+func rubidium(t testing.TB) *protocol.Units { return must(protocol.ParseUnits("Rb87", "1064nm"))(t) }
 
 // exported returns the export of f, and the score of its file as it is read back.
-func exported(t testing.TB, f lattice.File, rate float64, bits int) (*Export, *lattice.Result) {
+func exported(t testing.TB, f protocol.File, rate float64, bits int) (*Export, *task.Result) {
 	f.Units = rubidium(t)
-	e := must(must(Summarize(f.Protocol, f.Physics))(t).Export(must(f.Sample(rate, bits))(t)))(t)
+	w := must(f.Sample(rate, bits))(t)
+	e := must(must(Summarize(t.Context(), f))(t).Export(t.Context(), w))(t)
 	var file bytes.Buffer
-	if err := e.Write(&file); err != nil {
+	if err := w.Write(&file); err != nil {
 		t.Fatal(err)
 	}
-	back := must(lattice.Read(&file, "f"))(t)
-	return e, must(lattice.Score(back.Protocol, back.Physics))(t)
+	back := must(protocol.Read(&file, "f"))(t)
+	return e, must(task.Score(t.Context(), back.Protocol, back.Problem))(t)
 }
 
 func TestTheExportedPulseIsScoredAgain(t *testing.T) {
@@ -31,9 +33,10 @@ func TestTheExportedPulseIsScoredAgain(t *testing.T) {
 		keeps bool
 	}{{10e6, 0, true}, {10e6, 14, true}, {2e5, 0, false}, {1e6, 2, false}} {
 		e, back := exported(t, searched(t, 0), c.rate, c.bits)
-		within(t, "the printed figure", e.Readings[0].Exported, back.Fisher, 1e-6)
-		if kept := back.Fisher/53.7944 > 0.99; kept != c.keeps || kept == strings.Contains(fmt.Sprint(e.Warnings), "sampling and rounding") {
-			t.Errorf("%+v: %v, with the warnings %q", c, back.Fisher, e.Warnings)
+		within(t, "the printed figure", e.Waveform.Value(), back.Value(), 1e-6)
+		kept := back.Value()/53.7944 > 0.99
+		if kept != c.keeps || kept == strings.Contains(fmt.Sprint(e.Warnings), "sampling and rounding") {
+			t.Errorf("%+v: %v, with the warnings %q", c, back.Value(), e.Warnings)
 		}
 	}
 }
@@ -42,30 +45,33 @@ func TestExportWarnsOfPoorPopulations(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes a second")
 	}
-	if e, _ := exported(t, searched(t, 0.1), 1e6, 0); len(e.Readings) != 3 || !strings.Contains(fmt.Sprint(e.Warnings), "populations alone") {
-		t.Errorf("%+v, with the warnings %q", e.Readings, e.Warnings)
+	e, _ := exported(t, searched(t, 0.1), 1e6, 0)
+	if len(e.Protocol.Readings) != 3 || !strings.Contains(fmt.Sprint(e.Warnings), "populations alone") {
+		t.Errorf("%+v, with the warnings %q", e.Protocol.Readings, e.Warnings)
 	}
 }
 
 func TestSensitivityInSIUnits(t *testing.T) {
 	f := searched(t, 0)
-	s := must(Summarize(f.Protocol, f.Physics))(t)
-	got := must(s.In(Laboratory{rubidium(t), 1e6, 4}))(t)
+	s := must(Summarize(t.Context(), f))(t)
+	got := must(s.In(rubidium(t), 1e6, 4))(t)
+	sensitivities := got.JSON()["sensitivity_rad_s_per_sqrt_hz"].(map[string]float64)
 	// 2π × 2027.8 Hz × √(4 s) / (6400 × √(10⁶ × 53.7944))
-	within(t, "the sensitivity", got.Sensitivity["order populations"], 5.4286e-4, 1e-3)
-	within(t, "the duration", got.Duration, 2.4527e-3, 1e-4)
-	if _, err := s.In(Laboratory{rubidium(t), 1e6, 1e-3}); !input.Is(err) {
+	within(t, "the sensitivity", sensitivities["order populations"], 5.4286e-4, 1e-3)
+	within(t, "the duration", got.Seconds(), 2.4527e-3, 1e-4)
+	if _, err := s.In(rubidium(t), 1e6, 1e-3); !input.Is(err) {
 		t.Errorf("a cycle shorter than the protocol: %v", err)
 	}
 }
 
 func TestBeltCheck(t *testing.T) {
-	ph := lattice.Paper()
-	within(t, "the bound", CheckBelt(ph, 10).Bound, 58.92, 1e-4)
-	if CheckBelt(ph, 10).Warning() != "" || CheckBelt(ph, 2).Warning() == "" || CheckBelt(ph, 0).Warning() == "" {
+	a := searched(t, 0).Problem.Apparatus
+	within(t, "the bound", CheckBelt(a, 10).Bound, 58.92, 1e-4)
+	if CheckBelt(a, 10).Warning() != "" || CheckBelt(a, 2).Warning() == "" || CheckBelt(a, 0).Warning() == "" {
 		t.Error("only a shallow belt deserves a warning")
 	}
-	if ph.BeltAcceleration = 20; CheckBelt(ph, 10).Warning() == "" {
+	a.BeltAcceleration = 20
+	if CheckBelt(a, 10).Warning() == "" {
 		t.Error("a sudden belt deserves a warning")
 	}
 }

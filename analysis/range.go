@@ -41,8 +41,8 @@ func (s *Subject) findRange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Divergence = divergences(response, s.WorkingPoint(), evenly(241, over.Low, over.High))
-	r.Alias, r.AliasAtoms = nearestAlias(response, s.WorkingPoint(), r.Divergence)
+	r.Divergence = divergences(response.At, s.WorkingPoint(), evenly(241, over.Low, over.High))
+	r.Alias, r.AliasAtoms = nearestAlias(response.At, s.WorkingPoint(), r.Divergence)
 	s.Range = r
 	s.Reconstruction, err = s.reconstruct(ctx, response)
 	return err
@@ -127,12 +127,15 @@ func (s *Subject) halving(ctx context.Context, scan Curve, direction int) float6
 	return outside
 }
 
-func divergences(r *lab.Response, truth float64, values []float64) Curve {
+// A distribution gives the probabilities of some bins at a value, as [lab.Response.At] does.
+type distribution func(value float64, bins []int) []float64
+
+func divergences(at distribution, truth float64, values []float64) Curve {
 	var (
 		bins   []int
 		likely []float64
 	)
-	p := r.At(truth, nil)
+	p := at(truth, nil)
 	for bin, probability := range p {
 		if probability > 1e-6/float64(len(p)) {
 			bins, likely = append(bins, bin), append(likely, probability)
@@ -140,13 +143,13 @@ func divergences(r *lab.Response, truth float64, values []float64) Curve {
 	}
 	c := Curve{values, make([]float64, len(values))}
 	for i, value := range values {
-		c.Y[i] = max(-metrology.LogLikelihood(likely, r.At(value, bins)), 0)
+		c.Y[i] = max(-metrology.LogLikelihood(likely, at(value, bins)), 0)
 	}
 	return c
 }
 
 // nearestAlias finds the local minimum of the divergence that lies nearest to the truth, other than the truth's own.
-func nearestAlias(r *lab.Response, truth float64, c Curve) (alias, atoms float64) {
+func nearestAlias(at distribution, truth float64, c Curve) (alias, atoms float64) {
 	alias, step := math.Inf(1), c.X[1]-c.X[0]
 	for i := 1; i < len(c.X)-1; i++ {
 		distance, dip := math.Abs(c.X[i]-truth), c.Y[i] < c.Y[i-1] && c.Y[i] <= c.Y[i+1]
@@ -157,7 +160,7 @@ func nearestAlias(r *lab.Response, truth float64, c Curve) (alias, atoms float64
 	if math.IsInf(alias, 0) {
 		return math.NaN(), math.NaN()
 	}
-	closer := divergences(r, truth, evenly(41, alias-step, alias+step))
+	closer := divergences(at, truth, evenly(41, alias-step, alias+step))
 	return closer.X[floats.MinIdx(closer.Y)], math.Ceil(math.Log(100) / floats.Min(closer.Y))
 }
 

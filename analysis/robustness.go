@@ -42,13 +42,7 @@ func (s *Subject) findRobustness(ctx context.Context) (err error) {
 	}
 	widths := []float64{0, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2}
 	sweep(&r.Width, widths, func(e task.Experiment, sigma float64) (float64, error) {
-		ratio := sigma / e.SigmaP
-		e.SigmaP = sigma
-		if !(ratio > 0 && ratio <= 2) {
-			return e.Converged(ctx)
-		}
-		e.SetPoints(int(float64(e.Grid.Points) * ratio)) // as closely spaced as before
-		return e.Value(ctx)
+		return atWidth(ctx, e, sigma)
 	})
 	sweep(&r.DepthError, evenly(depthErrors, -0.2, 0.2), func(e task.Experiment, share float64) (float64, error) {
 		e.Depth *= 1 + share
@@ -62,6 +56,17 @@ func (s *Subject) findRobustness(ctx context.Context) (err error) {
 		return e.Value(ctx)
 	})
 	return err
+}
+
+// atWidth is the objective for another packet.
+func atWidth(ctx context.Context, e task.Experiment, sigma float64) (float64, error) {
+	ratio := sigma / e.SigmaP
+	e.SigmaP = sigma
+	if !(ratio > 0 && ratio <= 2) {
+		return e.Converged(ctx)
+	}
+	e.SetPoints(int(float64(e.Grid.Points) * ratio)) // as closely spaced as before
+	return e.Value(ctx)
 }
 
 // underNoise is the objective under unknown phase noise, from a few draws that come in opposite pairs.

@@ -3,44 +3,31 @@
 package analysis
 
 import (
-	"math"
 	"path/filepath"
 	"testing"
 
 	"github.com/gyrogym/gyrogym/lattice"
-	"github.com/gyrogym/gyrogym/metrology"
+	"github.com/gyrogym/gyrogym/task"
 )
 
-func TestLeanGridsStayConverged(t *testing.T) {
-	for _, readout := range []string{lattice.Momentum, lattice.Orders} {
-		full := searchedSubject(t, 0.1)
-		full.Physics.Readout = readout
-		lean := full.lean()
-		for name, change := range map[string]func(s *subject){
-			"deeper":   func(s *subject) { s.Physics.Depth = 12 },
-			"rotating": func(s *subject) { s.Physics.Omega = 4e-4 },
-			"filtered": func(s *subject) { s.Protocol = lowPassed(s.Protocol, 20) },
+func TestCoarsenedGridsStayConverged(t *testing.T) {
+	for _, readout := range []lattice.Readout{{}, {Orders: true}} {
+		full := searchedExperiment(t, 0.1)
+		full.Problem = full.Under(readout)
+		coarse := must(full.Coarsened(t.Context()))(t)
+		for name, change := range map[string]func(e *task.Experiment){
+			"deeper":   func(e *task.Experiment) { e.Depth = 12 },
+			"rotating": func(e *task.Experiment) { e.Omega = 4e-4 },
+			"filtered": func(e *task.Experiment) { e.Bandwidth = 20 },
 		} {
-			s := lean
-			change(&s)
-			within(t, readout+", "+name, must(s.fisher())(t), must(s.converged())(t), 0.005)
+			e := coarse
+			change(&e)
+			got, want := must(e.Value(t.Context()))(t), must(e.Converged(t.Context()))(t)
+			within(t, readout.String()+", "+name, got, want, 0.005)
 		}
-		full.Physics.SigmaP = 0.2
-		within(t, readout+", wider", must(lean.fisherAtWidth(0.2))(t), must(full.converged())(t), 0.005)
-	}
-}
-
-func TestEstimateFromPixels(t *testing.T) {
-	for resolution, kept := range map[float64]float64{0: 0.91, 0.02: 0.99} {
-		f := searched(t, 0.1)
-		f.Physics.Resolution = resolution
-		truth := f.Physics
-		truth.Omega = 5e-6
-		e := estimateFrom(t, f, truth, 1e7, metrology.Interval{Low: -1e-5, High: 2e-5})
-		within(t, "the information in pixels", e.Fisher, kept*must(lattice.Score(f.Protocol, truth))(t).Fisher, 0.03)
-		if math.Abs(e.Omega-truth.Omega) > 3.5*e.Deviation || len(e.Warnings) > 0 {
-			t.Errorf("resolution %v: %v ± %v, with the warnings %q", resolution, e.Omega, e.Deviation, e.Warnings)
-		}
+		full.SigmaP = 0.2
+		got, want := must(atWidth(t.Context(), coarse, 0.2))(t), must(full.Converged(t.Context()))(t)
+		within(t, readout.String()+", wider", got, want, 0.005)
 	}
 }
 
@@ -51,13 +38,9 @@ func TestRecordsSurviveExport(t *testing.T) {
 	}
 	for _, path := range paths {
 		f := load(t, path)
-		f.Physics = f.Physics.Nominal()
+		f.Problem = f.Problem.Nominal()
 		e, back := exported(t, f, 10e6, 0)
-		for _, r := range e.Readings {
-			if r.Chosen {
-				t.Logf("%s: %+.3f%%", filepath.Base(path), 100*(back.Fisher/r.Fisher-1))
-				within(t, path, back.Fisher, r.Fisher, 0.01)
-			}
-		}
+		t.Logf("%s: %+.3f%%", filepath.Base(path), 100*(back.Value()/e.Protocol.Value()-1))
+		within(t, path, back.Value(), e.Protocol.Value(), 0.01)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 // inLaboratory makes an empty working folder with a plane-wave protocol, p.csv, and returns a way to run commands there.
 func inLaboratory(t *testing.T) func(status int, line string) (out, warnings string) {
-	protocol, err := os.ReadFile("../lattice/testdata/searched-plane-wave.csv")
+	protocol, err := os.ReadFile("../task/testdata/searched-plane-wave.csv")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,7 +134,7 @@ func TestLaboratoryCommandsRefuseBadInput(t *testing.T) {
 		"evaluate p.csv --set env.belt_speed=50":               "too short for the belt",
 		"evaluate p.csv --atom Rb87":                           "wavelength",
 		"evaluate p.csv --atom Rb87 --wavelength 1064":         "wavelength",
-		"evaluate p.csv --env CartPole-v1":                     "not a gyroscope",
+		"evaluate p.csv --env CartPole-v1":                     "not a shaken lattice",
 		"evaluate p.csv --report p.csv":                        "must end in .html",
 		"evaluate p.csv --report no/r.html":                    "no folder",
 		"evaluate p.csv --simulate p.csv":                      "destroy",

@@ -78,6 +78,9 @@ func (f protocolFlags) envSettings() (settings.Values, error) {
 		return nil, err
 	}
 	for _, key := range values.Keys() {
+		if !strings.Contains(key, ".") {
+			return nil, input.Errorf("unknown setting %q: did you mean %q?", key, "env."+key)
+		}
 		if !strings.HasPrefix(key, "env.") {
 			return nil, input.Errorf(
 				"unknown setting %q: this command takes only env.* settings, such as env.depth", key)

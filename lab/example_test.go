@@ -7,26 +7,29 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/gyrogym/gyrogym/analysis"
+	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/metrology"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/rotation"
 )
 
-func ExampleEstimateOmega() {
-	protocol := lattice.FromRates(slices.Repeat([]float64{16, -16, 0, -16, 16}, 25), 0.25)
-	physics := lattice.Paper()
-	physics.SigmaP = 0
-
-	rotating := physics
-	rotating.Omega = 3e-5
-	counts, err := analysis.SimulateCounts(protocol, rotating, 1e8, rand.New(rand.NewPCG(1, 0)))
+func ExampleNewEstimate() {
+	ctx := context.Background()
+	shaking := lattice.FromRates(slices.Repeat([]float64{16, -16, 0, -16, 16}, 25), 0.25)
+	gyroscope, err := task.New(rotation.Name, shaking.Duration(), settings.Values{"sigma_p": 0})
 	if err != nil {
 		log.Fatal(err)
 	}
-	estimate, err := analysis.EstimateOmega(context.Background(), protocol, physics, counts, metrology.Interval{Low: -1e-4, High: 1e-4})
+	counts, err := lab.Simulate(ctx, shaking, gyroscope.At(3e-5), 1e8, rand.New(rand.NewPCG(1, 0)))
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("Ω = %.1e ω_r\n", estimate.Omega)
+	estimate, err := lab.NewEstimate(ctx, shaking, gyroscope, counts, metrology.Interval{Low: -1e-4, High: 1e-4})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("Ω = %.1e ω_r\n", estimate.Value)
 	// Output: Ω = 3.0e-05 ω_r
 }

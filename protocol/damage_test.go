@@ -16,12 +16,14 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/property"
+	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 func storedFile(t *testing.T, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", "files", name))
+	data, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +38,7 @@ func saved(t rapid.TB, write func(io.Writer) error) string {
 	return file.String()
 }
 
-func readText(text string, overrides settings.Values) (File, error) {
+func readText(text string, overrides Overrides) (File, error) {
 	f, _, err := ReadWith(strings.NewReader(text), "f", overrides)
 	return f, err
 }
@@ -66,43 +68,39 @@ func TestStoredFilesGiveTheirFigures(t *testing.T) {
 		{"released-waveform.csv", "", "", 0.0498746, 1e-3},
 		{"released-waveform.npz", "", "", 0.00155863, 1e-3},
 	} {
-		overrides := settings.Values{}
-		if c.atom != "" {
-			overrides["atom"] = c.atom
-		}
-		f, err := readText(storedFile(t, c.name), overrides)
+		f, err := readText(storedFile(t, c.name), Overrides{Atom: c.atom})
 		if err != nil {
 			t.Fatal(c.name, err)
 		}
-		result, err := Score(f.Protocol, f.Physics)
+		result, err := task.Score(t.Context(), f.Protocol, f.Problem)
 		if err != nil {
 			t.Fatal(c.name, err)
 		}
 		lostCommand := strings.HasPrefix(c.name, "released") && !strings.HasSuffix(f.Command, "--episodes 3")
-		if math.Abs(result.Fisher/c.fisher-1) > c.tolerance || f.Control != c.control ||
+		if math.Abs(result.Value()/c.fisher-1) > c.tolerance || f.Control != c.control ||
 			f.Warnings != nil || lostCommand {
-			t.Errorf("%+v: got %v, %q, %q, %q", c, result.Fisher, f.Control, f.Command, f.Warnings)
+			t.Errorf("%+v: got %v, %q, %q, %q", c, result.Value(), f.Control, f.Command, f.Warnings)
 		}
 	}
 }
 
 func TestAWaveformKeepsItsSecondsInOtherUnits(t *testing.T) {
 	f := rampFile(t)
-	f.Physics.Omega, f.Physics.OmegaRange = 2e-4, 1e-5
+	f.Problem.Omega, f.Problem.OmegaRange = 2e-4, 1e-5
 	w, _ := f.Sample(1e5, 0)
-	for _, overrides := range []settings.Values{{"atom": "Na23"}, {"wavelength": "1550nm"}} {
+	for _, overrides := range []Overrides{{Atom: "Na23"}, {Wavelength: "1550nm"}} {
 		got, err := readText(saved(t, w.Write), overrides)
 		if err != nil {
 			t.Fatal(err)
 		}
 		again, _ := got.Sample(1e5, 0)
 		perSecond := func(f File) []float64 {
-			return []float64{f.Physics.Omega * f.Units.Recoil(), f.Physics.OmegaRange * f.Units.Recoil()}
+			return []float64{f.Problem.Omega * f.Units.Recoil(), f.Problem.OmegaRange * f.Units.Recoil()}
 		}
 		if !floats.EqualApprox(again.BeltPhases, w.BeltPhases, 1e-9) ||
 			!floats.EqualApprox(again.Seconds, w.Seconds, 1e-15) ||
 			!floats.EqualApprox(perSecond(got), perSecond(f), 1e-12) || got.Control != f.Control {
-			t.Errorf("%v: %+v", overrides, got.Physics)
+			t.Errorf("%v: %+v", overrides, got.Problem)
 		}
 	}
 }
@@ -111,25 +109,26 @@ func TestEditedFilesAreReadOrRefused(t *testing.T) {
 	waveform, wrapped := storedFile(t, "waveform.csv"), storedFile(t, "waveform-wrapped.csv")
 	protocol := saved(t, rampFile(t).Write)
 	slower := strings.Replace(waveform, "belt_speed = 8", "belt_speed = 7.9", 1)
-	rubidium := settings.Values{"atom": "Rb87", "wavelength": "1064nm", "sigma_p": 0}
+	rubidium := Overrides{Atom: "Rb87", Wavelength: "1064nm", Settings: settings.Values{"sigma_p": 0}}
+	beltSpeed := func(speed float64) Overrides { return Overrides{Settings: settings.Values{"belt_speed": speed}} }
 	for name, c := range map[string]struct {
 		text             string
-		overrides        settings.Values
+		overrides        Overrides
 		refusal, warning string
 	}{
 		"cut in a row":       {text: storedFile(t, "waveform-cut.csv"), refusal: "cut off"},
 		"another belt noted": {text: slower, refusal: "phase_y is"},
 		"another atom noted": {text: strings.Replace(waveform, "Rb87", "Rb85", 1), refusal: "phase_y is"},
-		"its belt given":     {text: slower, overrides: settings.Values{"belt_speed": 8}},
-		"another belt given": {text: waveform, overrides: settings.Values{"belt_speed": 7}, warning: "not the one in"},
+		"its belt given":     {text: slower, overrides: beltSpeed(8)},
+		"another belt given": {text: waveform, overrides: beltSpeed(7), warning: "not the one in"},
 		"two columns":        {text: replaced(waveform, lastThreeCells, "")},
 		"wrapped, bare":      {text: replaced(wrapped, lastThreeCells, ""), refusal: "wrapped"},
 		"a phase changed":    {text: replaced(waveform, "1.63062158", "2"), warning: "frequency_hz disagrees"},
 		"no notes": {
 			text: replaced(waveform, "^#.*", ""), overrides: rubidium,
-			warning: "no notes on its physics, and is given env.depth = 10, env.sigma_p = 0,",
+			warning: "no notes on its physics, and is given the task rotation, env.depth = 10, env.sigma_p = 0,",
 		},
-		"wrapped protocol": {text: "# depth = 9\ntime,phase\n0,0\n1,3\n2,6\n3,2.7\n", warning: "line 6: the phase"},
+		"wrapped protocol": {text: "# depth = 9\ntime,phase\n0,0\n4,3\n8,6\n12,2.7\n", warning: "line 6: the phase"},
 		"a row taken out":  {text: strings.Replace(protocol, "4,64\n", "", 1)},
 		"a row added":      {text: protocol + "13,0"},
 		"a new end":        {text: strings.Replace(protocol, "12,116\n", "11,100", 1)},
@@ -146,7 +145,7 @@ func TestEditedFilesAreReadOrRefused(t *testing.T) {
 
 // checkCut fails unless the first bytes of a file are refused, or say all that the whole does.
 func checkCut(t rapid.TB, text string, whole File, length int) {
-	got, err := readText(text[:length], nil)
+	got, err := readText(text[:length], Overrides{})
 	if !input.Is(err) && !reflect.DeepEqual(got, whole) {
 		t.Fatalf("%d of %d bytes were read as %d of %d rows (%v)",
 			length, len(text), len(got.Protocol.Times), len(whole.Protocol.Times), err)
@@ -157,14 +156,15 @@ func TestACutWaveformIsRefusedOrLosesNothing(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		f := rampFile(t)
 		rates := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 16, -16, 0.01}), 1, 6).Draw(t, "rates")
-		f.Protocol = FromRates(rates, rapid.Float64Range(10, 14).Draw(t, "duration")/float64(len(rates)))
+		f.Protocol = lattice.FromRates(rates, rapid.Float64Range(10, 14).Draw(t, "duration")/float64(len(rates)))
+		f.Problem.Duration = f.Protocol.Duration()
 		w, err := f.Sample(rapid.Float64Range(4e3, 1e5).Draw(t, "rate"), rapid.IntRange(0, 16).Draw(t, "bits"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, write := range []func(io.Writer) error{w.Write, w.WriteNPZ} {
 			text := saved(t, write)
-			whole, err := readText(text, nil)
+			whole, err := readText(text, Overrides{})
 			if err != nil || whole.Warnings != nil {
 				t.Fatal(err, whole.Warnings)
 			}
@@ -179,7 +179,7 @@ func TestACutWaveformIsRefusedOrLosesNothing(t *testing.T) {
 func TestAReleasedWaveformShowsACut(t *testing.T) {
 	for _, name := range []string{"released-waveform.csv", "released-waveform.npz", "waveform.csv"} {
 		text := storedFile(t, name)
-		whole, err := readText(text, nil)
+		whole, err := readText(text, Overrides{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,7 +13,9 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/property"
+	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 func rampFile(t rapid.TB) File {
@@ -21,11 +23,19 @@ func rampFile(t rapid.TB) File {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := File{Protocol: FromRates([]float64{16, -3, 16}, 4), Physics: Paper(), Units: units}
-	f.Command = "gyrogym train --set env.depth=12"
-	f.Physics.Depth, f.Physics.Readout = 12, Orders
-	f.Control = Continuous
-	return f
+	return File{
+		Protocol: lattice.FromRates([]float64{16, -3, 16}, 4), Units: units,
+		Problem: problem(t, "rotation", settings.Values{"depth": 12, "readout": "orders"}),
+		Control: Continuous, Command: "gyrogym train --set env.depth=12",
+	}
+}
+
+func problem(t rapid.TB, name string, values settings.Values) task.Problem {
+	p, err := task.New(name, 12, values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
 }
 
 func TestRecoilFrequency(t *testing.T) {
@@ -61,8 +71,8 @@ func TestNotes(t *testing.T) {
 		"sigma_p = 0.05\n# user = a\n# date = 1\n# date = 2",
 		"sigma_p = 0.05\n# control = PID\n# depth scan\nOmega, again\n# over 3 days",
 	} {
-		if f, err := Read(strings.NewReader(notes+"\n"+rows), "f"); err != nil || f.Physics.SigmaP != 0.05 {
-			t.Errorf("%q: %+v, %v", notes, f.Physics, err)
+		if f, err := Read(strings.NewReader(notes+"\n"+rows), "f"); err != nil || f.Problem.SigmaP != 0.05 {
+			t.Errorf("%q: %+v, %v", notes, f.Problem, err)
 		}
 	}
 	for notes, want := range map[string]string{
@@ -73,7 +83,7 @@ func TestNotes(t *testing.T) {
 		"depth,12 Er":                     "line 1: depth",
 		"# depth = -1":                    "line 1: depth",
 		"# depth = 9\n# depth = 8":        "line 2: depth is given twice",
-		"# format_version = 2":            "format_version 1",
+		"# format_version = 3":            "format_version 1 and 2",
 		"# atom = Rb8\n# wavelength: 1um": "f: unknown atom",
 		"time_s,phase\n0,0\n1,1\n#":       "line 5",
 	} {
@@ -85,19 +95,20 @@ func TestNotes(t *testing.T) {
 }
 
 func TestATypographicMinusInANote(t *testing.T) {
-	if f, err := readText("# omega = −0.0001\ntime,phase\n0,0\n12,1\n", nil); err != nil || f.Physics.Omega != -1e-4 {
-		t.Errorf("%+v, %v", f.Physics, err)
+	f, err := readText("# omega = −0.0001\ntime,phase\n0,0\n12,1\n", Overrides{})
+	if err != nil || f.Problem.Omega != -1e-4 {
+		t.Errorf("%+v, %v", f.Problem, err)
 	}
 }
 
 func TestOverridesAreReported(t *testing.T) {
 	const text = "# depth = 12\n# atom = Rb87\n# wavelength = 1064nm\ntime_s,phase\n0,0\n0.001,1\n"
 	f, changes, err := ReadWith(strings.NewReader(text), "f",
-		settings.Values{"depth": "9", "sigma_p": "0.1", "wavelength": "532nm"})
+		Overrides{Settings: settings.Values{"depth": "9", "sigma_p": "0.1"}, Wavelength: "532nm"})
 	want := []string{
 		"using Rb87 at 532 nm in place of the protocol's Rb87 at 1064 nm",
-		"the waveform keeps its seconds and phases, which makes " +
-			"env.belt_speed = 2, env.belt_acceleration = 0.2 and env.omega = 0",
+		"the waveform keeps its seconds and phases, which makes env.belt_acceleration = 0.2",
+		"the waveform keeps its seconds and phases, which makes env.belt_speed = 2",
 		"using env.depth = 9 in place of the protocol's 12",
 	}
 	if err != nil || !reflect.DeepEqual(changes, want) || math.Abs(f.Protocol.Duration()-4*2*math.Pi*2.0278) > 0.01 {
@@ -128,7 +139,7 @@ func TestWaveformInSIUnits(t *testing.T) {
 	f := rampFile(t)
 	w, _ := f.Sample(1e6, 0)
 	// A rate of 16 ω_r is 16 recoil frequencies, and so is the belt's top speed of 4ħk/m.
-	x, y := w.Frequencies()
+	x, y := w.frequencies()
 	if want := 16 * 2027.8; math.Abs(x[0]-want) > 1 || math.Abs(floats.Min(y)+want) > 1 || y[len(y)/4] >= 0 {
 		t.Errorf("offsets of %v and %v Hz", x[0], floats.Min(y))
 	}
@@ -145,10 +156,11 @@ func TestWaveformInSIUnits(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := Read(&file, "f")
-		if err != nil || got.Physics != f.Physics || *got.Units != *f.Units ||
+		if err != nil || !reflect.DeepEqual(got.Problem.Settings(), f.Problem.Settings()) ||
+			*got.Units != *f.Units ||
 			!floats.Equal(got.Protocol.Phases, w.Protocol.Phases) ||
 			!floats.EqualApprox(got.Protocol.Times, w.Protocol.Times, 1e-13) {
-			t.Errorf("read back %+v, %v", got.Physics, err)
+			t.Errorf("read back %+v, %v", got.Problem, err)
 		}
 	}
 	if _, err := f.Sample(1e10, 0); !input.Is(err) {

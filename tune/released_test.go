@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	_ "github.com/gyrogym/gyrogym/agents/ddqn"
-	_ "github.com/gyrogym/gyrogym/env/gyro"
+	_ "github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"

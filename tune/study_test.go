@@ -163,8 +163,8 @@ func TestTrainRepeatsTheWinnersScoreFromItsFile(t *testing.T) {
 		if err := run.Train(t.Context(), 1, nil); err != nil {
 			t.Fatal(err)
 		}
-		result := must(run.Judge())
-		if got := must(map[string]*train.Outcome{ObjectiveFinal: result.Final, ObjectiveBest: result.Best}[objective].Score()); got != want {
+		result := must(run.Evaluate(t.Context()))
+		if got := must(map[string]*train.Outcome{ObjectiveFinal: result.Final, ObjectiveBest: result.Best}[objective].Score(t.Context())); got != want {
 			t.Errorf("%s: train scores %v, and the search %v", objective, got, want)
 		}
 	}

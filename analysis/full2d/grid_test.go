@@ -14,7 +14,7 @@ import (
 
 // plainGrid solves the paper's Hamiltonian as it is written, by splitting on a grid in x and y.
 // It returns ψ[y][x].
-func plainGrid(l line, p lattice.Protocol, ph lattice.Physics, steps int) matrix {
+func plainGrid(l line, p lattice.Protocol, ph lattice.Apparatus, steps int) matrix {
 	n, dt := len(l.x), p.Duration()/float64(steps)
 	psi, across, along := newMatrix(n, n), l.packet(ph.Depth, ph.SigmaP, true), l.packet(ph.Depth, ph.SigmaP, false)
 	xHalf, xWhole, yWhole := make(matrix, n), make(matrix, n), make(matrix, n)
@@ -66,11 +66,11 @@ func leadingWeight(psi matrix) (weight float64) {
 
 func TestItMatchesAPlainGrid(t *testing.T) {
 	const sites, pointsPerSite = 32, 16
-	p, ph := shaking(8), lattice.Paper()
+	p, ph := shaking(8), paper(t)
 	ph.SigmaP, ph.Omega, ph.BeltSpeed, ph.BeltAcceleration = 0.15, 0.02, 3, 7
 	got := solve(t, p, ph)
 	l := newLine(sites, pointsPerSite)
-	psi := plainGrid(l, p, ph, 1000)
+	psi := plainGrid(l, p, ph.Apparatus, 1000)
 	weight := leadingWeight(psi)
 
 	// Both are summed into the plain grid's momenta, and compared by total variation.
@@ -88,7 +88,8 @@ func TestItMatchesAPlainGrid(t *testing.T) {
 		difference[(int(math.Round(p/spacing))+4*len(l.p))%len(l.p)] -= got.Momentum.All[i]
 	}
 	variation := floats.Norm(difference, 1) / 2
-	t.Logf("leading weight %.5f, on the grid %.5f; %d terms; total variation %.2g", got.Weights[0], weight, len(got.Weights), variation)
+	t.Logf("leading weight %.5f, on the grid %.5f; %d terms; total variation %.2g",
+		got.Weights[0], weight, len(got.Weights), variation)
 	if weight > 0.9 || math.Abs(got.Weights[0]-weight) > 1e-3 || variation > 1e-3 {
 		t.Fail()
 	}

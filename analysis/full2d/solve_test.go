@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -17,6 +18,9 @@ import (
 	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/metrology"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/rotation"
 )
 
 func shaking(steps int) lattice.Protocol {
@@ -28,7 +32,16 @@ func shaking(steps int) lattice.Protocol {
 	return lattice.FromRates(rates, 0.25)
 }
 
-func solve(t testing.TB, p lattice.Protocol, ph lattice.Physics) *Result {
+func paper(t testing.TB) task.Problem {
+	p, err := task.New(rotation.Name, 31.25, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func solve(t testing.TB, p lattice.Protocol, ph task.Problem) *Result {
+	ph.Duration = p.Duration()
 	result, err := Solve(context.Background(), p, ph, Settings{}, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -38,7 +51,7 @@ func solve(t testing.TB, p lattice.Protocol, ph lattice.Physics) *Result {
 
 // ride carries the y packet on a plain grid, and returns ∫ 2⟨y⟩ dt as a function, the final ⟨y⟩, and the
 // share of the atoms in the ground band.
-func ride(ph lattice.Physics, duration float64, sites int) (swept func(t float64) float64, last, kept float64) {
+func ride(ph task.Problem, duration float64, sites int) (swept func(t float64) float64, last, kept float64) {
 	const steps = 6000
 	l, dt := newLine(sites, 16), duration/steps
 	psi, half := l.packet(ph.Depth, 0.1, true), l.drift(0, dt/2)
@@ -52,7 +65,8 @@ func ride(ph lattice.Physics, duration float64, sites int) (swept func(t float64
 		for i, z := range psi {
 			mean += l.x[i] * abs2(z)
 		}
-		area.Times, area.Phases = append(area.Times, float64(step+1)*dt), append(area.Phases, area.Phases[step]+(mean+last)*dt)
+		area.Times = append(area.Times, float64(step+1)*dt)
+		area.Phases = append(area.Phases, area.Phases[step]+(mean+last)*dt)
 		last = mean
 	}
 	// Each q's ground state is the part of a very wide ground-band packet that has this q.
@@ -64,34 +78,58 @@ func ride(ph lattice.Physics, duration float64, sites int) (swept func(t float64
 	return area.At, last, real(cmplxs.Dot(overlaps, overlaps)) / 16
 }
 
+// driven returns the one-dimensional model's wave under any belt. Rotation moves the atoms by Ω·swept(t), which is
+// the same as shaking the lattice the other way.
+func driven(t *testing.T, e task.Experiment, swept func(t float64) float64) *lattice.Wave {
+	const omega = 1e-7
+	times := floats.Span(make([]float64, 16*(len(e.Protocol.Times)-1)+1), 0, e.Duration)
+	at := func(omega float64) *lattice.Wave {
+		moved := e
+		moved.Protocol = lattice.Protocol{Times: times}
+		for _, t := range times {
+			moved.Protocol.Phases = append(moved.Protocol.Phases, e.Protocol.At(t)+2*omega*swept(t))
+		}
+		w, err := moved.Final(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return w
+	}
+	w := at(0)
+	cmplxs.SubTo(w.D[0], at(omega).C, at(-omega).C)
+	cmplxs.ScaleReal(1/(2*omega*e.Sensor().Scale), w.D[0])
+	return w
+}
+
 func TestAtRestItIsTheModelDrivenByTheTrueBelt(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes a second")
 	}
-	p, ph := shaking(44), lattice.Paper()
+	p, ph := shaking(44), paper(t)
+	ph.Duration = p.Duration()
 	swept, last, _ := ride(ph, p.Duration(), 128)
 	for _, ph.SigmaP = range []float64{0, 0.1} {
-		ideal, err := lattice.Score(p, ph)
+		ideal, err := task.Score(t.Context(), p, ph)
 		if err != nil {
 			t.Fatal(err)
 		}
-		w := lattice.Simulation{Physics: ph, Protocol: p, Grid: ideal.Grid, Swept: swept}.Final().Refine(16)
+		w := driven(t, ideal.Experiment, swept).Interpolated(16)
+		w.Interpolation = 1
 		// The true belt ends away from y = 0, which moves a packet's momenta by Ω·⟨y⟩/2.
 		for i := 1; ph.SigmaP > 0 && i < len(w.C)-1; i++ {
-			w.D[i] -= (w.C[i+1] - w.C[i-1]) * complex(last/4/(w.Q[1]-w.Q[0])/lattice.Sagnac, 0)
+			w.D[0][i] -= (w.C[i+1] - w.C[i-1]) * complex(last/4/(w.Q[1]-w.Q[0])/ph.Sensor().Scale, 0)
 		}
-		want, got := w.Figures(ph), solve(t, p, ph)
-		t.Logf("σ_p = %v: 2D %v, %v, %v; driven 1D %+v; ideal belt %v", ph.SigmaP, got.Resolved, got.Camera, got.Orders, want, ideal.Resolved)
-		for _, pair := range [][2]float64{{got.Fisher, want.Fisher}, {got.Camera, want.Camera}, {got.Orders, want.Orders}} {
-			if math.Abs(pair[0]/pair[1]-1) > 2e-3 {
-				t.Errorf("σ_p = %v: %v in 2D, but %v in 1D", ph.SigmaP, pair[0], pair[1])
+		got := solve(t, p, ph)
+		for _, want := range ph.Task.Figures(w) {
+			if want.Key != task.QuantumFisher && math.Abs(got.Fisher[want.Key]/want.Value-1) > 2e-3 {
+				t.Errorf("σ_p = %v: %s is %v in 2D, but %v in 1D", ph.SigmaP, want.Key, got.Fisher[want.Key], want.Value)
 			}
 		}
 		if end := got.Ride.Y[len(got.Ride.Y)-1]; math.Abs(end-last) > 0.1 {
 			t.Errorf("⟨y⟩ ends at %v, not %v", end, last)
 		}
-		if math.Abs(got.Fisher/ideal.Fisher-1) < 0.02 || len(got.Weights) != 1 {
-			t.Errorf("the real belt gives %v, the ideal one %v; weights %v", got.Fisher, ideal.Fisher, got.Weights)
+		if math.Abs(got.Fisher[task.Fisher]/ideal.Value()-1) < 0.02 || len(got.Weights) != 1 {
+			t.Errorf("the real belt gives %v, the ideal one %v; weights %v", got.Fisher, ideal.Value(), got.Weights)
 		}
 	}
 }
@@ -100,7 +138,7 @@ func TestThePapersBeltLeaks(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes a second")
 	}
-	ph := lattice.Paper()
+	ph := paper(t)
 	ph.SigmaP = 0
 	for depth, about := range map[float64]float64{10: 0.75, 15: 0.99} {
 		ph.Depth = depth
@@ -117,14 +155,15 @@ func TestUnderRotationTheSlopeIsThatOfTwoRuns(t *testing.T) {
 	}
 	const omega, step = 2e-3, 2e-5
 	at := func(omega float64) *Result {
-		ph := lattice.Paper()
+		ph := paper(t)
 		ph.SigmaP, ph.Omega = 0, omega
 		return solve(t, shaking(44), ph)
 	}
 	got, slopes := at(omega), at(omega+step).Momentum.All
 	floats.Sub(slopes, at(omega-step).Momentum.All)
-	floats.Scale(1/(2*step*lattice.Sagnac), slopes)
-	if want := metrology.Fisher(got.Momentum.All, slopes); math.Abs(got.Fisher/want-1) > 0.005 || got.Weights[0] > 0.99 {
+	floats.Scale(1/(2*step*paper(t).Sensor().Scale), slopes)
+	want := metrology.Fisher(got.Momentum.All, slopes)
+	if math.Abs(got.Fisher[task.Fisher]/want-1) > 0.005 || got.Weights[0] > 0.99 {
 		t.Errorf("%v, not %v, with a leading weight of %v", got.Fisher, want, got.Weights[0])
 	}
 }
@@ -146,7 +185,8 @@ func TestCouplingIsExactAtFullRank(t *testing.T) {
 		s.couple(0.4, b, a)
 		weights := s.schmidt()
 		for i, row := range product(s.free.vectors.transposed(), s.fixed.vectors) {
-			if !cmplxs.EqualApprox(row, want[i], 1e-7) || math.Abs(weights[i]-real(cmplxs.Dot(s.free.vectors[i], s.free.vectors[i]))) > 1e-7 {
+			weight := real(cmplxs.Dot(s.free.vectors[i], s.free.vectors[i]))
+			if !cmplxs.EqualApprox(row, want[i], 1e-7) || math.Abs(weights[i]-weight) > 1e-7 {
 				t.Fatalf("row %d is %v, not %v", i, row, want[i])
 			}
 		}
@@ -154,7 +194,7 @@ func TestCouplingIsExactAtFullRank(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	p, ph := shaking(40), lattice.Paper()
+	p, ph := shaking(40), paper(t)
 	for _, s := range []Settings{{BeltDepth: -1}, {Step: 1e-9}, {BeltSigmaP: 1e-9}} {
 		if _, err := Solve(context.Background(), p, ph, s, nil); !input.Is(err) {
 			t.Errorf("%+v: %v", s, err)
@@ -168,12 +208,14 @@ func TestRefusals(t *testing.T) {
 }
 
 func Example() {
-	ph := lattice.Paper()
-	ph.SigmaP, ph.Omega = 0, 2e-4
-	result, err := Solve(context.Background(), lattice.FromRates([]float64{16, -16, 0, 0}, 2.5), ph, Settings{BeltDepth: 20}, nil)
+	protocol := lattice.FromRates([]float64{16, -16, 0, 0}, 2.5)
+	gyroscope, err := task.New(rotation.Name, protocol.Duration(), settings.Values{"sigma_p": 0, "omega": 2e-4})
 	if err != nil {
-		fmt.Println(err)
-		return
+		log.Fatal(err)
+	}
+	result, err := Solve(context.Background(), protocol, gyroscope, Settings{BeltDepth: 20}, nil)
+	if err != nil {
+		log.Fatal(err)
 	}
 	fmt.Printf("the leading Schmidt weight is %.2f of %.2f\n", result.Weights[0], floats.Sum(result.Weights))
 	// Output: the leading Schmidt weight is 1.00 of 1.00
@@ -181,7 +223,7 @@ func Example() {
 
 func BenchmarkSolve(b *testing.B) {
 	for _, omega := range []float64{0, 2e-4} {
-		ph := lattice.Paper()
+		ph := paper(b)
 		ph.Omega = omega
 		b.Run(fmt.Sprint(omega), func(b *testing.B) {
 			for b.Loop() {

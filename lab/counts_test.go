@@ -1,0 +1,74 @@
+package lab
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"pgregory.net/rapid"
+
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/property"
+	"github.com/gyrogym/gyrogym/lattice"
+)
+
+func TestReadCounts(t *testing.T) {
+	counts := func(first, width float64, atoms ...float64) Counts {
+		return Counts{Bins: lattice.Bins{First: first, Width: width, Count: len(atoms)}, Atoms: atoms}
+	}
+	for text, want := range map[string]Counts{
+		"order,count\n-1,3\n1,5\norder,count\n1,2\n":    counts(-2, 2, 3, 0, 7),
+		"Count;Order\n5;1\n3;-1\n2;1\n":                 counts(-2, 2, 3, 0, 7),
+		"momentum,count\n0.5,1\n0.75,2\n1.5,1e3\n":      counts(0.5, 0.25, 1, 2, 0, 0, 1000),
+		"order,momentum,count\n0,-0.25,1\n0,0.25,2.0\n": counts(-0.25, 0.5, 1, 2),
+	} {
+		if got := must(ReadCounts(strings.NewReader(text), "f"))(t); !reflect.DeepEqual(*got, want) {
+			t.Errorf("%q: %+v", text, got)
+		}
+	}
+	for text, want := range map[string]string{
+		"order,count\n0,1\n1,-1":             "line 3: the count -1",
+		"order,count\n0,0.3\n1,0.7":          "line 2: the count 0.3",
+		"order,count\n0.5,1":                 "line 2: the order 0.5",
+		"order,count\n0,0\n1,0":              "counts 0 atoms",
+		"order,count\n0,1e13":                "from 1 to 1e+12",
+		"order,count\n1e18,1\n0,1":           "limit of ±1000",
+		"momentum,count\n0.3,1":              "list the empty bins",
+		"momentum,count\n0,1\n1,1\n2.4,1":    "even grid",
+		"momentum,count\n0,1\n1e-300,1\n1,1": "limit of 1000000 bins",
+	} {
+		if _, err := ReadCounts(strings.NewReader(text), "f"); !input.Is(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestBinsAreFoundFromRoundedCentres(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		first, width := rapid.Float64Range(-9, 0).Draw(t, "first"), rapid.Float64Range(0.002, 1).Draw(t, "width")
+		text, bins := "momentum,count\n", rapid.IntRange(2, 300).Draw(t, "bins")
+		for bin := range bins {
+			if bin < 2 || bin == bins-1 || bin%7 != 3 {
+				text += fmt.Sprintf("%.4f,1\n", first+float64(bin)*width)
+			}
+		}
+		got, err := ReadCounts(strings.NewReader(text), "f")
+		if err != nil || len(got.Atoms) != bins || math.Abs(got.Width-width) > 1.01e-4/float64(bins-1) {
+			t.Fatalf("%+v, %v", got, err)
+		}
+	})
+}
+
+func FuzzReadCounts(f *testing.F) {
+	f.Add("order,count\n-1,3\n1,4\n")
+	f.Add("momentum,count\n0.5,1\n0.75,2\n1.5,1e3\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		c, err := ReadCounts(strings.NewReader(text), "f")
+		if err != nil && !input.Is(err) || err == nil && !(floats.Sum(c.Atoms) >= 1 && c.Width > 0) {
+			t.Fatalf("%+v, %v", c, err)
+		}
+	})
+}
