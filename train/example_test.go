@@ -21,7 +21,7 @@ func Example() {
 	if err := run.Train(context.Background(), 1, nil); err != nil {
 		log.Fatal(err)
 	}
-	result, err := run.Judge()
+	result, err := run.Evaluate(context.Background())
 	fmt.Println(config.Command())
 	fmt.Println(result.Steps, result.MeanReturn < -500, err)
 	// Output:

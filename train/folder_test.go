@@ -201,10 +201,10 @@ func TestASavedPolicyRepeatsItsScoreBehindItsNormaliser(t *testing.T) {
 	if err := os.Remove(filepath.Join(dir, "checkpoint.bin")); err != nil {
 		t.Fatal(err)
 	}
-	if got := must(train.JudgeSaved(dir, nil)); got.MeanReturn != want.MeanReturn {
+	if got := must(train.EvaluateSaved(t.Context(), dir, nil, nil)); got.MeanReturn != want.MeanReturn {
 		t.Errorf("got %v, want %v", got.MeanReturn, want.MeanReturn)
 	}
-	if _, err := train.JudgeSaved(runIn(t, "run.agent=script"), nil); !errors.Is(err, train.ErrNoPolicy) {
+	if _, err := train.EvaluateSaved(t.Context(), runIn(t, "run.agent=script"), nil, nil); !errors.Is(err, train.ErrNoPolicy) {
 		t.Errorf("a run without a policy gave %v", err)
 	}
 }

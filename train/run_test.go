@@ -23,7 +23,7 @@ func trained(t *testing.T, assignments ...string) (*train.Run, train.Result) {
 	if err := run.Train(t.Context(), 1, nil); err != nil {
 		t.Fatal(err)
 	}
-	return run, must(run.Judge())
+	return run, must(run.Evaluate(t.Context()))
 }
 
 func scores(run *train.Run) (scores []float64) {
@@ -82,7 +82,7 @@ func init() {
 
 func TestTheBestIsKeptByItsEstimateAndReportedByItsScore(t *testing.T) {
 	_, result := trained(t, "run.agent=crowd", "run.episodes=3")
-	best, final := must(result.Best.Score()), must(result.Final.Score())
+	best, final := must(result.Best.Score(t.Context())), must(result.Final.Score(t.Context()))
 	if best != 5 || result.Best.Estimate != 5+toy.Flattery || final != -6.25 || result.MeanReturn != -6.25 {
 		t.Errorf("the best is %v (estimated %v), and the policy's %v (return %v)", best, result.Best.Estimate, final, result.MeanReturn)
 	}
@@ -90,12 +90,12 @@ func TestTheBestIsKeptByItsEstimateAndReportedByItsScore(t *testing.T) {
 
 func TestTheFinalPolicyMayBeTheBest(t *testing.T) {
 	_, result := trained(t, "agent.goal=0.5", "agent.rate=1")
-	if best := must(result.Best.Score()); best != 5 || result.Updates != 20*toy.Length {
+	if best := must(result.Best.Score(t.Context())); best != 5 || result.Updates != 20*toy.Length {
 		t.Errorf("the best is %v after %d updates", best, result.Updates)
 	}
 }
 
-func TestJudgingInPausesChangesNothing(t *testing.T) {
+func TestEvaluatingInPausesChangesNothing(t *testing.T) {
 	for _, agent := range []string{toy.Learner, toy.Planner, "random", "script"} {
 		set := []string{"run.agent=" + agent, "run.steps=3001"}
 		whole, _ := trained(t, set...)
@@ -104,10 +104,10 @@ func TestJudgingInPausesChangesNothing(t *testing.T) {
 			if err := paused.Train(t.Context(), until, nil); err != nil || paused.Progress() < until {
 				t.Fatal(paused.Progress(), err)
 			}
-			must(paused.Judge())
+			must(paused.Evaluate(t.Context()))
 		}
 		if !slices.Equal(scores(paused), scores(whole)) {
-			t.Errorf("%s trains otherwise when it is judged on the way", agent)
+			t.Errorf("%s trains otherwise when it is evaluated on the way", agent)
 		}
 	}
 }
@@ -143,7 +143,7 @@ func init() {
 	})
 }
 
-func TestJudgingPlaysItsWholeQuotaAndFavoursNoShortEpisodes(t *testing.T) {
+func TestEvaluationPlaysItsWholeQuotaAndFavoursNoShortEpisodes(t *testing.T) {
 	if _, result := trained(t, "run.env=Meter-v0", "run.agent=crowd", "run.steps=3", "run.eval_episodes=9"); result.MeanReturn != 5 {
 		t.Errorf("the mean of 1 … 9 is %v", result.MeanReturn)
 	}
@@ -178,12 +178,12 @@ func init() {
 	})
 }
 
-func TestADesignerThatDependsOnItsSeedIsJudgedByItsMean(t *testing.T) {
+func TestADesignerThatDependsOnItsSeedIsEvaluatedByItsMean(t *testing.T) {
 	for seed := range 8 {
 		agent := []string{"script", "random"}[seed%2]
 		_, result := trained(t, "run.env=Coin-v0", "run.agent="+agent, "run.steps=9", "run.eval_episodes=1000",
 			fmt.Sprint("run.seed=", seed))
-		if score := must(result.Final.Score()); math.Abs(score-0.5) > 0.05 || result.MeanReturn != score {
+		if score := must(result.Final.Score(t.Context())); math.Abs(score-0.5) > 0.05 || result.MeanReturn != score {
 			t.Errorf("seed %d: the score is %v, and the mean return %v", seed, score, result.MeanReturn)
 		}
 	}

@@ -31,7 +31,7 @@ func (a *tabular) Act(obs []float32, explore bool) []float32 {
 	if a.fault == "global seed" && explore {
 		return []float32{float32(rand.IntN(2))}
 	}
-	if a.fault == "judging draws" {
+	if a.fault == "evaluation draws" {
 		a.rng.Uint64()
 	}
 	if a.fault == "outside" {
@@ -93,7 +93,7 @@ func (a *tabular) LoadPolicy(r io.Reader) error {
 
 func TestEachFaultIsNamed(t *testing.T) {
 	for fault, want := range map[string]string{
-		"none": "<nil>", "global seed": "randomness other", "judging draws": "changes its training", "outside": "outside the action space",
+		"none": "<nil>", "global seed": "randomness other", "evaluation draws": "changes its training", "outside": "outside the action space",
 		"kept slice": "keeps a slice", "lost state": "misses something", "lost policy": "reloaded policy", "ascent": `"reward"`,
 		"myopic": `"delay"`, "limit is the end": `"truncation"`, "limit outranks the end": `"termination"`,
 	} {

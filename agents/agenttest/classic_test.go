@@ -26,7 +26,7 @@ func TestTunedTablesSolveTheClassicTasks(t *testing.T) {
 					t.Fatal(err)
 				}
 				stopped := run.Train(t.Context(), 1, nil)
-				result, err := run.Judge()
+				result, err := run.Evaluate(t.Context())
 				if stopped != nil || err != nil {
 					t.Fatal(stopped, err)
 				}

@@ -12,10 +12,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 func TestHighest(t *testing.T) {
@@ -33,20 +36,29 @@ func TestHighest(t *testing.T) {
 	})
 }
 
-func shortClock(sigma float64) gyro.Settings {
-	s := gyro.Defaults()
-	s.SigmaP, s.Duration, s.QPoints = sigma, 10, 16
-	return s
+func modelOf(t *testing.T, id string, values settings.Values) shaken.Model {
+	t.Helper()
+	spec, err := env.Describe(id, values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return spec.Model.(shaken.Model)
+}
+
+func short(t *testing.T, values settings.Values) shaken.Model {
+	return modelOf(t, "Gyro-v0", settings.Values{"sigma_p": 0, "duration": 10, "q_points": 16}.With("", values))
 }
 
 // A beam that is wide enough to drop nothing must find what trying every protocol finds.
 func TestAWideWindowIsExhaustive(t *testing.T) {
 	const from, to, all = 20, 24, 81
-	tilted := shortClock(0)
-	tilted.RejectTilt, tilted.OmegaRange, tilted.Cases = true, 1e-4, 3
-	for _, model := range []gyro.Settings{shortClock(0), shortClock(0.1), tilted} {
-		s, rng := searcher{clock: model.Clock(), steps: new(int)}, rand.New(rand.NewPCG(1, 0))
-		s.setGrid(model.Physics, model.Grid())
+	for _, model := range []shaken.Model{
+		short(t, nil), short(t, settings.Values{"sigma_p": 0.1}),
+		short(t, settings.Values{"reject_tilt": true, "omega_range": 1e-4, "cases": 3}),
+		modelOf(t, "Mirror-v0", settings.Values{"steps": 40}),
+	} {
+		s, rng := searcher{times: model.TimeGrid(), steps: new(int)}, rand.New(rand.NewPCG(1, 0))
+		s.setGrid(model.Problem, model.Grid())
 		rates := make([]float64, 40)
 		for i := range rates {
 			rates[i] = s.rate(node(rng.Int32N(3)))
@@ -59,7 +71,7 @@ func TestAWideWindowIsExhaustive(t *testing.T) {
 			every = append(every, slices.Clone(rates))
 		}
 		want, value := s.best(every, 1)
-		objective := func(int) lattice.Potential { return lattice.Potential{Classical: 1} }
+		objective := func(int) task.Potential { return task.Potential{Classical: 1} }
 		got := s.search(t.Context(), rates, window{from, to, all, objective, true, false}, 1)
 		if guided := slices.Max(s.potentials); !reflect.DeepEqual(got, want) || math.Abs(guided/value-1) > 1e-3 {
 			t.Errorf("found %v with %v, not %v with %v", got, guided, want, value)
@@ -67,9 +79,9 @@ func TestAWideWindowIsExhaustive(t *testing.T) {
 	}
 }
 
-func plan(ctx context.Context, t *testing.T, model gyro.Settings, s Settings, rounds int) *agent {
+func plan(ctx context.Context, t *testing.T, model shaken.Model, s Settings, rounds int) *agent {
 	t.Helper()
-	e, err := gyro.New(model)
+	e, err := model.NewEnv()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,9 +100,9 @@ func plan(ctx context.Context, t *testing.T, model gyro.Settings, s Settings, ro
 }
 
 func TestItPlansAlikeOnAnyCountOfCores(t *testing.T) {
-	model, s := gyro.Defaults(), Settings{Width: 100000, WindowWidth: 30, Patience: 1}
-	if model.SigmaP = 0; testing.Short() {
-		model.Duration, s.Width = 10, 200
+	model, s := modelOf(t, "GyroPlaneWave-v0", nil), Settings{Width: 100000, WindowWidth: 30, Patience: 1}
+	if testing.Short() {
+		model, s.Width = short(t, nil), 200
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	several := plan(t.Context(), t, model, s, 5)
@@ -98,22 +110,23 @@ func TestItPlansAlikeOnAnyCountOfCores(t *testing.T) {
 	if one := plan(t.Context(), t, model, s, 5); !slices.Equal(one.Rates, several.Rates) {
 		t.Error("the plans differ")
 	}
-	result, err := lattice.Score(lattice.FromRates(several.Rates, 0.25), model.Physics)
-	if err != nil || math.Abs(several.best/result.Fisher-1) > 0.01 || !testing.Short() && result.Fisher < 40 {
-		t.Errorf("steered by %v, converged %+v, %v", several.best, result.Figures, err)
+	result, err := task.Score(t.Context(), lattice.FromRates(several.Rates, 0.25), model.Problem)
+	if err != nil || math.Abs(several.Best/result.Value()-1) > 0.01 || !testing.Short() && result.Value() < 40 {
+		t.Errorf("it found %v, converged %+v, %v", several.Best, result.Figures, err)
 	}
 }
 
 func TestACancelledRoundLeavesAPlan(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if a := plan(ctx, t, shortClock(0), Settings{Width: 100, WindowWidth: 10}, 2); len(a.Rates) != 40 || a.steps > 0 {
+	a := plan(ctx, t, short(t, nil), Settings{Width: 100, WindowWidth: 10}, 2)
+	if len(a.Rates) != 40 || a.steps > 0 {
 		t.Errorf("%d rates after %d steps", len(a.Rates), a.steps)
 	}
 }
 
 func TestAHugeBeamIsRefused(t *testing.T) {
-	e, _ := gyro.New(gyro.Defaults())
+	e, _ := env.Make("Gyro-v0", nil)
 	_, err := newAgent(e.Spec(), Settings{Width: 1e7, WindowWidth: 1}, rand.New(rand.NewPCG(3, 0)))
 	if !input.Is(err) || !strings.Contains(err.Error(), "agent.width") {
 		t.Errorf("got %v", err)
@@ -121,8 +134,9 @@ func TestAHugeBeamIsRefused(t *testing.T) {
 }
 
 func TestATailReachesTheSameEndFromEveryTick(t *testing.T) {
-	model := shortClock(0)
-	s, rates := lattice.NewStepper(model.Physics, model.Clock(), model.Grid()), slices.Repeat([]float64{16, 0, -16, 16, 0}, 8)
+	model := short(t, nil)
+	s := task.NewStepper(model.Problem, model.TimeGrid(), model.Grid())
+	rates := slices.Repeat([]float64{16, 0, -16, 16, 0}, 8)
 	var (
 		rest   tail
 		values []float64
@@ -133,10 +147,10 @@ func TestATailReachesTheSameEndFromEveryTick(t *testing.T) {
 	for tick := 1; tick <= 37; tick++ {
 		s.Step(states[1], states[0], rates[tick-1])
 		slices.Reverse(states)
-		rest.aim(s, rates, tick)
-		s.Leap(states[1], states[0], &rest.leap)
+		rest.compose(s, rates, tick)
+		s.Propagate(states[1], states[0], &rest.propagator)
 		values = append(values, 0)
-		s.Measure(values[tick-1:], states[1], lattice.Potential{Classical: 1})
+		s.Measure(values[tick-1:], states[1], task.Potential{Classical: 1})
 	}
 	if slices.Min(values) <= 0 || slices.Max(values)/slices.Min(values) > 1.001 {
 		t.Errorf("the objectives are %v", values)

@@ -21,8 +21,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	result, _ := run.Judge()
-	fisher, _ := result.Best.Score()
+	result, _ := run.Evaluate(context.Background())
+	fisher, _ := result.Best.Score(context.Background())
 	fmt.Println("above 50 I_Sagnac:", fisher > 50)
 	// Output: above 50 I_Sagnac: true
 }

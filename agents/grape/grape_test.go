@@ -14,12 +14,15 @@ import (
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 func build(t *testing.T, envValues, values settings.Values) (*agent, error) {
 	t.Helper()
-	e, err := env.Make("GyroPlaneWave-v0", settings.Values{"control": "continuous", "duration": 12}.With("", envValues))
+	envValues = settings.Values{"control": "continuous", "duration": 12}.With("", envValues)
+	e, err := env.Make("GyroPlaneWave-v0", envValues)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,11 +42,11 @@ func spend(t *testing.T, a *agent, budget int) float64 {
 			t.Fatal(budget, err)
 		}
 	}
-	result, err := lattice.Score(lattice.FromRates(a.Rates, a.Clock.Step), a.model.Physics)
-	if err != nil || math.Abs(a.best/result.Fisher-1) > 0.03 {
-		t.Fatalf("steered by %v, converged %+v, %v", a.best, result, err)
+	result, err := task.Score(t.Context(), lattice.FromRates(a.Rates, a.Times.Step), a.model.Problem)
+	if err != nil || math.Abs(a.Best/result.Value()-1) > 0.03 {
+		t.Fatalf("it found %v, converged %+v, %v", a.Best, result, err)
 	}
-	return result.Fisher
+	return result.Value()
 }
 
 func TestItClimbsEveryObjective(t *testing.T) {
@@ -58,14 +61,18 @@ func TestItClimbsEveryObjective(t *testing.T) {
 		if testing.Short() && name != "plain" {
 			continue
 		}
-		a, err := build(t, values, settings.Values{"iterations": 30, "stages": map[bool]int{false: 3, true: 1}[name == "one stage"]})
+		stages := 3
+		if name == "one stage" {
+			stages = 1
+		}
+		a, err := build(t, values, settings.Values{"iterations": 30, "stages": stages})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := a.Plan(t.Context(), nil, 5*a.Clock.Steps); err != nil {
+		if _, err := a.Plan(t.Context(), nil, 5*a.Times.Steps); err != nil {
 			t.Fatal(err)
 		}
-		before := a.best
+		before := a.Best
 		if after := spend(t, a, 60_000); after < 4*before {
 			t.Errorf("%s: from %v to %v", name, before, after)
 		}
@@ -77,7 +84,7 @@ func TestItNeverEndsBelowAGivenStart(t *testing.T) {
 	reached := spend(t, first, 60_000)
 	var text bytes.Buffer
 	path := filepath.Join(t.TempDir(), "start.csv")
-	file := lattice.File{Protocol: lattice.FromRates(first.Rates, first.Clock.Step), Physics: first.model.Physics}
+	file := protocol.File{Protocol: lattice.FromRates(first.Rates, first.Times.Step), Problem: first.model.Problem}
 	if err := errors.Join(file.Write(&text), os.WriteFile(path, text.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
@@ -85,10 +92,11 @@ func TestItNeverEndsBelowAGivenStart(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := spend(t, second, 5*second.Clock.Steps); got < 0.999*reached {
+	if got := spend(t, second, 5*second.Times.Steps); got < 0.999*reached {
 		t.Errorf("from %v to %v", reached, got)
 	}
-	if _, err := build(t, settings.Values{"duration": 20}, settings.Values{"start": path}); !input.Is(err) || !strings.Contains(err.Error(), "env.duration") {
+	_, err = build(t, settings.Values{"duration": 20}, settings.Values{"start": path})
+	if !input.Is(err) || !strings.Contains(err.Error(), "env.duration") {
 		t.Errorf("a start of another length gave %v", err)
 	}
 }
@@ -97,7 +105,8 @@ func TestWhatItRefuses(t *testing.T) {
 	if _, err := build(t, settings.Values{"control": "discrete"}, nil); !errors.Is(err, agents.ErrUnsupported) {
 		t.Errorf("three actions gave %v", err)
 	}
-	if _, err := build(t, nil, settings.Values{"start": "twopath"}); !input.Is(err) || !strings.Contains(err.Error(), `"two-path"`) {
+	_, err := build(t, nil, settings.Values{"start": "twopath"})
+	if !input.Is(err) || !strings.Contains(err.Error(), `"two-path"`) {
 		t.Errorf("a mistyped start gave %v", err)
 	}
 }

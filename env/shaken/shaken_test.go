@@ -10,10 +10,10 @@ import (
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/envtest"
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 func Example() {
@@ -29,13 +29,13 @@ func Example() {
 	// Output: 0.2 I_Sagnac
 }
 
-func mustMake(t testing.TB, id string, values settings.Values) *gyro.Env {
+func mustMake(t testing.TB, id string, values settings.Values) *shaken.Env {
 	t.Helper()
 	e, err := env.Make(id, values)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return e.(*gyro.Env)
+	return e.(*shaken.Env)
 }
 
 func playRandomly(t testing.TB, e env.Env) (rewards []float64, last []float32) {
@@ -86,8 +86,8 @@ func TestEpisodesAgreeWithTheConvergedScore(t *testing.T) {
 		}
 		e := mustMake(t, c.id, c.values.With("", settings.Values{"reward": "shaped", "observation": "full"}))
 		rewards, obs := playRandomly(t, e)
-		design := e.Design().(gyro.Design)
-		want, err := lattice.Score(design.Protocol, design.Physics)
+		design := e.Design().(shaken.Design)
+		want, err := task.Score(t.Context(), design.Protocol, design.Problem)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -95,8 +95,8 @@ func TestEpisodesAgreeWithTheConvergedScore(t *testing.T) {
 		for _, reward := range rewards {
 			total += reward
 		}
-		if math.Abs(total-e.Score()) > 1e-9 || math.Abs(total/want.Fisher-1) > c.tolerance {
-			t.Errorf("%s %v: return %v, score %v, converged %v", c.id, c.values, total, e.Score(), want.Fisher)
+		if math.Abs(total-e.Score()) > 1e-9 || math.Abs(total/want.Value()-1) > c.tolerance {
+			t.Errorf("%s %v: return %v, score %v, converged %v", c.id, c.values, total, e.Score(), want.Value())
 		}
 		for i, population := range want.Wave.Populations()[want.Wave.Reach-6:][:13] {
 			if math.Abs(float64(obs[10+i])-population) > 3e-3 {
@@ -139,10 +139,11 @@ func TestImpossibleSettingsAreRefused(t *testing.T) {
 }
 
 func TestAWideRangeOfRotationGetsMoreCases(t *testing.T) {
-	s := gyro.Defaults()
-	narrow := s.Grid().Cases
-	if s.OmegaRange = 1e-3; narrow != 9 || s.Grid().Cases < 40 {
-		t.Errorf("%d and %d cases", narrow, s.Grid().Cases)
+	model := mustMake(t, "Gyro-v0", nil).Spec().Model.(shaken.Model)
+	narrow := model.Grid().Cases
+	model.Problem.OmegaRange = 1e-3
+	if wide := model.Grid().Cases; narrow != 9 || wide < 40 {
+		t.Errorf("%d and %d cases", narrow, wide)
 	}
 }
 

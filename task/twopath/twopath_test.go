@@ -1,8 +1,8 @@
 package twopath
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/cmplx"
 	"os"
@@ -14,86 +14,116 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gyrogym/gyrogym/env/gyro"
+	"github.com/gyrogym/gyrogym/internal/exact"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/acceleration"
+	"github.com/gyrogym/gyrogym/task/rotation"
+	"github.com/gyrogym/gyrogym/task/transfer"
 )
 
-func planeWave() lattice.Physics {
-	ph := lattice.Paper()
-	ph.SigmaP = 0
-	return ph
-}
-
-func ExampleBaseline() {
-	ph := lattice.Paper()
-	ph.SigmaP = 0
-	baseline, _ := Baseline(ph, 31.25)
-	fmt.Printf("%.1f I_Sagnac\n", baseline.Fisher)
-	// Output: 3.3 I_Sagnac
-}
-
-const reach = 12
-
-func asComplex(x []float64) []complex128 {
-	return cmplxs.Complex(make([]complex128, len(x)), x, make([]float64, len(x)))
-}
-
-// evolve steps a plane wave by exact exponentials, which share nothing with the optimiser.
-func evolve(state []complex128, rates ...float64) []complex128 {
-	for _, rate := range rates {
-		// In the moving frame, H is that of the quasimomentum φ̇/4, less a constant.
-		energies, modes := lattice.Bands(10, rate/4, reach)
-		next := make([]complex128, len(state))
-		for k, mode := range modes {
-			cmplxs.AddScaled(next, cmplx.Rect(1, -energies[k]*step)*cmplxs.Dot(asComplex(mode), state), asComplex(mode))
-		}
-		state = next
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	return state
+	return value
 }
 
-// element is ⟨to|U|from⟩ between Bloch states at q = 0.
-func element(rates []float64, to, from int) complex128 {
-	_, bloch := lattice.Bands(10, 0, reach)
-	return cmplxs.Dot(asComplex(bloch[to]), evolve(asComplex(bloch[from]), rates...))
+func planeWave(duration float64, cycles int) task.Problem {
+	return must(task.New(rotation.Name, duration, settings.Values{"sigma_p": 0, "belt_cycles": cycles}))
+}
+
+func planeWaveDesign(t *testing.T) Design {
+	return must(For(t.Context(), Purpose{Depth: 10, Rate: 16, Loop: true}))
+}
+
+func TestStoredFidelities(t *testing.T) {
+	plain := planeWaveDesign(t).Plain
+	splitter := math.Pow(cmplx.Abs(exact.Element(plain.Splitter, 3, 0)), 2)
+	mirror := math.Pow(cmplx.Abs(exact.Element(plain.Mirror, 3, 3)-exact.Element(plain.Mirror, 4, 4)), 2) / 4
+	if splitter < 0.995 || mirror < 0.999 {
+		t.Errorf("splitter %.6f, mirror %.6f", splitter, mirror)
+	}
+}
+
+func TestTheBaselinesAreStrongAndHaveTwoPaths(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		problem task.Problem
+		least   float64
+		inArms  float64 // a packet's mirrors lose some atoms
+	}{
+		{"plane wave", planeWave(31.25, 1), 4.15, 0.9},
+		{"resolved", must(task.New(rotation.Name, 31.25, nil)), 4.18, 0.68},
+		{"orders", must(task.New(rotation.Name, 31.25, settings.Values{"readout": "orders"})), 2.05, 0.68},
+		{"accelerometer", must(task.New(acceleration.Name, 12.5, nil)), 0.413, 0.75},
+	} {
+		if testing.Short() && c.problem.SigmaP > 0 {
+			continue
+		}
+		baseline := must(Baseline(t.Context(), c.problem))
+		if baseline.Value() < c.least {
+			t.Errorf("%s: %v is below %v", c.name, baseline.Value(), c.least)
+		}
+		p := baseline.Protocol
+		var waits []float64
+		for i := splitterSteps; i < len(p.Times)-1; i++ {
+			if p.Phases[i] == p.Phases[i-1] || p.Phases[i] == p.Phases[i+1] {
+				waits = append(waits, p.Times[i])
+			}
+		}
+		if len(waits) < len(p.Times)/3 {
+			t.Errorf("%s waits for only %d steps", c.name, len(waits))
+		}
+		simulation := baseline.Simulation()
+		simulation.Grid.Points = 32
+		least, leastArm := 1.0, 1.0
+		err := simulation.Visit(t.Context(), waits, func(w *lattice.Wave) {
+			populations := w.Populations()
+			left, right := populations[w.Reach-2], populations[w.Reach+2]
+			least, leastArm = min(least, left+right), min(leastArm, left, right)
+		})
+		if err != nil || least < c.inArms || leastArm < 0.3 {
+			t.Errorf("%s: in a wait the momenta ±4 hold %.3f, and one of them %.3f; %v", c.name, least, leastArm, err)
+		}
+	}
 }
 
 // enclosed follows each arm from the splitter to the recombiner, and returns ∮ 2y·p dt round the loop.
-func enclosed(p lattice.Protocol) (area float64) {
-	rates, belt := p.Rates(500), planeWave().Belt(p.Duration())
-	_, bloch := lattice.Bands(10, 0, reach)
+func enclosed(rates []float64, belt lattice.Belt) (area float64) {
 	for _, side := range []float64{1, -1} {
-		arm := asComplex(floats.AddScaledTo(make([]float64, 2*reach+1), bloch[3], side, bloch[4]))
+		arm := exact.Bloch(3)
+		cmplxs.AddScaled(arm, complex(side, 0), exact.Bloch(4))
 		for tick := splitterSteps; tick < len(rates)-splitterSteps; tick++ {
 			y, _ := belt.At((float64(tick) + 0.5) * step)
-			arm = evolve(arm, rates[tick])
+			arm = exact.Evolve(arm, rates[tick])
 			for order, c := range arm {
-				area += side * 2 * y * float64(2*(order-reach)) * real(c*cmplx.Conj(c)) / 2 * step
+				area += side * 2 * y * float64(2*(order-exact.Reach)) * real(c*cmplx.Conj(c)) / 2 * step
 			}
 		}
 	}
 	return math.Abs(area)
 }
 
-func TestStoredFidelities(t *testing.T) {
-	c := For(Purpose{Depth: 10, Rate: 16})
-	splitter := math.Pow(cmplx.Abs(element(c.Splitter.Rates, 3, 0)), 2)
-	mirror := math.Pow(cmplx.Abs(element(c.Mirror.Rates, 3, 3)-element(c.Mirror.Rates, 4, 4)), 2) / 4
-	if t.Logf("splitter %.6f, mirror %.6f", splitter, mirror); splitter < 0.995 || mirror < 0.999 {
-		t.Fail()
-	}
+// idealArea is that of arms with the momenta ±4, which part and turn in the middle of each component.
+func idealArea(belt lattice.Belt) float64 {
+	const wait = (500 - 2*splitterSteps - 2*mirrorSteps) / 4
+	swept := func(tick float64) float64 { return belt.Swept(tick * step) }
+	turn := float64(splitterSteps + wait + mirrorSteps/2)
+	return 8 * math.Abs(swept(500-turn)-swept(turn)-2*(swept(turn)-swept(splitterSteps/2)))
 }
 
 func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
-	ph := planeWave()
-	p, _ := For(Purpose{Depth: 10, Rate: 16}).Sequence(31.25, 1)
-	steps, wait, _ := waitSteps(31.25, 1)
-	want, travelled := fringe(ph.Belt(31.25), steps, wait), 2*math.Pi/enclosed(p)
+	problem := planeWave(31.25, 1)
+	p, belt := must(planeWaveDesign(t).Plain.Protocol(31.25, 2)), problem.Belt(31.25)
+	want, travelled := 2*math.Pi/idealArea(belt), 2*math.Pi/enclosed(p.Rates(500), belt)
 	// Further out, Ω·y detunes the mirrors.
 	omegas := floats.Span(make([]float64, 41), -want, want)
+	experiment := task.Experiment{Problem: problem, Protocol: p, Grid: lattice.Grid{Reach: 8, Step: step}}
 	var centre []float64
-	for _, ph.Omega = range omegas {
-		w := lattice.Simulation{Physics: ph, Protocol: p, Grid: lattice.Grid{Reach: 8, Step: step}}.Final()
+	for _, omega := range omegas {
+		w := must(experiment.At(omega).Final(t.Context()))
 		centre = append(centre, w.Populations()[w.Reach])
 	}
 	var got, fit float64
@@ -108,66 +138,74 @@ func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("period %.3g, from the area %.3g, from the arms' paths %.3g; correlation %.3f, P₀ from %.2f to %.2f", got, want, travelled, fit, floats.Min(centre), floats.Max(centre))
-	if math.Abs(got/want-1) > 0.05 || math.Abs(got/travelled-1) > 0.07 || fit < 0.95 || floats.Max(centre)-floats.Min(centre) < 0.6 {
-		t.Fail()
+	contrast := floats.Max(centre) - floats.Min(centre)
+	if math.Abs(got/want-1) > 0.05 || math.Abs(got/travelled-1) > 0.07 || fit < 0.95 || contrast < 0.6 {
+		t.Errorf("period %.3g, from the area %.3g, from the arms' paths %.3g; correlation %.3f, contrast %.2f",
+			got, want, travelled, fit, contrast)
 	}
 }
 
 func TestLoopsAddTheirAreas(t *testing.T) {
-	ph := planeWave()
-	one, err := Baseline(ph, 31.25)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ph.BeltCycles = 2
-	if two, err := Baseline(ph, 62.5); err != nil || two.Fisher < 3*one.Fisher || two.Fisher > 5*one.Fisher {
-		t.Errorf("one loop gives %v, and two %+v, %v", one.Fisher, two, err)
-	}
-	if _, err := Baseline(planeWave(), 11); !errors.Is(err, ErrNoRoom) {
-		t.Errorf("a short clock gave %v", err)
+	one := must(Baseline(t.Context(), planeWave(31.25, 1))).Value()
+	two := must(Baseline(t.Context(), planeWave(62.5, 2))).Value()
+	if two < 3*one || two > 5*one {
+		t.Errorf("one loop gives %v, and two %v", one, two)
 	}
 }
 
-func TestTheAgentPlaysTheBaseline(t *testing.T) {
-	s := gyro.Defaults()
-	s.Physics, s.Control = planeWave(), "continuous"
-	baseline, err := Baseline(s.Physics, s.Duration)
-	if err != nil {
-		t.Fatal(err)
+func TestWhereThereIsNoBaseline(t *testing.T) {
+	if _, err := Baseline(t.Context(), planeWave(11, 1)); !errors.Is(err, ErrNoRoom) {
+		t.Errorf("a short duration gave %v", err)
 	}
-	s.Omega = baseline.Omega
-	e, _ := gyro.New(s)
-	a, err := newAgent(e.Spec(), Settings{}, nil)
-	if err != nil {
-		t.Fatal(err)
+	if _, err := Baseline(t.Context(), must(task.New(transfer.Mirror, 20, nil))); !errors.Is(err, ErrNone) {
+		t.Errorf("a mirror gave %v", err)
 	}
-	obs := e.Reset(0)
-	for range e.Spec().MaxSteps {
-		if _, err := e.Step(a.Act(obs, true)); err != nil {
-			t.Fatal(err)
-		}
+}
+
+func emptyCache(t *testing.T) (files func() []string) {
+	home := t.TempDir()
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(name, home)
 	}
-	if math.Abs(e.Score()/baseline.Fisher-1) > 0.01 {
-		t.Errorf("the agent scores %v, and the baseline %v", e.Score(), baseline.Fisher)
-	}
+	pattern := filepath.Join(must(os.UserCacheDir()), "gyrogym", "two-path-*")
+	return func() []string { return must(filepath.Glob(pattern)) }
 }
 
 func TestOtherPhysicsIsOptimisedAndCached(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it optimises")
 	}
-	home := t.TempDir()
-	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
-		t.Setenv(name, home)
+	files, purpose := emptyCache(t), Purpose{Depth: 12, Rate: 16, Loop: true}
+	d := must(cached(t.Context(), purpose))
+	if d.SplitterFidelity < 0.99 || d.MirrorFidelity < 0.99 {
+		t.Errorf("fidelities %v and %v", d.SplitterFidelity, d.MirrorFidelity)
 	}
-	purpose := Purpose{Depth: 12, Rate: 16}
-	c := cached(purpose)
-	if c.Splitter.Fidelity < 0.99 || c.Mirror.Fidelity < 0.99 {
-		t.Errorf("fidelities %v and %v", c.Splitter.Fidelity, c.Mirror.Fidelity)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel() // so that it cannot optimise again
+	if again, err := cached(ended, purpose); err != nil || len(files()) != 1 || !reflect.DeepEqual(again, d) {
+		t.Errorf("the cache %v does not give the components back: %v", files(), err)
 	}
-	dir, _ := os.UserCacheDir()
-	if files, _ := filepath.Glob(filepath.Join(dir, "gyrogym", "two-path-*")); len(files) != 1 || !reflect.DeepEqual(cached(purpose), c) {
-		t.Errorf("the cache %v does not give the components back", files)
+}
+
+func TestAnEndedContextStopsTheWorkAndKeepsNothing(t *testing.T) {
+	files := emptyCache(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, depth := range []float64{10, 13} { // stored, and not
+		problem := must(task.New(acceleration.Name, 12.5, settings.Values{"depth": depth}))
+		if _, err := Baseline(ctx, problem); !errors.Is(err, context.Canceled) {
+			t.Errorf("the baseline at depth %v gave %v", depth, err)
+		}
+	}
+	endless := Effort{Starts: 1000, Iterations: math.MaxInt}
+	if _, err := Optimise(ctx, Purpose{Depth: 13, SigmaP: 0.1, Rate: 16}, nil, endless); !errors.Is(err, context.Canceled) {
+		t.Errorf("Optimise gave %v", err)
+	}
+	d := planeWaveDesign(t)
+	if err := d.tune(ctx, nil, endless.Iterations); !errors.Is(err, context.Canceled) {
+		t.Errorf("tuning gave %v", err)
+	}
+	if len(files()) > 0 || len(computed.designs) > 0 {
+		t.Errorf("it kept %v and %d designs", files(), len(computed.designs))
 	}
 }
