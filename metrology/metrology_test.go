@@ -43,8 +43,10 @@ func TestBootstrapMatchesTheStandardError(t *testing.T) {
 	for i := range a {
 		a[i], b[i/4] = rng.NormFloat64(), rng.NormFloat64()
 	}
-	got := Bootstrap(rng, 0.95, func(s [][]float64) float64 { return stat.Mean(s[0], nil) - stat.Mean(s[1], nil) }, a, b)
-	centre, half := stat.Mean(a, nil)-stat.Mean(b, nil), 1.96*math.Sqrt(stat.Variance(a, nil)/400+stat.Variance(b, nil)/100)
+	difference := func(s [][]float64) float64 { return stat.Mean(s[0], nil) - stat.Mean(s[1], nil) }
+	got := Bootstrap(rng, 0.95, difference, a, b)
+	centre := stat.Mean(a, nil) - stat.Mean(b, nil)
+	half := 1.96 * math.Sqrt(stat.Variance(a, nil)/400+stat.Variance(b, nil)/100)
 	near(t, "the low end", got.Low, centre-half, half/10)
 	near(t, "the high end", got.High, centre+half, half/10)
 }
@@ -120,7 +122,10 @@ func TestSimulatedCountsFitTheirOwnModelOnly(t *testing.T) {
 
 func TestCountsInADarkOutcomeDoNotFit(t *testing.T) {
 	p := []float64{1e-12, 1 - 1e-5, 1e-5}
-	if fit, stray, many := FitChance([]float64{0, 9999, 1}, p, 0), FitChance([]float64{1, 9999, 0}, p, 0), FitChance([]float64{0, 9000, 1000}, p, 0); fit < 0.05 || stray > 1e-3 || many > 1e-3 {
+	fit := FitChance([]float64{0, 9999, 1}, p, 0)
+	stray := FitChance([]float64{1, 9999, 0}, p, 0)
+	many := FitChance([]float64{0, 9000, 1000}, p, 0)
+	if fit < 0.05 || stray > 1e-3 || many > 1e-3 {
 		t.Errorf("chances of %v, %v and %v", fit, stray, many)
 	}
 }

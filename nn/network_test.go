@@ -149,7 +149,9 @@ func checkGradients(t failer, a Architecture, rows, used int, training bool, see
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
-	generator := Architecture{10, []Layer{{Size: 260, BatchNorm: true, Activation: ReLU}, {Size: 270, Activation: Tanh}}}
+	generator := Architecture{10, []Layer{
+		{Size: 260, BatchNorm: true, Activation: ReLU}, {Size: 270, Activation: Tanh},
+	}}
 	kernel.ForEachLevel(t, func(t *testing.T) {
 		for _, c := range []struct {
 			Architecture
@@ -174,7 +176,9 @@ func TestAnyArchitectureHasTheRightGradients(t *testing.T) {
 		a := Architecture{Inputs: size.Draw(t, "inputs")}
 		for range rapid.IntRange(1, 3).Draw(t, "layers") {
 			activation := Activation(rapid.IntRange(0, 3).Draw(t, "activation"))
-			a.Layers = append(a.Layers, Layer{Size: size.Draw(t, "size"), BatchNorm: rapid.Bool().Draw(t, "norm"), Activation: activation})
+			a.Layers = append(a.Layers, Layer{
+				Size: size.Draw(t, "size"), BatchNorm: rapid.Bool().Draw(t, "norm"), Activation: activation,
+			})
 		}
 		rows := rapid.IntRange(8, 20).Draw(t, "rows")
 		used, training := rapid.IntRange(1, rows).Draw(t, "used"), rapid.Bool().Draw(t, "training")
@@ -183,7 +187,9 @@ func TestAnyArchitectureHasTheRightGradients(t *testing.T) {
 }
 
 // large has layers that hold their gradients back, and that are shared among the cores.
-var large = Architecture{300, []Layer{{Size: 520, BatchNorm: true, Activation: ReLU}, {Size: 300, Activation: LeakyReLU}, {Size: 2, Activation: Tanh}}}
+var large = Architecture{300, []Layer{
+	{Size: 520, BatchNorm: true, Activation: ReLU}, {Size: 300, Activation: LeakyReLU}, {Size: 2, Activation: Tanh},
+}}
 
 // train takes steps on batches that depend only on their number.
 func train(n *Network, o *Optimizer, from, to int, beforeStep func()) {
@@ -269,7 +275,8 @@ func TestTheTargetKeepsItsShare(t *testing.T) {
 	target.Follow(online, 0.9985)
 	for i, tensor := range target.tensors() {
 		for j, w := range widen(tensor.Value) {
-			near(t, tensor.Name, w, 0.9985*float64(start.tensors()[i].Value[j])+0.0015*float64(online.tensors()[i].Value[j]), 1e-7)
+			want := 0.9985*float64(start.tensors()[i].Value[j]) + 0.0015*float64(online.tensors()[i].Value[j])
+			near(t, tensor.Name, w, want, 1e-7)
 		}
 	}
 }
@@ -302,7 +309,8 @@ func TestImpossibleNetworksAreRefused(t *testing.T) {
 		{Settings{Device: "cuda"}, small, "torch back end"},
 		{Settings{Network: "mine"}, small, "torch back end"},
 	} {
-		if _, err := New(c.Settings, c.Architecture, seeded(1)); !input.Is(err) || !strings.Contains(err.Error(), c.want) {
+		_, err := New(c.Settings, c.Architecture, seeded(1))
+		if !input.Is(err) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want a fault of input about %s", err, c.want)
 		}
 	}

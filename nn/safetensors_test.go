@@ -88,7 +88,8 @@ func TestAWrongFileIsRefusedAndChangesNothing(t *testing.T) {
 		"is I32, not F32":                     bytes.ReplaceAll(sound, []byte("F32"), []byte("I32")),
 		"unexpected EOF":                      sound[:len(sound)-1],
 		"no header":                           []byte("time,phase\n0,0\n"),
-		"a later release":                     bytes.Replace(sound, []byte(`"gyrogym":"1"`), []byte(`"gyrogym":"2"`), 1),
+		"a later release": bytes.Replace(sound,
+			[]byte(`"gyrogym":"1"`), []byte(`"gyrogym":"2"`), 1),
 	} {
 		parts := Parts{"": build(t, MLP(2, []int{3}, 3, ReLU), 2)}
 		before := saved(t, parts)

@@ -32,7 +32,8 @@ func newBuffer(t interface{ Fatal(...any) }, s Settings) *Buffer {
 // step goes from the observation i to i + ½, so that a true next observation is no other step's first.
 func step(i int, reward float64, terminated, truncated bool) env.Transition {
 	return env.Transition{
-		Obs: []float32{float32(i)}, Action: []float32{float32(i % 2)}, Reward: reward, Next: []float32{float32(i) + 0.5},
+		Obs: []float32{float32(i)}, Action: []float32{float32(i % 2)},
+		Reward: reward, Next: []float32{float32(i) + 0.5},
 		Terminated: terminated, Truncated: truncated,
 	}
 }
@@ -94,7 +95,8 @@ func TestTheBufferHoldsTheNewestReturns(t *testing.T) {
 		for i := len(steps) - 1; i >= 0 && len(want) < s.Capacity; i-- {
 			sum := stored{action: steps[i].Action[0], discount: 1}
 			for k, later := range steps[i:] {
-				sum = stored{sum.action, sum.reward + sum.discount*float32(later.Reward), sum.discount / 2, later.Next[0]}
+				reward := sum.reward + sum.discount*float32(later.Reward)
+				sum = stored{sum.action, reward, sum.discount / 2, later.Next[0]}
 				if later.Terminated {
 					sum.discount = 0
 				}
@@ -219,7 +221,9 @@ func FuzzLoadState(f *testing.F) {
 
 func BenchmarkAddAndSample(b *testing.B) {
 	spec := env.Spec{Observation: spaces.NewBox(9, 0, 1), Action: spaces.Discrete{N: 3}}
-	for _, s := range []Settings{{Capacity: 1e5}, {Capacity: 1e6}, {Capacity: 1e5, Alpha: 0.6}, {Capacity: 1e6, Alpha: 0.6}} {
+	for _, s := range []Settings{
+		{Capacity: 1e5}, {Capacity: 1e6}, {Capacity: 1e5, Alpha: 0.6}, {Capacity: 1e6, Alpha: 0.6},
+	} {
 		b.Run(fmt.Sprintf("capacity=%d/alpha=%v", s.Capacity, s.Alpha), func(b *testing.B) {
 			s.Steps, s.Beta = 3, 0.5
 			buffer, err := New(spec, s)

@@ -69,7 +69,9 @@ const clean = "format = 1\n[agent]\nhidden = [64, 32] # two layers\nnote = 'é'\
 
 func TestReadAsPeopleSave(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-	want := settings.Values{"format": int64(1), "agent.hidden": []any{int64(64), int64(32)}, "agent.note": "é", "env.depth": 9.5}
+	want := settings.Values{
+		"format": int64(1), "agent.hidden": []any{int64(64), int64(32)}, "agent.note": "é", "env.depth": 9.5,
+	}
 	for name, text := range map[string]string{
 		"clean":           clean,
 		"byte-order mark": "\ufeff" + clean,

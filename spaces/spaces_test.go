@@ -40,7 +40,8 @@ func TestContainsItsSamples(t *testing.T) {
 			spaces.Box{Low: []float32{min(a, b), a, -inf, -inf}, High: []float32{max(a, b), inf, b, inf}},
 		} {
 			x := make([]float32, space.Dim())
-			if space.Sample(x, rng); !space.Contains(x) {
+			space.Sample(x, rng)
+			if !space.Contains(x) {
 				t.Fatalf("%#v does not contain its sample %v", space, x)
 			}
 		}
@@ -50,7 +51,8 @@ func TestContainsItsSamples(t *testing.T) {
 func TestSamplesHaveTheRightMean(t *testing.T) {
 	rng, x := rand.New(rand.NewPCG(1, 2)), make([]float32, 1)
 	for want, space := range map[float64]spaces.Space{
-		1: spaces.Discrete{N: 3}, 3: spaces.NewBox(1, 2, 4), 6: spaces.NewBox(1, 5, inf), 0: spaces.NewBox(1, -inf, inf),
+		1: spaces.Discrete{N: 3}, 3: spaces.NewBox(1, 2, 4),
+		6: spaces.NewBox(1, 5, inf), 0: spaces.NewBox(1, -inf, inf),
 	} {
 		mean := 0.0
 		for range 10000 {
@@ -66,10 +68,12 @@ func TestSamplesHaveTheRightMean(t *testing.T) {
 func TestUnitMaps(t *testing.T) {
 	box := spaces.Box{Low: []float32{2, 2, 0, -inf, 7}, High: []float32{6, 6, inf, inf, 7}}
 	x := []float32{0.5, -3, -3, 9, 0.5}
-	if box.FromUnit(x, x); fmt.Sprint(x) != "[5 2 0 9 7]" {
+	box.FromUnit(x, x)
+	if fmt.Sprint(x) != "[5 2 0 9 7]" {
 		t.Errorf("FromUnit gave %v", x)
 	}
-	if box.ToUnit(x, x); fmt.Sprint(x[:4]) != "[0.5 -1 0 9]" {
+	box.ToUnit(x, x)
+	if fmt.Sprint(x[:4]) != "[0.5 -1 0 9]" {
 		t.Errorf("ToUnit gave %v", x)
 	}
 }

@@ -17,7 +17,8 @@ import (
 func blob(x, y, width float64) []float32 {
 	image := make([]float32, pixels)
 	for i := range image {
-		image[i] = float32(math.Exp(-(math.Pow(float64(i%side)-x, 2) + math.Pow(float64(i/side)-y, 2)) / (2 * width * width)))
+		square := math.Pow(float64(i%side)-x, 2) + math.Pow(float64(i/side)-y, 2)
+		image[i] = float32(math.Exp(-square / (2 * width * width)))
 	}
 	return image
 }
@@ -56,7 +57,9 @@ func TestConventionalDetectorsFollowADarkCloudPastAHotPixel(t *testing.T) {
 	wantWithin(t, "the height", c.Height, -50, -35)
 	c.density(w.image, dark(21.5, 39))
 	for name, got := range map[string][2]point{
-		COM: {centreOfMass(w.image), {-10, 7.5}}, COMSmoothed: {c.smoothedCentre(w.image, w), {-10, 7.5}}, Peaks: {c.peakShift(w.image), {1.5, -1}},
+		COM:         {centreOfMass(w.image), {-10, 7.5}},
+		COMSmoothed: {c.smoothedCentre(w.image, w), {-10, 7.5}},
+		Peaks:       {c.peakShift(w.image), {1.5, -1}},
 	} {
 		wantWithin(t, name+"'s error", math.Hypot(got[0].X-got[1].X, got[0].Y-got[1].Y), 0, 0.01)
 	}
@@ -88,7 +91,9 @@ func TestDetectorsRankAsThePhysicsSays(t *testing.T) {
 		t.Errorf("%+v, want 6 components for fringes and 4 for the cloud, and 6 peaks", m.Training)
 	}
 	r := must(m.Sensitivity(t.Context(), usualTrial()))
-	for detector, want := range map[string][2]float64{COM: {-0.4, 0.4}, Peaks: {1.6, 2.8}, PCA: {2, 4}, Matched: {10, 14}, PCAFocused: {6, 14}} {
+	for detector, want := range map[string][2]float64{
+		COM: {-0.4, 0.4}, Peaks: {1.6, 2.8}, PCA: {2, 4}, Matched: {10, 14}, PCAFocused: {6, 14},
+	} {
 		wantWithin(t, detector+"'s shift", r.of(detector).Responses[0].Shift, want[0], want[1])
 	}
 	s := tof.Default()
@@ -126,7 +131,8 @@ func TestScoresIgnoreTheCamerasUnits(t *testing.T) {
 	}
 	m, trial := must(Train(t.Context(), inverted(trainingShots()), linearSettings(), nil)), usualTrial()
 	must(0, m.Calibrate(t.Context(), inverted(calibrationShots()), testForce))
-	got := must(m.Sensitivity(t.Context(), Trial{inverted(trial.Free), []Push{{testForce, inverted(trial.Pushes[0].Set)}}, 38}))
+	pushes := []Push{{testForce, inverted(trial.Pushes[0].Set)}}
+	got := must(m.Sensitivity(t.Context(), Trial{inverted(trial.Free), pushes, 38}))
 	for _, want := range must(linearModel().Sensitivity(t.Context(), trial)).Detectors {
 		shift := want.Responses[0].Shift
 		wantWithin(t, want.Detector+"'s shift", got.of(want.Detector).Responses[0].Shift, shift-0.02, shift+0.02)

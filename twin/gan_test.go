@@ -10,14 +10,16 @@ import (
 )
 
 func TestAShotScoresTheSameAloneAndInABatch(t *testing.T) {
-	m, all := must(Train(t.Context(), simulate(40, 0, 1), tinySettings(3), nil)), simulate(2*batchSize+5, testForce, 5).Shots
+	m := must(Train(t.Context(), simulate(40, 0, 1), tinySettings(3), nil))
+	all := simulate(2*batchSize+5, testForce, 5).Shots
 	must(0, m.Calibrate(t.Context(), calibrationShots(), testForce))
 	together := must(m.Score(t.Context(), setOf(all...)))
 	for _, i := range []int{0, 77, len(all) - 1} {
 		alone := must(m.Score(t.Context(), setOf(all[i:i+1]...)))
 		for _, detector := range allDetectors {
 			if alone[detector][0] != together[detector][i] {
-				t.Errorf("%s of shot %d: %v alone, %v in a batch", detector, i, alone[detector][0], together[detector][i])
+				t.Errorf("%s of shot %d: %v alone, %v in a batch",
+					detector, i, alone[detector][0], together[detector][i])
 			}
 		}
 	}
@@ -54,10 +56,13 @@ func TestTrainingWindsDownWhenTheResidualStopsFalling(t *testing.T) {
 func TestACollapsedGeneratorIsReported(t *testing.T) {
 	set := simulate(60, 0, 1)
 	m := must(Train(t.Context(), set, tinySettings(1), nil))
-	deaf := nn.Architecture{Inputs: latentSize, Layers: []nn.Layer{{Size: 2, Gain: 1e-9}, {Size: pixels, Activation: nn.Tanh}}}
+	deaf := nn.Architecture{
+		Inputs: latentSize, Layers: []nn.Layer{{Size: 2, Gain: 1e-9}, {Size: pixels, Activation: nn.Tanh}},
+	}
 	m.nets.generator = must(nn.New(nn.DefaultSettings, deaf, rand.New(rand.NewPCG(1, 1))))
 	m.finishGAN(t.Context(), GANTraining{}, set.Shots)
-	if faults := strings.Join(m.Training.Faults(), ""); !m.Training.GAN.Collapsed || !strings.Contains(faults, "collapsed") {
+	faults := strings.Join(m.Training.Faults(), "")
+	if !m.Training.GAN.Collapsed || !strings.Contains(faults, "collapsed") {
 		t.Errorf("spread %g, faults %q", m.Training.GAN.Spread, faults)
 	}
 }

@@ -120,7 +120,9 @@ func (r *Result) allanPlot() report.Plot {
 		if s.Turn != nil {
 			i := slices.Index(s.Times, *s.Turn)
 			plot.Series = append(plot.Series,
-				report.Series{Style: report.Points, X: s.Times[i : i+1], Y: relative[i : i+1], Color: colour(s.Detector)})
+				report.Series{
+					Style: report.Points, X: s.Times[i : i+1], Y: relative[i : i+1], Color: colour(s.Detector),
+				})
 		}
 		last := s.Times[len(s.Times)-1]
 		white.X, white.Y = []float64{s.Times[0], last}, []float64{1, math.Sqrt(s.Times[0] / last)}

@@ -22,7 +22,8 @@ func judged(detector string, seed uint64, n int, response func(force float64) fl
 		for i := range scores {
 			scores[i] = 7 + response(force) + rng.NormFloat64()
 		}
-		if r.scores = append(r.scores, Scores{detector: scores}); force != 0 {
+		r.scores = append(r.scores, Scores{detector: scores})
+		if force != 0 {
 			r.trial.Pushes = append(r.trial.Pushes, Push{force, &shots.Set{Shots: make([][]float32, n)}})
 		}
 	}
@@ -33,7 +34,8 @@ func TestIntervalsCoverTheTrueSensitivity(t *testing.T) {
 	skipIfShort(t)
 	covered := 0.0
 	for seed := range uint64(100) {
-		if s := judged(Matched, seed, 80, func(f float64) float64 { return -5 * f }, 1, -2); s.Low < 0.4 && *s.High > 0.4 {
+		s := judged(Matched, seed, 80, func(f float64) float64 { return -5 * f }, 1, -2)
+		if s.Low < 0.4 && *s.High > 0.4 {
 			covered++
 		}
 	}
@@ -55,13 +57,19 @@ func TestLinearRangeAndTheForcesOfTheSlope(t *testing.T) {
 		linear   *metrology.Interval
 		forces   []float64
 	}{
-		"a line":      {func(f float64) float64 { return 2 * f }, &metrology.Interval{High: 32}, forces},
-		"saturating":  {func(f float64) float64 { return 2 * min(f, 17+f/100, 40-f) }, &metrology.Interval{High: 16}, forces[:5]},
-		"a parabola":  {func(f float64) float64 { return f * f / 5 }, nil, forces[2:3]},
-		"a hyperbola": {func(f float64) float64 { return 3 * (math.Hypot(f, 5) - 5) }, &metrology.Interval{Low: 8, High: 32}, forces[2:3]},
+		"a line": {func(f float64) float64 { return 2 * f }, &metrology.Interval{High: 32}, forces},
+		"saturating": {
+			func(f float64) float64 { return 2 * min(f, 17+f/100, 40-f) }, &metrology.Interval{High: 16}, forces[:5],
+		},
+		"a parabola": {func(f float64) float64 { return f * f / 5 }, nil, forces[2:3]},
+		"a hyperbola": {
+			func(f float64) float64 { return 3 * (math.Hypot(f, 5) - 5) },
+			&metrology.Interval{Low: 8, High: 32}, forces[2:3],
+		},
 	} {
 		s := judged(PCA, 1, 300, c.response, forces...)
-		if (s.Linear == nil) != (c.linear == nil) || s.Linear != nil && *s.Linear != *c.linear || !slices.Equal(s.Forces, c.forces) {
+		if (s.Linear == nil) != (c.linear == nil) || s.Linear != nil && *s.Linear != *c.linear ||
+			!slices.Equal(s.Forces, c.forces) {
 			t.Errorf("%s: linear over %v with the slope from %v", name, s.Linear, s.Forces)
 		}
 	}
@@ -72,7 +80,8 @@ func TestLinearRangeAndTheForcesOfTheSlope(t *testing.T) {
 func TestStabilityIsTheOverlappingAllanDeviationOfReadings(t *testing.T) {
 	// The readings of NIST SP 1065.
 	s := stability([]float64{892, 809, 823, 798, 671, 644, 883, 903, 677}, 38)
-	if !slices.Equal(s.Times, []float64{38, 76}) || math.Abs(s.Allan[0]-91.22945) > 1e-5 || math.Abs(s.Allan[1]-85.95287) > 1e-5 {
+	if !slices.Equal(s.Times, []float64{38, 76}) ||
+		math.Abs(s.Allan[0]-91.22945) > 1e-5 || math.Abs(s.Allan[1]-85.95287) > 1e-5 {
 		t.Errorf("%v at %v", s.Allan, s.Times)
 	}
 }
@@ -82,7 +91,8 @@ func TestAllanDeviationFallsUntilDriftTurnsIt(t *testing.T) {
 	m, trial, s := linearModel(), usualTrial(), tof.Default()
 	trial.Free = simulate(1000, 0, 6)
 	for _, d := range must(m.Sensitivity(t.Context(), trial)).Detectors {
-		if wantWithin(t, d.Detector+"'s exponent", d.AllanExponent, -0.57, -0.43); d.Turn != nil {
+		wantWithin(t, d.Detector+"'s exponent", d.AllanExponent, -0.57, -0.43)
+		if d.Turn != nil {
 			t.Errorf("%s turns at %g s without drift", d.Detector, *d.Turn)
 		}
 	}
@@ -128,13 +138,17 @@ func TestCurveAndReport(t *testing.T) {
 	r := must(m.Sensitivity(t.Context(), usualTrial()))
 	wantRefusal(t, m.AddCurve(t.Context(), r, calibrationShots(), nil, nil), "not the shots")
 	must(0, m.AddCurve(t.Context(), r, trainingShots(), calibrationShots(), nil))
-	if len(r.Curve) != 3 || r.Curve[0].Shots != 44 || *find(r.Curve[0].Detectors, PCAFocused).Value <= *r.of(PCAFocused).Value {
+	if len(r.Curve) != 3 || r.Curve[0].Shots != 44 ||
+		*find(r.Curve[0].Detectors, PCAFocused).Value <= *r.of(PCAFocused).Value {
 		t.Errorf("the curve is %v", r.Tables()[2])
 	}
 	must(json.Marshal(r))
 	var page strings.Builder
 	must(0, must(m.Report(t.Context(), r, 1e-3)).WriteHTML(&page))
-	for _, want := range []string{"are simulated", "impulse", "Allan", "against training shots", "Residual of the linear twin", r.of(Matched).valueText()} {
+	for _, want := range []string{
+		"are simulated", "impulse", "Allan", "against training shots", "Residual of the linear twin",
+		r.of(Matched).valueText(),
+	} {
 		if !strings.Contains(page.String(), want) {
 			t.Errorf("the report lacks %q", want)
 		}

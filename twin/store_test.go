@@ -51,7 +51,8 @@ func TestAResumedTrainingEndsAsAnUnbrokenOneOnAnyNumberOfCores(t *testing.T) {
 		}
 	}))
 	for _, entry := range must(os.ReadDir(broken)) {
-		if name := entry.Name(); !bytes.Equal(must(os.ReadFile(filepath.Join(whole, name))), must(os.ReadFile(filepath.Join(broken, name)))) {
+		name := entry.Name()
+		if !bytes.Equal(must(os.ReadFile(filepath.Join(whole, name))), must(os.ReadFile(filepath.Join(broken, name)))) {
 			t.Errorf("%s differs", name)
 		}
 	}

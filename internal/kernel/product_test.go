@@ -34,7 +34,8 @@ func TestProductMatchesItsDefinitionUnderEveryHint(t *testing.T) {
 	ForEachLevel(t, rapid.MakeCheck(func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		p := Product{
-			Rows: size.Draw(t, "rows"), Depth: size.Draw(t, "depth"), Cols: (size.Draw(t, "cols") + Pad - 1) &^ (Pad - 1),
+			Rows: size.Draw(t, "rows"), Depth: size.Draw(t, "depth"),
+			Cols:    (size.Draw(t, "cols") + Pad - 1) &^ (Pad - 1),
 			AStride: Panel, Transposed: rapid.Bool().Draw(t, "transposed"),
 			Finish: Finish(rapid.IntRange(0, 2).Draw(t, "finish")), Marks: masksOf(rectified(rng, Panel*Panel)),
 		}
@@ -137,7 +138,8 @@ func TestNaNSurvives(t *testing.T) {
 			B: make([]float32, Panel*Panel), C: make([]float32, Panel), Finish: Rectified, Marks: []uint64{0},
 		}
 		p.Run()
-		if slices.ContainsFunc(slices.Concat(rectified, squashed, p.C), func(x float32) bool { return !math.IsNaN(float64(x)) }) {
+		isNumber := func(x float32) bool { return !math.IsNaN(float64(x)) }
+		if slices.ContainsFunc(slices.Concat(rectified, squashed, p.C), isNumber) {
 			t.Fatal(rectified, squashed, p.C)
 		}
 	})
@@ -159,7 +161,8 @@ func BenchmarkProduct(b *testing.B) {
 		}
 	}
 	for _, zeros := range []int{50, 0} {
-		if p.Nonzero = masksOf(p.A); zeros == 0 {
+		p.Nonzero = masksOf(p.A)
+		if zeros == 0 {
 			p.Nonzero = nil
 			copy(p.A, normal(rng, len(p.A)))
 		}
@@ -169,7 +172,8 @@ func BenchmarkProduct(b *testing.B) {
 				general := func(rows int, x []float32) blas32.General {
 					return blas32.General{Rows: rows, Cols: Panel, Stride: Panel, Data: x}
 				}
-				blas32.Gemm(blas.NoTrans, blas.NoTrans, 1, general(rows, p.A), general(Panel, p.B), 0, general(rows, p.C))
+				blas32.Gemm(blas.NoTrans, blas.NoTrans, 1,
+					general(rows, p.A), general(Panel, p.B), 0, general(rows, p.C))
 			}))
 		})
 	}

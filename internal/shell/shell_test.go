@@ -14,7 +14,9 @@ func TestAShellReadsTheWordsBack(t *testing.T) {
 	if err != nil {
 		t.Skip("no bash")
 	}
-	words := []string{"agent.hidden=64,64", "", "a b", "it's", "$(echo no)", "*", "é\\", "two\nlines, 'quoted' \"both\" \\"}
+	words := []string{
+		"agent.hidden=64,64", "", "a b", "it's", "$(echo no)", "*", "é\\", "two\nlines, 'quoted' \"both\" \\",
+	}
 	words = append(words, "a,=1+1.csv", "a;@b,,-1", `it's,"=1`, "a, +1", "\t,=1;=2", "ends,", "--flag")
 	// As a protocol's note has it.
 	var file strings.Builder

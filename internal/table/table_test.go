@@ -32,7 +32,8 @@ var sameTable = map[string]string{
 	"joined":          "\ufefftime,phase\n0,0\n\ufeff# shot = 2\nPhase;Time\n-4.5;0.25\n",
 	"joined by NumPy": "# time,phase\n0 0\n# phase,time\n-4.5 0.25\n",
 	"typeset":         "time,\u00a0phase\n0,0\u200b\n2.5e−1,–4.5\n",
-	"title":           "The time and phase of a run\nExported,today\n\ntime,phase\n# time in recoils, phase in radians\n0,0 # start\n0.25,-4.5\n",
+	"title": "The time and phase of a run\nExported,today\n\ntime,phase\n" +
+		"# time in recoils, phase in radians\n0,0 # start\n0.25,-4.5\n",
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -63,7 +64,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"time,phase\n0,0\n1,-":            "may be cut off",
 		"time,phase,phase\n0,0,1\n1,1,2":  `two columns are called "phase"`,
 	} {
-		if _, err := read(text); !input.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "f.csv") {
+		_, err := read(text)
+		if !input.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "f.csv") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
@@ -75,7 +77,8 @@ func TestNotesSurviveASpreadsheet(t *testing.T) {
 		t.Fatal(err)
 	}
 	if want := []Note{
-		{"depth", "10", 1, false}, {"command", "a --x 1,2", 2, false}, {"a", "remark", 3, true}, {"late", "1", 6, false},
+		{"depth", "10", 1, false}, {"command", "a --x 1,2", 2, false},
+		{"a", "remark", 3, true}, {"late", "1", 6, false},
 	}; !reflect.DeepEqual(got.Notes, want) || got.Layout != 1 {
 		t.Errorf("got %+v", got)
 	}
@@ -89,7 +92,8 @@ func TestTextStaysText(t *testing.T) {
 	w := NewWriter(&out)
 	w.Note("command", "a,=1+1\nb")
 	w.Row("=SUM(A1)", "-x", " @y", "-1.5", -2, 0.1, nil, "a,b")
-	if err := w.Flush(); err != nil || out.String() != "# command = a,'=1+1 b\n'=SUM(A1),'-x,' @y,-1.5,-2,0.1,,\"a,b\"\n" {
+	if err := w.Flush(); err != nil ||
+		out.String() != "# command = a,'=1+1 b\n'=SUM(A1),'-x,' @y,-1.5,-2,0.1,,\"a,b\"\n" {
 		t.Errorf("%q, %v", out.String(), err)
 	}
 }

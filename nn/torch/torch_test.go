@@ -26,7 +26,9 @@ func init() {
 		hidden := int64(a.Layers[0].Size)
 		first := gotchnn.NewLinear(root.Sub("0"), int64(a.Inputs), hidden, gotchnn.DefaultLinearConfig())
 		last := gotchnn.NewLinear(root.Sub("2"), hidden, 3, gotchnn.DefaultLinearConfig())
-		return gotchnn.NewFuncT(func(x *ts.Tensor, _ bool) *ts.Tensor { return last.Forward(first.Forward(x).MustTanh(true)) })
+		return gotchnn.NewFuncT(func(x *ts.Tensor, _ bool) *ts.Tensor {
+			return last.Forward(first.Forward(x).MustTanh(true))
+		})
 	})
 }
 
@@ -53,7 +55,8 @@ func agree(t *testing.T, what string, got, want []float32) {
 	for i := range want {
 		worst = max(worst, math.Abs(float64(got[i]-want[i])))
 	}
-	if t.Logf("%s: within %.1e", what, worst); !(worst <= 1e-4) || len(got) != len(want) {
+	t.Logf("%s: within %.1e", what, worst)
+	if !(worst <= 1e-4) || len(got) != len(want) {
 		t.Errorf("%s differ", what)
 	}
 }
@@ -104,7 +107,9 @@ func TestBackEndsAgreeAfter100Updates(t *testing.T) {
 	sgd := func(n *nn.Network) *nn.Optimizer { return nn.NewSGD(0.01, 0.5, n) }
 	adam := func(n *nn.Network) *nn.Optimizer { return nn.NewAdam(1e-3, 0.9, 0.999, 1e-8, n) }
 	normalised := nn.Architecture{Inputs: 10, Layers: []nn.Layer{
-		{Size: 70, BatchNorm: true, Activation: nn.ReLU}, {Size: 30, Activation: nn.LeakyReLU, Gain: 1}, {Size: 20, Activation: nn.Tanh},
+		{Size: 70, BatchNorm: true, Activation: nn.ReLU},
+		{Size: 30, Activation: nn.LeakyReLU, Gain: 1},
+		{Size: 20, Activation: nn.Tanh},
 	}}
 	for _, c := range []struct {
 		name string
@@ -131,7 +136,9 @@ func TestBackEndsAgreeAfter100Updates(t *testing.T) {
 				n.Frozen = true
 				n.Backward(normal(2*c.Outputs(), 9), dx)
 				c.optimizer(n).Step()
-				results[i] = map[string][]float32{"outputs": y, "hidden values": n.Hidden(), "input gradients": dx, "weights": weights(t, n)}
+				results[i] = map[string][]float32{
+					"outputs": y, "hidden values": n.Hidden(), "input gradients": dx, "weights": weights(t, n),
+				}
 			}
 			for what, want := range results[0] {
 				agree(t, what, results[1][what], want)
@@ -162,7 +169,8 @@ func TestTrainingMovesBetweenBackEndsAndToAUsersModule(t *testing.T) {
 
 func TestTheSeedDecidesAUsersModule(t *testing.T) {
 	draw := func(seed uint64) []float32 {
-		return weights(t, build(t, nn.Settings{Backend: "torch", Network: "test"}, nn.MLP(4, []int{20}, 3, nn.Tanh), seed))
+		custom := nn.Settings{Backend: "torch", Network: "test"}
+		return weights(t, build(t, custom, nn.MLP(4, []int{20}, 3, nn.Tanh), seed))
 	}
 	if !slices.Equal(draw(1), draw(1)) || slices.Equal(draw(1), draw(2)) {
 		t.Error("the first weights do not follow the seed")

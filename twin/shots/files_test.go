@@ -70,7 +70,8 @@ func fitsUnit(cards string, data []byte) []byte {
 		key, value, _ := strings.Cut(card, "=")
 		header = fmt.Appendf(header, "%-8s= %20s / %-47s", key, value, "a comment")
 	}
-	return slices.Concat(fmt.Appendf(header, "%-*s", fitsBlock-len(header), "END"), data, make([]byte, (fitsBlock-len(data)%fitsBlock)%fitsBlock))
+	padding := make([]byte, (fitsBlock-len(data)%fitsBlock)%fitsBlock)
+	return slices.Concat(fmt.Appendf(header, "%-*s", fitsBlock-len(header), "END"), data, padding)
 }
 
 type tags map[uint16]uint32

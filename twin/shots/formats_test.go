@@ -47,9 +47,13 @@ func examples() map[string]example {
 	}
 	const plane = "NAXIS1=3 NAXIS2=2 "
 	return map[string]example{
-		"NPY 16 bits":       {npyFile("<u2", "False", "2, 3", pack(little, deep)), counts},
-		"NPY big-endian":    {npyFile(">i4", "False", "2, 2, 3", pack(big, ramp[int32](12, -70000, 9))), ramp(12, -70000.0, 9)},
-		"NPY Fortran order": {npyFile("<f8", "True", "2, 3", pack(little, ramp(6, 0.0, 1))), []float64{0, 2, 4, 1, 3, 5}},
+		"NPY 16 bits": {npyFile("<u2", "False", "2, 3", pack(little, deep)), counts},
+		"NPY big-endian": {
+			npyFile(">i4", "False", "2, 2, 3", pack(big, ramp[int32](12, -70000, 9))), ramp(12, -70000.0, 9),
+		},
+		"NPY Fortran order": {
+			npyFile("<f8", "True", "2, 3", pack(little, ramp(6, 0.0, 1))), []float64{0, 2, 4, 1, 3, 5},
+		},
 		"NPY trailing axis": {npyFile("|u1", "False", "2, 3, 1", grey8.Pix), ramp(6, 5.0, 50)},
 		"NPZ": {npzFile(map[string][]byte{
 			"arr_10": npyFile("<f4", "False", "2, 3", pack(little, ramp[float32](6, 6, 1))),
@@ -57,9 +61,14 @@ func examples() map[string]example {
 			"time":   npyFile("<f8", "False", "", make([]byte, 8)),
 		}), ramp(12, 0.0, 1)},
 		"FITS BZERO and BSCALE": {
-			fitsUnit("SIMPLE=T BITPIX=16 NAXIS=2 "+plane+"BZERO=32768 BSCALE=5.0D-1", pack(big, ramp[int16](6, -32768, 2))), ramp(6, 16384.0, 1),
+			fitsUnit("SIMPLE=T BITPIX=16 NAXIS=2 "+plane+"BZERO=32768 BSCALE=5.0D-1",
+				pack(big, ramp[int16](6, -32768, 2))),
+			ramp(6, 16384.0, 1),
 		},
-		"FITS third axis of 1": {fitsUnit("SIMPLE=T BITPIX=-32 NAXIS=3 "+plane+"NAXIS3=1", pack(big, ramp[float32](6, -1, 0.5))), ramp(6, -1.0, 0.5)},
+		"FITS third axis of 1": {
+			fitsUnit("SIMPLE=T BITPIX=-32 NAXIS=3 "+plane+"NAXIS3=1", pack(big, ramp[float32](6, -1, 0.5))),
+			ramp(6, -1.0, 0.5),
+		},
 		"FITS extensions": {slices.Concat(
 			fitsUnit("SIMPLE=T BITPIX=8 NAXIS=0", nil),
 			fitsUnit("XTENSION='BINTABLE' BITPIX=8 NAXIS=2 NAXIS1=9 NAXIS2=400 PCOUNT=0", make([]byte, 3600)),
@@ -68,21 +77,33 @@ func examples() map[string]example {
 		"TIFF from x/image": {encoded(func(w io.Writer, m image.Image) error {
 			return tiff.Encode(w, m, &tiff.Options{Compression: tiff.Deflate})
 		}, grey16), counts},
-		"TIFF RGB":     {encoded(func(w io.Writer, m image.Image) error { return tiff.Encode(w, m, nil) }, rgb), ramp(6, 5.0, 50)},
-		"TIFF pages":   {tiffOf(big, page(16, 2, tags{}), pack(big, ramp[int16](6, -9, 1)), pack(big, ramp[int16](6, -3, 1))), ramp(12, -9.0, 1)},
+		"TIFF RGB": {
+			encoded(func(w io.Writer, m image.Image) error { return tiff.Encode(w, m, nil) }, rgb), ramp(6, 5.0, 50),
+		},
+		"TIFF pages": {
+			tiffOf(big, page(16, 2, tags{}), pack(big, ramp[int16](6, -9, 1)), pack(big, ramp[int16](6, -3, 1))),
+			ramp(12, -9.0, 1),
+		},
 		"TIFF 32 bits": {tiffOf(little, page(32, 1, tags{}), pack(little, ramp[uint32](6, 4e9, 1))), ramp(6, 4e9, 1)},
 		"TIFF float":   {tiffOf(big, page(32, 3, tags{}), pack(big, ramp[float32](6, -1, 0.25))), ramp(6, -1.0, 0.25)},
 		"TIFF differences": {
-			tiffOf(big, page(16, 1, tags{tagCompression: deflate, tagPredictor: differences}), deflated(pack(big, []uint16{300, 13000, 13000, 39300, 13000, 13000}))), counts,
+			tiffOf(big, page(16, 1, tags{tagCompression: deflate, tagPredictor: differences}),
+				deflated(pack(big, []uint16{300, 13000, 13000, 39300, 13000, 13000}))),
+			counts,
 		},
 		"TIFF float predictor": { // 1, 2 and −2 start with the bytes 3f 80, 40 00 and c0 00
 			tiffOf(little, page(32, 3, tags{tagCompression: deflate, tagPredictor: floatPredictor}),
 				deflated(bytes.Repeat([]byte{0x3f, 1, 0x80, 0xc0, 0x80, 0, 0, 0, 0, 0, 0, 0}, 2))),
 			[]float64{1, 2, -2, 1, 2, -2},
 		},
-		"TIFF PackBits": {tiffOf(little, page(8, 1, tags{tagCompression: packBits}), []byte{0xfd, 7, 0x80, 1, 8, 9}), []float64{7, 7, 7, 7, 8, 9}},
+		"TIFF PackBits": {
+			tiffOf(little, page(8, 1, tags{tagCompression: packBits}), []byte{0xfd, 7, 0x80, 1, 8, 9}),
+			[]float64{7, 7, 7, 7, 8, 9},
+		},
 		"TIFF tile": {
-			tiffOf(little, page(8, 1, tags{tagTileWidth: 4, tagTileHeight: 4, tagTileOffsets: 8, tagTileBytes: 16}), ramp[uint8](16, 0, 1)), []float64{0, 1, 2, 4, 5, 6},
+			tiffOf(little, page(8, 1, tags{tagTileWidth: 4, tagTileHeight: 4, tagTileOffsets: 8, tagTileBytes: 16}),
+				ramp[uint8](16, 0, 1)),
+			[]float64{0, 1, 2, 4, 5, 6},
 		},
 		"TIFF half floats": {
 			tiffOf(big, page(16, 3, tags{}), pack(big, []uint16{0, 0x3c00, 0xc000, 0x3800, 0x7bff, 1})),
@@ -154,7 +175,8 @@ func TestHugeClaimsAreRefusedBeforeMemoryIsTaken(t *testing.T) {
 			"NPY header": slices.Concat([]byte("\x93NUMPY\x02\x00"), pack(little, side<<8)),
 			"NPY stack":  npyFile("<f8", "True", fmt.Sprint(side, ", ", side, ", 8, 8"), nil),
 			"FITS":       fitsUnit(fmt.Sprintf("SIMPLE=T BITPIX=16 NAXIS=2 NAXIS1=%d NAXIS2=%[1]d", side), nil),
-			"TIFF":       tiffOf(little, tags{tagWidth: side, tagHeight: side, tagBits: 16, tagCompression: deflate}, deflated(nil)),
+			"TIFF": tiffOf(little,
+				tags{tagWidth: side, tagHeight: side, tagBits: 16, tagCompression: deflate}, deflated(nil)),
 		} {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
@@ -294,7 +316,8 @@ func TestFortranStacksReadAsTheirTransposes(t *testing.T) {
 			a, b, c, d := i/(n[1]*n[2]*n[3]), i/(n[2]*n[3])%n[1], i/n[3]%n[2], i%n[3]
 			stored[a+n[0]*(b+n[1]*(c+n[2]*d))] = x
 		}
-		_, _, got, err := decodeAll(npyFile(">f8", "True", fmt.Sprintf("%d, %d, %d, %d", n[0], n[1], n[2], n[3]), pack(big, stored)))
+		shape := fmt.Sprintf("%d, %d, %d, %d", n[0], n[1], n[2], n[3])
+		_, _, got, err := decodeAll(npyFile(">f8", "True", shape, pack(big, stored)))
 		if err != nil || !slices.Equal(got, want) {
 			t.Fatal(got, err)
 		}
@@ -306,7 +329,8 @@ func FuzzFile(f *testing.F) {
 		f.Add(e.file)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if rows, cols, values, err := decodeAll(file); err != nil && !input.Is(err) || err == nil && (rows*cols == 0 || len(values) < rows*cols) {
+		rows, cols, values, err := decodeAll(file)
+		if err != nil && !input.Is(err) || err == nil && (rows*cols == 0 || len(values) < rows*cols) {
 			t.Fatalf("%d×%d with %d values: %v", rows, cols, len(values), err)
 		}
 	})

@@ -25,11 +25,13 @@ var threeFrames = Preparation{Frames: []string{"atoms", "light", "dark"}}
 
 func TestFolderIsReadInNaturalOrderByContent(t *testing.T) {
 	dir := folder(t, files{
-		"shot10.png": flat(10), "Shot2.dat": flat(2), "shot003": flat(3, 4), "shot1.txt": bytes.Repeat([]byte("1 1 1 1 1 1 1 1\n"), 8),
+		"shot10.png": flat(10), "Shot2.dat": flat(2), "shot003": flat(3, 4),
+		"shot1.txt": bytes.Repeat([]byte("1 1 1 1 1 1 1 1\n"), 8),
 		".DS_Store": {0}, "notes.md": []byte("Tuesday's run"), SimulatedMarker: []byte("seed = 1"),
 	})
 	set := must(Load(t.Context(), dir, Preparation{}))
-	if want := []string{"shot1.txt", "Shot2.dat", "shot003[0]", "shot003[1]", "shot10.png"}; !slices.Equal(set.Names, want) {
+	want := []string{"shot1.txt", "Shot2.dat", "shot003[0]", "shot003[1]", "shot10.png"}
+	if !slices.Equal(set.Names, want) {
 		t.Errorf("names %v, want %v", set.Names, want)
 	}
 	for i, want := range []float32{1, 2, 3, 4, 10} {
@@ -42,7 +44,8 @@ func TestFolderIsReadInNaturalOrderByContent(t *testing.T) {
 	}
 	summary := must(Inspect(t.Context(), dir))
 	summary.Ignored = nil
-	if want := (Summary{Frames: 5, Rows: 8, Cols: 8, Min: 1, Max: 10, Sum: 20 * 64, FirstPixel: 1}); !reflect.DeepEqual(summary, want) {
+	wantSummary := (Summary{Frames: 5, Rows: 8, Cols: 8, Min: 1, Max: 10, Sum: 20 * 64, FirstPixel: 1})
+	if !reflect.DeepEqual(summary, wantSummary) {
 		t.Errorf("summary %+v, want %+v", summary, want)
 	}
 }
@@ -50,11 +53,14 @@ func TestFolderIsReadInNaturalOrderByContent(t *testing.T) {
 func TestEveryLayoutOfFramesGivesTheOpticalDensity(t *testing.T) {
 	// The two shots pass a half and a quarter of the light.
 	for name, layout := range map[string]files{
-		"one stack":      {"all": flat(600, 1100, 100, 350, 1100, 100)},
-		"a file a shot":  {"1": flat(600, 1100, 100), "2": flat(350, 1100, 100)},
-		"a file a frame": {"1": flat(600), "2": flat(1100), "3": flat(100), "4": flat(350), "5": flat(1100), "6": flat(100)},
+		"one stack":     {"all": flat(600, 1100, 100, 350, 1100, 100)},
+		"a file a shot": {"1": flat(600, 1100, 100), "2": flat(350, 1100, 100)},
+		"a file a frame": {
+			"1": flat(600), "2": flat(1100), "3": flat(100), "4": flat(350), "5": flat(1100), "6": flat(100),
+		},
 		"named files": {
-			"1_atoms": flat(600), "1_light": flat(1100), "1_dark": flat(100), "2_atoms": flat(350), "2_light": flat(1100), "2_dark": flat(100),
+			"1_atoms": flat(600), "1_light": flat(1100), "1_dark": flat(100),
+			"2_atoms": flat(350), "2_light": flat(1100), "2_dark": flat(100),
 		},
 		"named stacks": {"Atoms.npy": flat(600, 350), "NoAtoms.npy": flat(1100, 1100), "Dark.npy": flat(100, 100)},
 		"names that differ in more than the role": {
@@ -79,14 +85,17 @@ func TestEveryLayoutOfFramesGivesTheOpticalDensity(t *testing.T) {
 				"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100), "od": flat(1, 2),
 			}),
 		},
-		"named arrays": {"run.npz": npzFile(files{"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100)})},
+		"named arrays": {
+			"run.npz": npzFile(files{"atoms": flat(600, 350), "light": flat(1100, 1100), "dark": flat(100, 100)}),
+		},
 	} {
 		set, err := Load(t.Context(), folder(t, layout), threeFrames)
 		if err != nil || len(set.Shots) != 2 || set.Shots[0][9] != math.Ln2 || set.Shots[1][9] != 2*math.Ln2 {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	set := must(Load(t.Context(), folder(t, files{"a": flat(1000, 500)}), Preparation{Frames: []string{"light", "atoms"}}))
+	dir := folder(t, files{"a": flat(1000, 500)})
+	set := must(Load(t.Context(), dir, Preparation{Frames: []string{"light", "atoms"}}))
 	if set.Shots[0][0] != math.Ln2 {
 		t.Errorf("without a dark frame: %g", set.Shots[0][0])
 	}
@@ -129,19 +138,33 @@ func TestBadShotsAreNamed(t *testing.T) {
 		want  []string
 	}{
 		"several faults": {
-			files{"1.npy": flat(1), "2.npy": flat(1)[:200], "3.npy": other, "4.npy": flat(1, math.NaN(), math.Inf(1)), "5.npy": nil},
+			files{
+				"1.npy": flat(1), "2.npy": flat(1)[:200], "3.npy": other,
+				"4.npy": flat(1, math.NaN(), math.Inf(1)), "5.npy": nil,
+			},
 			Preparation{},
-			[]string{"2.npy: the file is cut off", "3.npy: its size is 9 rows by 8", "4.npy[1]: it holds NaN", "4.npy[2]: it holds +Inf", "5.npy: the file is empty"},
+			[]string{
+				"2.npy: the file is cut off", "3.npy: its size is 9 rows by 8",
+				"4.npy[1]: it holds NaN", "4.npy[2]: it holds +Inf", "5.npy: the file is empty",
+			},
 		},
 		"a damaged shot like the others": {files{"1.raw": flat(1), "2.raw": {0x93}}, Preparation{}, []string{"2.raw"}},
 		"a blank FITS pixel": {
-			files{"a": fitsUnit("SIMPLE=T BITPIX=8 NAXIS=2 NAXIS1=8 NAXIS2=8 BLANK=9", ramp[uint8](64, 0, 1))}, Preparation{}, []string{"NaN at row 1, column 1"},
+			files{"a": fitsUnit("SIMPLE=T BITPIX=8 NAXIS=2 NAXIS1=8 NAXIS2=8 BLANK=9", ramp[uint8](64, 0, 1))},
+			Preparation{}, []string{"NaN at row 1, column 1"},
 		},
-		"not the model's size": {files{"a": other}, Preparation{Rows: 8, Cols: 8}, []string{"training shots is 8 by 8"}},
-		"a frame short":        {files{"a": flat(6, 11, 1, 6)}, threeFrames, []string{"a: the last shot has 1 of its 3"}},
-		"a named frame short":  {files{"atoms1": flat(6), "light1": flat(9), "dark1": flat(1), "atoms2": flat(6), "dark2": flat(1)}, threeFrames, []string{"no light frame"}},
-		"frames out of order":  {files{"a": flat(6, 1, 11)}, threeFrames, []string{"order of the frames"}},
-		"frames as shots":      {files{"atoms1": flat(6), "light1": flat(9)}, Preparation{}, []string{"--frames"}},
+		"not the model's size": {
+			files{"a": other}, Preparation{Rows: 8, Cols: 8}, []string{"training shots is 8 by 8"},
+		},
+		"a frame short": {
+			files{"a": flat(6, 11, 1, 6)}, threeFrames, []string{"a: the last shot has 1 of its 3"},
+		},
+		"a named frame short": {
+			files{"atoms1": flat(6), "light1": flat(9), "dark1": flat(1), "atoms2": flat(6), "dark2": flat(1)},
+			threeFrames, []string{"no light frame"},
+		},
+		"frames out of order": {files{"a": flat(6, 1, 11)}, threeFrames, []string{"order of the frames"}},
+		"frames as shots":     {files{"atoms1": flat(6), "light1": flat(9)}, Preparation{}, []string{"--frames"}},
 		"a misspelt frame": {
 			files{"a": flat(1)}, Preparation{Frames: []string{"atom", "light"}}, []string{"each of atom,light"},
 		},
@@ -154,8 +177,10 @@ func TestBadShotsAreNamed(t *testing.T) {
 			threeFrames, []string{"2_light: this shot has no dark frame"},
 		},
 		"a region outside": {files{"a": flat(1)}, Preparation{Region: Region{1, 0, 8, 8}}, []string{"outside"}},
-		"a colour axis":    {files{"a": npyFile("|u1", "False", "8, 8, 3", make([]byte, 192))}, Preparation{}, []string{"last two axes"}},
-		"nothing":          {files{"notes.md": []byte("none")}, Preparation{}, []string{"holds no"}},
+		"a colour axis": {
+			files{"a": npyFile("|u1", "False", "8, 8, 3", make([]byte, 192))}, Preparation{}, []string{"last two axes"},
+		},
+		"nothing": {files{"notes.md": []byte("none")}, Preparation{}, []string{"holds no"}},
 	} {
 		_, err := Load(t.Context(), folder(t, c.files), c.with)
 		for _, want := range c.want {
@@ -183,7 +208,8 @@ func TestCropTakesColumnsThenRows(t *testing.T) {
 
 func TestResamplingKeepsTheMeanAndTheRange(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		region := Region{Width: rapid.IntRange(minSide, 200).Draw(t, "cols"), Height: rapid.IntRange(minSide, 200).Draw(t, "rows")}
+		length := rapid.IntRange(minSide, 200)
+		region := Region{Width: length.Draw(t, "cols"), Height: length.Draw(t, "rows")}
 		p, shot := newPreparer(Preparation{Region: region}), make([]float32, Pixels)
 		f := &p.frames[atoms]
 		f.resize(region.Height, region.Width)
@@ -191,7 +217,8 @@ func TestResamplingKeepsTheMeanAndTheRange(t *testing.T) {
 			f.pix[i] = float64(i * i % 101)
 		}
 		must(0, p.prepare(shot))
-		if got, want := stat.Mean(p.sum[:], nil), stat.Mean(f.pix, nil); math.Abs(got-want) > 1e-9 || slices.Max(shot) > 100 || slices.Min(shot) < 0 {
+		got, want := stat.Mean(p.sum[:], nil), stat.Mean(f.pix, nil)
+		if math.Abs(got-want) > 1e-9 || slices.Max(shot) > 100 || slices.Min(shot) < 0 {
 			t.Fatalf("mean %g, want %g; range %g to %g", got, want, slices.Min(shot), slices.Max(shot))
 		}
 	})
@@ -201,7 +228,8 @@ func TestNaturalOrderFollowsTheNumbers(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		a, step := rapid.Uint32().Draw(t, "a"), rapid.Uint32Min(1).Draw(t, "step")
 		first := fmt.Sprintf("run7_shot%0*d.png", rapid.IntRange(0, 12).Draw(t, "width"), a)
-		if second := fmt.Sprintf("run7_shot%d.png", uint64(a)+uint64(step)); compareNatural(first, second) >= 0 || compareNatural(second, first) <= 0 {
+		second := fmt.Sprintf("run7_shot%d.png", uint64(a)+uint64(step))
+		if compareNatural(first, second) >= 0 || compareNatural(second, first) <= 0 {
 			t.Fatalf("%s is not before %s", first, second)
 		}
 	})
