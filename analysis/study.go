@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/task"
 )
 
@@ -40,8 +41,8 @@ const (
 // A Curve is a value at each of some points.
 type Curve struct{ X, Y []float64 }
 
-// Study takes some hundreds of simulations. Progress gets the share of the work that is done, from any goroutine.
-func (s *Summary) Study(ctx context.Context, progress func(done float64)) (*Study, error) {
+// Study takes some hundreds of simulations. It tells progress from any goroutine.
+func (s *Summary) Study(ctx context.Context, progress report.Progress) (*Study, error) {
 	st := &Study{s, []*Subject{{Name: ProtocolName, Experiment: s.Experiment}}}
 	if s.TwoPath != nil {
 		st.Subjects = append(st.Subjects, &Subject{Name: BaselineName, Experiment: s.TwoPath.Experiment})
@@ -56,7 +57,7 @@ func (s *Summary) Study(ctx context.Context, progress func(done float64)) (*Stud
 			return nil, err
 		}
 		return parallel.Map(ctx, parts, func(find func(*Subject, context.Context) error) (bool, error) {
-			defer func() { progress(float64(done.Add(1)) / float64(len(parts)*len(st.Subjects))) }()
+			defer func() { progress.Tell(float64(done.Add(1))/float64(len(parts)*len(st.Subjects)), "") }()
 			return true, find(subject, ctx)
 		})
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/parallel"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -37,7 +38,7 @@ type Comparison struct {
 	Command string `toml:"-"`
 	// Progress, if set, is told the share of the work that is done. Warn hears of what is reused, set aside
 	// or damaged.
-	Progress func(share float64)  `toml:"-"`
+	Progress report.Progress      `toml:"-"`
 	Warn     func(message string) `toml:"-"`
 }
 
@@ -127,13 +128,11 @@ func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
 	group.SetLimit(c.Parallel)
 	for i := range records {
 		done := 0.0
-		progress := func(share float64) {
+		progress := func(share float64, _ string) {
 			lock.Lock()
 			defer lock.Unlock()
 			total, done = total+share-done, share
-			if c.Progress != nil {
-				c.Progress(total / float64(len(records)))
-			}
+			c.Progress.Tell(total/float64(len(records)), "")
 		}
 		group.Go(func() (err error) {
 			release, err := parallel.Reserve(ctx, memory[i/c.Seeds])
@@ -145,7 +144,7 @@ func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
 			if records[i], err = obtain(ctx, dir, config, progress, c.Warn); err != nil {
 				return fmt.Errorf("%s: %w", dir, err)
 			}
-			progress(1)
+			progress(1, "")
 			return nil
 		})
 	}

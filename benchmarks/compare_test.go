@@ -78,7 +78,7 @@ func TestAComparisonResumesAndExtendsWhateverTheThreadCount(t *testing.T) {
 	c := comparison(t, "toy", "run.steps=33", "agent.sleep=0.001")
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	c.Progress = func(share float64) {
+	c.Progress = func(share float64, _ string) {
 		if share > 0.4 {
 			interrupt()
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/version"
 	"github.com/gyrogym/gyrogym/protocol"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
 )
 
@@ -60,7 +61,7 @@ type Point struct {
 
 // obtain returns the record of a run, which it first starts, finishes or scores again if need be.
 func obtain(
-	ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string),
+	ctx context.Context, dir string, config train.Config, progress report.Progress, warn func(string),
 ) (Record, error) {
 	path := filepath.Join(dir, recordFile)
 	record, finished := readRecord(path, config.Budget)
@@ -92,7 +93,7 @@ func readRecord(path string, budget train.Budget) (record Record, finished bool)
 }
 
 func trainRun(
-	ctx context.Context, dir string, config train.Config, progress func(float64), warn func(string),
+	ctx context.Context, dir string, config train.Config, progress report.Progress, warn func(string),
 ) (_ Record, err error) {
 	var folder *train.Folder
 	if train.Exists(dir) {
@@ -105,7 +106,7 @@ func trainRun(
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
 	folder.Warn = warn
-	result, err := folder.Train(ctx, func() { progress(folder.Run().Progress()) })
+	result, err := folder.Train(ctx, progress)
 	if result == nil || err != nil && !errors.Is(err, agents.ErrDiverged) {
 		return Record{}, err
 	}

@@ -57,7 +57,7 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 	bar := con.progress("compare on " + config.Env)
 	comparison := benchmarks.Comparison{
 		Contestants: contestants, Seeds: c.Seeds, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Dir: c.Out,
-		Command: shell.Join(con.command), Progress: func(share float64) { bar.set(share, "") }, Warn: con.warn,
+		Command: shell.Join(con.command), Progress: bar.set, Warn: con.warn,
 	}
 	if c.Out == "" {
 		first := defaultFolder("compare", config.Env, config.Budget.String())

@@ -164,7 +164,7 @@ func (c *evaluateCmd) solvePlane(
 		s.Step, s.Tolerance = full2d.DefaultStep/2, full2d.DefaultTolerance/10
 	}
 	bar := con.progress("2D")
-	solved, err := full2d.Solve(ctx, summary.Protocol, summary.Problem, s, func(done float64) { bar.set(done, "") })
+	solved, err := full2d.Solve(ctx, summary.Protocol, summary.Problem, s, bar.set)
 	bar.close()
 	if err != nil {
 		return nil, err
@@ -188,7 +188,7 @@ func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(300)) // hundreds of short simulations leave much garbage
 	bar := con.progress("report")
-	study, err := e.Summary.Study(ctx, func(done float64) { bar.set(done, "") })
+	study, err := e.Summary.Study(ctx, bar.set)
 	bar.close()
 	if err != nil {
 		return err

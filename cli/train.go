@@ -61,7 +61,7 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	defer stop()
 	run := folder.Run()
 	bar := con.progress(run.Config().Agent)
-	result, stopped := folder.Train(ctx, func() { bar.set(run.Progress(), standing(run.Episodes())) })
+	result, stopped := folder.Train(ctx, bar.set)
 	bar.close()
 	if result == nil {
 		return stopped
@@ -110,13 +110,4 @@ func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folde
 // defaultFolder names a folder under runs/.
 func defaultFolder(parts ...string) string {
 	return filepath.Join("runs", folder.Name(strings.Join(parts, "-")))
-}
-
-// standing is the progress bar's note.
-func standing(episodes []train.Episode) string {
-	if len(episodes) == 0 {
-		return ""
-	}
-	last := episodes[len(episodes)-1]
-	return fmt.Sprintf("last ~%-6.3g best ~%-6.3g", last.Score, last.Best)
 }

@@ -94,9 +94,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 		execute = search.Execute
 	}
 	bar := con.progress("tune " + plan.Config.Agent)
-	stopped := study.Search(ctx, execute, func(p tune.Progress) {
-		bar.set(p.Share, fmt.Sprintf("%d/%d trials, best %v", p.Trials, c.Trials, number(p.Best)))
-	})
+	stopped := study.Search(ctx, execute, bar.set)
 	bar.close()
 	if stopped != nil && server != nil {
 		con.warnf("the workers go on with the trials that they have. To free them: %s",

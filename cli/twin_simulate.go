@@ -41,7 +41,7 @@ func (c twinSimulateCmd) Run(ctx context.Context, con *console) error {
 	}
 	bar := con.progress("simulating")
 	err = c.guard().Into(c.Out, output.Shots, func() error {
-		return sim.Write(ctx, c.Out, c.Shots, func(done float64) { bar.set(done, "") })
+		return sim.Write(ctx, c.Out, c.Shots, bar.set)
 	})
 	bar.close()
 	if err != nil {

@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/version"
+	"github.com/gyrogym/gyrogym/report"
 )
 
 // The files of a run folder that other packages read.
@@ -102,10 +104,10 @@ func (f *Folder) warn(message string) {
 	}
 }
 
-// Train spends the rest of the budget, saving as it goes, and evaluates the policy. If tick is not nil, it is
-// called many times a second. When ctx ends or training diverges, the folder keeps the best design so far, and
+// Train spends the rest of the budget, saving as it goes, and evaluates the policy. It tells progress
+// many times a second. When ctx ends or training diverges, the folder keeps the best design so far, and
 // the result comes with that error. After any other error the result is nil.
-func (f *Folder) Train(ctx context.Context, tick func()) (*Result, error) {
+func (f *Folder) Train(ctx context.Context, progress report.Progress) (*Result, error) {
 	events, err := newEventLog(f.dir, f.run)
 	if err != nil {
 		return nil, err
@@ -113,9 +115,7 @@ func (f *Folder) Train(ctx context.Context, tick func()) (*Result, error) {
 	opened := time.Now()
 	nextSave := opened.Add(min(time.Second, f.SaveEvery))
 	stopped := f.run.Train(ctx, 1, func() error {
-		if tick != nil {
-			tick()
-		}
+		progress.Tell(f.run.Progress(), standing(f.run.Episodes()))
 		if err := events.update(); err != nil { // first, so that it is never behind the checkpoint
 			return err
 		}
@@ -198,4 +198,13 @@ func (f *Folder) saveDesign(name string, outcome *Outcome) error {
 		return nil
 	}
 	return f.update(name, func(w io.Writer) error { return outcome.Design.Write(w, f.run.config.Command()) })
+}
+
+// standing is the note that goes with the progress of training.
+func standing(episodes []Episode) string {
+	if len(episodes) == 0 {
+		return ""
+	}
+	last := episodes[len(episodes)-1]
+	return fmt.Sprintf("last ~%-6.3g best ~%-6.3g", last.Score, last.Best)
 }

@@ -97,7 +97,7 @@ func TestAnInterruptKeepsTheBestAndResumes(t *testing.T) {
 	folder := must(train.Create(dir, must(resolve("", set...))))
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	result, err := folder.Train(ctx, interrupt)
+	result, err := folder.Train(ctx, func(float64, string) { interrupt() })
 	if !errors.Is(err, context.Canceled) || result == nil || result.Steps == 100 || read(dir, train.BestFile) == "" {
 		t.Fatalf("got %+v, %v", result, err)
 	}

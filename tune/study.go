@@ -13,6 +13,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/version"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -95,20 +96,11 @@ func (s *Study) Close() error { return errors.Join(s.store.db.Close(), s.unlock(
 
 func (s *Study) path(name string) string { return filepath.Join(s.dir, name) }
 
-// Progress is where a search stands.
-type Progress struct {
-	Trials int     // finished or pruned
-	Best   float64 // NaN until a trial is complete
-	Share  float64 // of the jobs, those on fresh seeds included
-}
-
 // Search runs trials until the study has as many as its limit or the space has no more, and then scores the
-// finalists on fresh seeds. Each is stored as it ends. If progress is not nil, it is called after each job.
-func (s *Study) Search(ctx context.Context, execute Executor, progress func(Progress)) error {
+// finalists on fresh seeds. Each is stored as it ends. It tells progress after each job.
+func (s *Study) Search(ctx context.Context, execute Executor, progress report.Progress) error {
 	pool := pool{execute: execute, size: s.limits.Parallel, lock: &s.lock, changed: func() {
-		if progress != nil {
-			progress(s.progress())
-		}
+		progress.Tell(s.progress())
 	}}
 	if err := pool.run(ctx, s.trialTasks()); err != nil {
 		return err
@@ -254,17 +246,18 @@ func (s *Study) freshTasks() func(int) (*task, error) {
 	}
 }
 
-func (s *Study) progress() Progress {
-	p := Progress{Trials: s.counted(), Best: mean(nil)}
+// progress returns the share of the jobs that are done, those on fresh seeds included, and a note.
+func (s *Study) progress() (done float64, note string) {
+	counted, best := s.counted(), mean(nil)
 	finalists := s.finalists()
 	trials := int(min(float64(s.limits.Trials), s.plan.Space.size()))
-	jobs := min(p.Trials, trials)
+	jobs := min(counted, trials)
 	for i, t := range finalists {
 		if i == 0 {
-			p.Best = t.Value()
+			best = t.Value()
 		}
 		jobs += min(len(t.Fresh), s.limits.FreshSeeds)
 	}
-	p.Share = float64(jobs) / float64(trials+max(len(finalists), min(s.limits.Finalists, trials))*s.limits.FreshSeeds)
-	return p
+	done = float64(jobs) / float64(trials+max(len(finalists), min(s.limits.Finalists, trials))*s.limits.FreshSeeds)
+	return done, fmt.Sprintf("%d/%d trials, best %s", counted, s.limits.Trials, report.Number(best))
 }

@@ -289,7 +289,7 @@ func BenchmarkSearch(b *testing.B) {
 		b.Run(fmt.Sprint("trials=", n), func(b *testing.B) {
 			study := must(Open(b.TempDir(), plan, Limits{Trials: n, Parallel: 1, Finalists: 1, FreshSeeds: 1}))
 			for ; len(study.trials) < n || b.Loop(); study.limits.Trials++ {
-				if err := study.Search(b.Context(), instant, func(Progress) {}); err != nil {
+				if err := study.Search(b.Context(), instant, func(float64, string) {}); err != nil {
 					b.Fatal(err)
 				}
 			}

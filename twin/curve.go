@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
 
@@ -18,7 +19,9 @@ type CurvePoint struct {
 // AddCurve trains the model again on the first third of its training shots, on the first ninth, and so on, and
 // judges each on the result's trial, at its forces. With the calibration's shots, which may be nil,
 // each is calibrated too.
-func (m *Model) AddCurve(ctx context.Context, r *Result, training, calibration *shots.Set, progress Progress) error {
+func (m *Model) AddCurve(
+	ctx context.Context, r *Result, training, calibration *shots.Set, progress report.Progress,
+) error {
 	if !slices.Equal(digests(training.Shots), m.TrainedOn) {
 		return input.Errorf("%s: these are not the shots that the model was trained on", training.Path)
 	}
@@ -38,7 +41,7 @@ func (m *Model) AddCurve(ctx context.Context, r *Result, training, calibration *
 		part := *training
 		part.Shots, part.Names = part.Shots[:n], part.Names[:n]
 		smaller, err := Train(ctx, &part, m.Settings, func(done float64, note string) {
-			progress.tell((float64(i)+done)/float64(len(sizes)), fmt.Sprintf("%d shots, %s", n, note))
+			progress.Tell((float64(i)+done)/float64(len(sizes)), fmt.Sprintf("%d shots, %s", n, note))
 		})
 		if err != nil {
 			return err

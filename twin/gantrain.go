@@ -16,6 +16,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/nn"
+	"github.com/gyrogym/gyrogym/report"
 )
 
 // GANTraining says how the networks' training went.
@@ -77,7 +78,7 @@ type trainer struct {
 }
 
 func (m *Model) trainGAN(
-	ctx context.Context, fitted, heldOut [][]float32, checkpoint string, progress Progress,
+	ctx context.Context, fitted, heldOut [][]float32, checkpoint string, progress report.Progress,
 ) (err error) {
 	m.GAN = &ganScale{Range: m.imageRange(ctx, fitted)}
 	if m.nets, err = newNetworks(m.Settings, m.Settings.stream(weightStream)); err != nil {
@@ -100,7 +101,7 @@ func (m *Model) trainGAN(
 		if err := t.advance(); err != nil {
 			return err
 		}
-		progress.tell(t.done(), fmt.Sprintf("step %d, held-out residual %.4g", t.Steps, t.Kept.Residual))
+		progress.Tell(t.done(), fmt.Sprintf("step %d, held-out residual %.4g", t.Steps, t.Kept.Residual))
 		if ctx.Err() != nil && m.Settings.Width <= quickWidth {
 			return cmp.Or(t.save(context.WithoutCancel(ctx), checkpoint), ctx.Err())
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/nn"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
@@ -49,7 +50,7 @@ func digestAll(set *shots.Set) (all uint64) {
 }
 
 // TrainInto trains a model, and saves it in a folder that holds none. If it is interrupted, [Resume] goes on.
-func TrainInto(ctx context.Context, dir string, set *shots.Set, s Settings, progress Progress) (*Model, error) {
+func TrainInto(ctx context.Context, dir string, set *shots.Set, s Settings, progress report.Progress) (*Model, error) {
 	s, err := s.checked(set)
 	if err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func TrainInto(ctx context.Context, dir string, set *shots.Set, s Settings, prog
 
 // Resume finishes the training in a folder, with the result that an unbroken one would have had. The shots are
 // read from where they were, unless a path is given. If the training has finished, it returns the model.
-func Resume(ctx context.Context, dir, path string, progress Progress) (*Model, error) {
+func Resume(ctx context.Context, dir, path string, progress report.Progress) (*Model, error) {
 	if !Unfinished(dir) {
 		return finished(ctx, dir, path)
 	}
@@ -112,7 +113,7 @@ func finished(ctx context.Context, dir, path string) (*Model, error) {
 // Unfinished reports whether a folder holds a training that [Resume] can go on with.
 func Unfinished(dir string) bool { return folder.Holds(dir, modelFile, jobFile) == jobFile }
 
-func finish(ctx context.Context, dir string, set *shots.Set, s Settings, progress Progress) (*Model, error) {
+func finish(ctx context.Context, dir string, set *shots.Set, s Settings, progress report.Progress) (*Model, error) {
 	m, err := train(ctx, set, s, filepath.Join(dir, checkpointFile), progress)
 	if err == nil {
 		err = m.save(dir)

@@ -18,7 +18,7 @@ import (
 
 func savedShots(t *testing.T, seed uint64) *shots.Set {
 	dir := t.TempDir()
-	must(0, must(tof.New(tof.Default(), 0, seed)).Write(t.Context(), dir, 40, func(float64) {}))
+	must(0, must(tof.New(tof.Default(), 0, seed)).Write(t.Context(), dir, 40, nil))
 	return must(shots.Load(t.Context(), dir, shots.Preparation{}))
 }
 

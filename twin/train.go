@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
@@ -31,15 +32,6 @@ type Training struct {
 	GAN     *GANTraining `json:"gan,omitempty"`
 }
 
-// Progress receives the share of the work that is done, and a short note. It may be nil.
-type Progress func(done float64, note string)
-
-func (p Progress) tell(done float64, note string) {
-	if p != nil {
-		p(done, note)
-	}
-}
-
 // Each part of training has its own random stream.
 const (
 	splitStream = iota
@@ -58,7 +50,7 @@ var errNoVariation = errors.New("the shots do not differ from one another, so th
 
 // Train learns a twin from force-free shots, of which it holds a tenth out. Like [Model.Calibrate] and
 // [Model.Sensitivity], it leaves out empty and repeated shots. [TrainInto] also saves and resumes.
-func Train(ctx context.Context, set *shots.Set, s Settings, progress Progress) (*Model, error) {
+func Train(ctx context.Context, set *shots.Set, s Settings, progress report.Progress) (*Model, error) {
 	return train(ctx, set, s, "", progress)
 }
 
@@ -95,7 +87,9 @@ func takeTurns(all [][]float32, period int) bool {
 	return slices.Max(means)-slices.Min(means) > 3*scatter+1e-6*slices.Max(means)
 }
 
-func train(ctx context.Context, given *shots.Set, s Settings, checkpoint string, progress Progress) (*Model, error) {
+func train(
+	ctx context.Context, given *shots.Set, s Settings, checkpoint string, progress report.Progress,
+) (*Model, error) {
 	s, err := s.checked(given)
 	if err != nil {
 		return nil, err
@@ -118,7 +112,7 @@ func train(ctx context.Context, given *shots.Set, s Settings, checkpoint string,
 		return nil, input.Errorf("%s: %w", set.Path, errNoVariation)
 	}
 
-	progress.tell(0, "linear twin")
+	progress.Tell(0, "linear twin")
 	m := &Model{state: state{
 		Format: formatVersion, Settings: s, Preparation: set.Preparation,
 		TrainedOn: digests(given.Shots), Cloud: fitCloud(mean, scatter),

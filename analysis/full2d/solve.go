@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
 )
@@ -47,9 +48,9 @@ func Suits(p task.Problem) error {
 	return nil
 }
 
-// Solve runs a protocol at a gyroscope's working point and depth. It passes progress, if that is not nil, the share
-// of the work that is done.
-func Solve(ctx context.Context, p lattice.Protocol, ph task.Problem, s Settings, progress func(done float64),
+// Solve runs a protocol at a gyroscope's working point and depth.
+func Solve(
+	ctx context.Context, p lattice.Protocol, ph task.Problem, s Settings, progress report.Progress,
 ) (*Result, error) {
 	if err := Suits(ph); err != nil {
 		return nil, err
@@ -70,15 +71,12 @@ func Solve(ctx context.Context, p lattice.Protocol, ph task.Problem, s Settings,
 		xBox: boxFor(ph.SigmaP), yBox: boxFor(s.BeltSigmaP),
 	}
 	// A run of one term costs little, and all but finds the boxes. At Ω = 0 it is exact.
-	r.rankLimit, r.leak, r.progress = 1, 1e-4, func(float64) {}
+	r.rankLimit, r.leak = 1, 1e-4
 	if err := r.fit(ctx); err != nil {
 		return nil, err
 	}
 	if ph.Omega != 0 {
-		r.rankLimit, r.leak = maxRank, 5e-4
-		if progress != nil {
-			r.progress = progress
-		}
+		r.rankLimit, r.leak, r.progress = maxRank, 5e-4, progress
 		if err := r.fit(ctx); err != nil {
 			return nil, err
 		}
@@ -102,7 +100,7 @@ type run struct {
 	xBox, yBox lattice.Box
 	rankLimit  int
 	leak       float64 // the probability that may lie at the edge of a box
-	progress   func(done float64)
+	progress   report.Progress
 
 	state
 	x, y *axis
@@ -170,7 +168,7 @@ func (r *run) evolve(ctx context.Context) error {
 		if err := cmp.Or(ctx.Err(), r.checkpoint(t, float64(period)*dt)); err != nil {
 			return err
 		}
-		r.progress(t / duration)
+		r.progress.Tell(t/duration, "")
 	}
 	advance(duration)
 	return r.changeGauge(ctx, duration, -1)

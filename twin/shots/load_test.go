@@ -44,9 +44,9 @@ func TestFolderIsReadInNaturalOrderByContent(t *testing.T) {
 	}
 	summary := must(Inspect(t.Context(), dir))
 	summary.Ignored = nil
-	wantSummary := (Summary{Frames: 5, Rows: 8, Cols: 8, Min: 1, Max: 10, Sum: 20 * 64, FirstPixel: 1})
+	wantSummary := Summary{Frames: 5, Rows: 8, Cols: 8, Min: 1, Max: 10, Sum: 20 * 64, FirstPixel: 1}
 	if !reflect.DeepEqual(summary, wantSummary) {
-		t.Errorf("summary %+v, want %+v", summary, want)
+		t.Errorf("summary %+v, want %+v", summary, wantSummary)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
@@ -17,8 +18,7 @@ import (
 const maxBytes = 16 << 30
 
 // Write saves the next n shots in a new or empty folder as shots.npy, beside a note of how they were made.
-// It tells progress the share that is done.
-func (s *Simulator) Write(ctx context.Context, dir string, n int, progress func(done float64)) (err error) {
+func (s *Simulator) Write(ctx context.Context, dir string, n int, progress report.Progress) (err error) {
 	shape := []int{n, s.Size, s.Size}
 	if s.RawFrames {
 		shape = slices.Insert(shape, 1, s.Frames())
@@ -38,7 +38,7 @@ func (s *Simulator) Write(ctx context.Context, dir string, n int, progress func(
 		return shots.WriteNPY(w, shape, func(dst []float32) error {
 			s.Next(dst)
 			done++
-			progress(float64(done) / float64(n))
+			progress.Tell(float64(done)/float64(n), "")
 			return ctx.Err()
 		})
 	})
