@@ -124,7 +124,7 @@ func (r *Response) signs() []float64 {
 	return signs
 }
 
-// roughness sums the polynomials' two highest Chebyshev coefficients, which gauge their error.
+// roughness sums the polynomials' two highest Chebyshev coefficients, which estimate their error.
 func (r *Response) roughness() (sum float64) {
 	n := float64(len(r.nodes) - 1)
 	last, before := r.signs(), r.signs()

@@ -187,11 +187,11 @@ func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, meas
 		if err != nil {
 			return nil, err
 		}
-		judged := result.Final
+		evaluated := result.Final
 		if j.Objective == ObjectiveBest {
-			judged = result.Best
+			evaluated = result.Best
 		}
-		value, err := measure(judged)
+		value, err := measure(evaluated)
 		if err != nil {
 			return nil, err
 		}

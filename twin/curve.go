@@ -17,7 +17,7 @@ type CurvePoint struct {
 }
 
 // AddCurve trains the model again on the first third of its training shots, on the first ninth, and so on, and
-// judges each on the result's trial, at its forces. With the calibration's shots, which may be nil,
+// evaluates each on the result's trial, at its forces. With the calibration's shots, which may be nil,
 // each is calibrated too.
 func (m *Model) AddCurve(
 	ctx context.Context, r *Result, training, calibration *shots.Set, progress report.Progress,

@@ -52,13 +52,13 @@ func TestEveryStageStops(t *testing.T) {
 	stop()
 	_, training := Train(ctx, trainingShots(), linearSettings(), nil)
 	_, scoring := m.Score(ctx, trial.Free)
-	_, judging := m.Sensitivity(ctx, trial)
-	for i, err := range []error{training, scoring, judging, m.Calibrate(ctx, calibrationShots(), testForce)} {
+	_, evaluating := m.Sensitivity(ctx, trial)
+	for i, err := range []error{training, scoring, evaluating, m.Calibrate(ctx, calibrationShots(), testForce)} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("stage %d: %v", i, err)
 		}
 	}
-	if s := r.judge(ctx, Matched, nil, m.Settings); s.Low > 0 {
+	if s := r.evaluate(ctx, Matched, nil, m.Settings); s.Low > 0 {
 		t.Errorf("the bootstrap went on, to %g", s.Low)
 	}
 }

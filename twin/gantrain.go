@@ -178,7 +178,7 @@ func (t *trainer) advance() error {
 	return nil
 }
 
-// finishGAN fixes the score's constants from the held-out shots, and judges the kept networks.
+// finishGAN fixes the score's constants from the held-out shots, and evaluates the kept networks.
 func (m *Model) finishGAN(ctx context.Context, record GANTraining, heldOut [][]float32) {
 	m.GAN.HeldOut = m.losses(ctx, heldOut)
 	var residuals, features []float64
@@ -222,7 +222,7 @@ func (t *trainer) parts() nn.Parts {
 	for name, network := range t.best.parts() {
 		parts["best_"+name] = network
 	}
-	parts["twin_steps"], parts["judge_steps"] = t.twinSteps, t.judgeSteps
+	parts["twin_steps"], parts["judge_steps"] = t.twinSteps, t.discriminatorSteps
 	return parts
 }
 

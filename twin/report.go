@@ -16,7 +16,7 @@ import (
 func (m *Model) Report(ctx context.Context, r *Result, pushTime float64) (report.Page, error) {
 	page := report.Page{
 		Title: "Force sensing",
-		Subtitle: fmt.Sprintf("A twin of %d force-free shots, judged on %d others and on shots under a force. "+
+		Subtitle: fmt.Sprintf("A twin of %d force-free shots, evaluated on %d others and on shots under a force. "+
 			"One cycle takes %g s.",
 			m.Training.Shots, len(r.trial.Free.Shots), r.trial.Cycle),
 		Sections: []report.Section{

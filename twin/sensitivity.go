@@ -23,7 +23,7 @@ type Push struct {
 	*shots.Set
 }
 
-// A Trial is the shots that detectors are judged on. None may have served for training or calibration.
+// A Trial is the shots that detectors are evaluated on. None may have served for training or calibration.
 type Trial struct {
 	Free   *shots.Set
 	Pushes []Push
@@ -80,7 +80,7 @@ type Response struct {
 	Error float64 `json:"error"` // its standard error, with the drift
 }
 
-// Sensitivity judges every detector on a trial.
+// Sensitivity evaluates every detector on a trial.
 func (m *Model) Sensitivity(ctx context.Context, trial Trial) (*Result, error) {
 	screened := Trial{Cycle: trial.Cycle, Pushes: slices.Clone(trial.Pushes)}
 	var err error
@@ -116,7 +116,7 @@ func (m *Model) sensitivity(ctx context.Context, trial Trial, like []Sensitivity
 	r.Detectors = make([]Sensitivity, len(names))
 	parallel.For(len(names), func(_, i int) {
 		if ctx.Err() == nil {
-			r.Detectors[i] = r.judge(ctx, names[i], find(like, names[i]).chosen, m.Settings)
+			r.Detectors[i] = r.evaluate(ctx, names[i], find(like, names[i]).chosen, m.Settings)
 		}
 	})
 	return r, ctx.Err()
@@ -151,7 +151,7 @@ func (t Trial) check(ctx context.Context, used uses) error {
 	return nil
 }
 
-func (r *Result) judge(ctx context.Context, detector string, chosen []int, settings Settings) Sensitivity {
+func (r *Result) evaluate(ctx context.Context, detector string, chosen []int, settings Settings) Sensitivity {
 	free := r.scores[0][detector]
 	rest, noise := stat.MeanStdDev(free, nil)
 	s := Sensitivity{Detector: detector, Noise: noise, Stability: stability(free, r.trial.Cycle)}

@@ -14,8 +14,8 @@ import (
 	"github.com/gyrogym/gyrogym/twin/tof"
 )
 
-// judged is the sensitivity of a made-up detector with unit noise, at a cycle of 4 s.
-func judged(detector string, seed uint64, n int, response func(force float64) float64, forces ...float64) Sensitivity {
+// evaluated is the sensitivity of a made-up detector with unit noise, at a cycle of 4 s.
+func evaluated(detector string, seed uint64, n int, response func(force float64) float64, forces ...float64) Sensitivity {
 	rng, r := rand.New(rand.NewPCG(seed, 0)), &Result{trial: Trial{Cycle: 4}}
 	for _, force := range append([]float64{0}, forces...) {
 		scores := make([]float64, n)
@@ -27,14 +27,14 @@ func judged(detector string, seed uint64, n int, response func(force float64) fl
 			r.trial.Pushes = append(r.trial.Pushes, Push{force, &shots.Set{Shots: make([][]float32, n)}})
 		}
 	}
-	return r.judge(context.Background(), detector, nil, Settings{})
+	return r.evaluate(context.Background(), detector, nil, Settings{})
 }
 
 func TestIntervalsCoverTheTrueSensitivity(t *testing.T) {
 	skipIfShort(t)
 	covered := 0.0
 	for seed := range uint64(100) {
-		s := judged(Matched, seed, 80, func(f float64) float64 { return -5 * f }, 1, -2)
+		s := evaluated(Matched, seed, 80, func(f float64) float64 { return -5 * f }, 1, -2)
 		if s.Low < 0.4 && *s.High > 0.4 {
 			covered++
 		}
@@ -43,7 +43,7 @@ func TestIntervalsCoverTheTrueSensitivity(t *testing.T) {
 }
 
 func TestNoResponseGivesABound(t *testing.T) {
-	s := judged(COM, 1, 400, func(float64) float64 { return 0 }, 1)
+	s := evaluated(COM, 1, 400, func(float64) float64 { return 0 }, 1)
 	if s.Value != nil || s.High != nil || !strings.HasPrefix(s.valueText(), "> ") {
 		t.Errorf("S is %s", s.valueText())
 	}
@@ -67,13 +67,13 @@ func TestLinearRangeAndTheForcesOfTheSlope(t *testing.T) {
 			&metrology.Interval{Low: 8, High: 32}, forces[2:3],
 		},
 	} {
-		s := judged(PCA, 1, 300, c.response, forces...)
+		s := evaluated(PCA, 1, 300, c.response, forces...)
 		if (s.Linear == nil) != (c.linear == nil) || s.Linear != nil && *s.Linear != *c.linear ||
 			!slices.Equal(s.Forces, c.forces) {
 			t.Errorf("%s: linear over %v with the slope from %v", name, s.Linear, s.Forces)
 		}
 	}
-	s := judged(PCA, 1, 300, math.Abs, 3, -3)
+	s := evaluated(PCA, 1, 300, math.Abs, 3, -3)
 	wantWithin(t, "an anomaly score's S under opposite forces", *s.Value, 1.8, 2.2)
 }
 

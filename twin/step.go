@@ -19,30 +19,30 @@ const (
 )
 
 const (
-	judgeRate = 0.2 // the discriminator's step size, as a share of the others'
-	realLabel = 0.9 // its target for a real shot; short of 1, so that it stays in doubt
+	discriminatorRate = 0.2 // the discriminator's step size, as a share of the others'
+	realLabel         = 0.9 // its target for a real shot; short of 1, so that it stays in doubt
 )
 
 // A learner updates the three networks together. The paper trains the encoder after the GAN; here the
 // generator also learns from the residual, which anchors it to the real shots and stops a collapse.
 type learner struct {
 	*Model
-	twinSteps, judgeSteps *nn.Optimizer // for E and G; for D
+	twinSteps, discriminatorSteps *nn.Optimizer // for E and G; for D
 
 	encoded           []float32
 	latents, dLatents []float32 // a batch from the prior, then the real shots' codes
 	dImages           []float32 // by what the generator makes of those
-	judged, dLogits   []float32 // a batch of fake shots, then the real ones
+	mixed, dLogits    []float32 // a batch of fake shots, then the real ones
 }
 
 func newLearner(m *Model) *learner {
 	rows := func(batches, size int) []float32 { return make([]float32, batches*batchSize*size) }
 	return &learner{
-		Model:      m,
-		twinSteps:  nn.NewAdam(0, 0.9, 0.999, 1e-8, m.nets.generator, m.nets.encoder),
-		judgeSteps: nn.NewAdam(0, 0.5, 0.999, 1e-8, m.nets.discriminator),
-		encoded:    rows(1, pixels), latents: rows(2, latentSize), dLatents: rows(2, latentSize),
-		dImages: rows(2, pixels), judged: rows(2, pixels), dLogits: rows(2, 1),
+		Model:              m,
+		twinSteps:          nn.NewAdam(0, 0.9, 0.999, 1e-8, m.nets.generator, m.nets.encoder),
+		discriminatorSteps: nn.NewAdam(0, 0.5, 0.999, 1e-8, m.nets.discriminator),
+		encoded:            rows(1, pixels), latents: rows(2, latentSize), dLatents: rows(2, latentSize),
+		dImages: rows(2, pixels), mixed: rows(2, pixels), dLogits: rows(2, 1),
 	}
 }
 
@@ -51,8 +51,8 @@ func newLearner(m *Model) *learner {
 func (l *learner) step(all [][]float32, rate float64, settling bool, rng *rand.Rand) {
 	g, e := l.nets.generator, l.nets.encoder
 	g.Training, e.Training = !settling, !settling
-	l.twinSteps.Rate, l.judgeSteps.Rate = rate, rate*judgeRate
-	fake, actual := halves(l.judged)
+	l.twinSteps.Rate, l.discriminatorSteps.Rate = rate, rate*discriminatorRate
+	fake, actual := halves(l.mixed)
 	l.draw(actual, all, !settling, rng)
 
 	prior, codes := halves(l.latents)
@@ -110,10 +110,10 @@ func (l *learner) draw(actual []float32, all [][]float32, centre bool, rng *rand
 	})
 }
 
-// contest updates the discriminator on l.judged, and writes the gradient of the generator's loss −ln D(fake).
+// contest updates the discriminator on l.mixed, and writes the gradient of the generator's loss −ln D(fake).
 func (l *learner) contest(dFake []float32) {
 	d := l.nets.discriminator
-	logits := d.Forward(l.judged)
+	logits := d.Forward(l.mixed)
 	chance := func(i int) float64 { return 1 / (1 + math.Exp(-float64(logits[i]))) }
 	for i := range batchSize {
 		l.dLogits[i] = float32(l.Settings.Adversarial * (chance(i) - 1) / batchSize)
@@ -126,5 +126,5 @@ func (l *learner) contest(dFake []float32) {
 	}
 	d.Frozen = false
 	d.Backward(l.dLogits, nil)
-	l.judgeSteps.Step()
+	l.discriminatorSteps.Step()
 }

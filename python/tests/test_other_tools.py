@@ -22,7 +22,7 @@ def train(folder, *flags):
 
 
 def test_stable_baselines_learns_a_gyroscope():
-    def make():  # a short clock, which takes seconds to learn
+    def make():  # a short episode, which takes seconds to learn
         return gymnasium.make("GyroPlaneWave-v0", duration=10, steps=20, observation="full")
 
     envs = VecNormalize(make_vec_env(make, 8, seed=0))
