@@ -77,7 +77,7 @@ func BestSaved(dir string, changes settings.Values, warn func(string)) (_ *Outco
 
 // reopen builds the run in dir, to be evaluated in a changed environment.
 func reopen(dir string, changes settings.Values) (*Run, error) {
-	config, err := ReadConfig(dir)
+	config, err := readConfig(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 )
 
-// ReadConfig returns the settings of the run in dir.
-func ReadConfig(dir string) (Config, error) {
+// readConfig returns the settings of the run in dir.
+func readConfig(dir string) (Config, error) {
 	if !Exists(dir) {
 		return Config{}, input.Errorf("%s holds no run: it has no %s", dir, configFile)
 	}
@@ -22,7 +22,7 @@ func ReadConfig(dir string) (Config, error) {
 
 // Continues reports why the run in dir cannot go on as config, which may differ from its own only by a larger budget.
 func Continues(dir string, config Config) error {
-	stored, err := ReadConfig(dir)
+	stored, err := readConfig(dir)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func Continues(dir string, config Config) error {
 // same files. Each step back is explained to warn.
 // A budget that is not zero replaces the run's, and must be larger.
 func Open(dir string, budget Budget, warn func(message string)) (*Folder, error) {
-	config, err := ReadConfig(dir)
+	config, err := readConfig(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (m *Model) Calibrate(ctx context.Context, given *shots.Set, force float64) 
 	if err != nil {
 		return err
 	}
-	if err := set.Need(MinTest, "a calibration"); err != nil {
+	if err := set.Need(minTest, "a calibration"); err != nil {
 		return err
 	}
 	if err := (uses{}).add(m.TrainedOn, "training").check(set); err != nil {

@@ -33,7 +33,7 @@ func (m *Model) AddCurve(
 		return err
 	}
 	var sizes []int
-	for n := len(training.Shots) / 3; n >= MinTraining; n /= 3 {
+	for n := len(training.Shots) / 3; n >= minTraining; n /= 3 {
 		sizes = slices.Insert(sizes, 0, n)
 	}
 	var curve []CurvePoint

@@ -140,10 +140,10 @@ func TestScoresIgnoreTheCamerasUnits(t *testing.T) {
 }
 
 func TestTrainingRefusesBadInput(t *testing.T) {
-	s, same := linearSettings(), simulate(MinTraining, 0, 1)
-	_, err := Train(t.Context(), simulate(MinTraining-1, 0, 1), s, nil)
+	s, same := linearSettings(), simulate(minTraining, 0, 1)
+	_, err := Train(t.Context(), simulate(minTraining-1, 0, 1), s, nil)
 	wantRefusal(t, err, "too few shots")
-	same.Shots = slices.Repeat(same.Shots[:1], MinTraining)
+	same.Shots = slices.Repeat(same.Shots[:1], minTraining)
 	_, err = Train(t.Context(), same, s, nil)
 	wantRefusal(t, err, "repeats shot0")
 	s.Detectors = []string{"pcs"}
@@ -153,7 +153,7 @@ func TestTrainingRefusesBadInput(t *testing.T) {
 
 func TestDegenerateShotsGiveFiniteScores(t *testing.T) {
 	set := &shots.Set{}
-	for i := range MinTraining { // dark, but for one pixel that blinks
+	for i := range minTraining { // dark, but for one pixel that blinks
 		shot := make([]float32, pixels)
 		shot[0] = float32(i)
 		set.Shots = append(set.Shots, shot)

@@ -143,7 +143,7 @@ func (t Trial) check(ctx context.Context, used uses) error {
 		}
 	}
 	for _, set := range t.sets() {
-		if err := cmp.Or(ctx.Err(), set.Need(MinTest, "a test"), used.check(set)); err != nil {
+		if err := cmp.Or(ctx.Err(), set.Need(minTest, "a test"), used.check(set)); err != nil {
 			return err
 		}
 		used.add(digests(set.Shots), "the test set "+set.Path)

@@ -118,7 +118,7 @@ func TestShotsServeOnlyOnce(t *testing.T) {
 		"shot7 was used for training": {mixed, usual.Pushes, 38},
 		"used for calibration":        {usual.Free, []Push{{testForce, calibrationShots()}}, 38},
 		"the test set run3":           {usual.Free, []Push{{testForce, usual.Free}}, 38},
-		"too few shots":               {simulate(MinTest-1, 0, 9), usual.Pushes, 38},
+		"too few shots":               {simulate(minTest-1, 0, 9), usual.Pushes, 38},
 		"a force of 0":                {usual.Free, []Push{{0, usual.Pushes[0].Set}}, 38},
 		"cycle":                       {usual.Free, usual.Pushes, 0},
 	} {

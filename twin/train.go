@@ -16,8 +16,8 @@ import (
 
 // The fewest shots for each purpose.
 const (
-	MinTraining = 30
-	MinTest     = 10 // also for a calibration
+	minTraining = 30
+	minTest     = 10 // also for a calibration
 )
 
 // Training says how a model was trained.
@@ -63,7 +63,7 @@ func (s Settings) checked(set *shots.Set) (Settings, error) {
 	case len(s.Detectors) == 0:
 		return s, input.Errorf("detectors: name at least one")
 	}
-	if err := set.Need(MinTraining, "training"); err != nil {
+	if err := set.Need(minTraining, "training"); err != nil {
 		return s, err
 	}
 	if takeTurns(set.Shots, 3) || takeTurns(set.Shots, 2) {
@@ -98,7 +98,7 @@ func train(
 	if err != nil {
 		return nil, err
 	}
-	if err := set.Need(MinTraining, "training"); err != nil {
+	if err := set.Need(minTraining, "training"); err != nil {
 		return nil, err
 	}
 	all := slices.Clone(set.Shots)

@@ -15,7 +15,7 @@ import (
 
 // Limits, which are checked before memory is taken.
 const (
-	MaxFramePixels = 8192 * 8192
+	maxFramePixels = 8192 * 8192
 	MaxShots       = 100_000
 	maxFrames      = 3 * MaxShots
 )
@@ -33,9 +33,9 @@ func checkSize(rows, cols int) error {
 	switch {
 	case rows < 1 || cols < 1:
 		return fmt.Errorf("an image of %d rows and %d columns is empty", rows, cols)
-	case rows > MaxFramePixels/cols:
+	case rows > maxFramePixels/cols:
 		return fmt.Errorf("an image of %d rows and %d columns is over the limit of %d pixels",
-			rows, cols, MaxFramePixels)
+			rows, cols, maxFramePixels)
 	}
 	return nil
 }
