@@ -134,7 +134,7 @@ func BenchmarkReport(b *testing.B) {
 		s := must(Summarize(b.Context(), searched(b, sigma)))(b)
 		b.Run(fmt.Sprint(sigma), func(b *testing.B) {
 			for b.Loop() {
-				must(s.Study(b.Context(), func(float64) {}))(b)
+				must(s.Study(b.Context(), nil))(b)
 			}
 		})
 	}

@@ -222,7 +222,7 @@ func (t *trainer) parts() nn.Parts {
 	for name, network := range t.best.parts() {
 		parts["best_"+name] = network
 	}
-	parts["twin_steps"], parts["judge_steps"] = t.twinSteps, t.discriminatorSteps
+	parts["twin_steps"], parts["judge_steps"] = t.twinSteps, t.discriminatorSteps // as checkpoints name them
 	return parts
 }
 

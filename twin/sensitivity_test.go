@@ -15,7 +15,9 @@ import (
 )
 
 // evaluated is the sensitivity of a made-up detector with unit noise, at a cycle of 4 s.
-func evaluated(detector string, seed uint64, n int, response func(force float64) float64, forces ...float64) Sensitivity {
+func evaluated(
+	detector string, seed uint64, n int, response func(force float64) float64, forces ...float64,
+) Sensitivity {
 	rng, r := rand.New(rand.NewPCG(seed, 0)), &Result{trial: Trial{Cycle: 4}}
 	for _, force := range append([]float64{0}, forces...) {
 		scores := make([]float64, n)
