@@ -27,6 +27,7 @@ type Settings struct {
 	Narrow     float64 `range:"(0,1]" search:"log:0.05,1" help:"share of σ_p early in a fresh attempt"`
 	Coarse     float64 `range:"(0,1]" help:"share of the environment's quasimomenta at first"`
 	Revisit    float64 `range:"[0,1]" help:"share of later attempts that perturb the best protocol"`
+	Enough     float64 `range:"[0,inf]" help:"stop once the objective reaches this; 0 spends the whole budget"`
 }
 
 //go:embed tables
@@ -104,7 +105,8 @@ func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, 
 		l.Iterate(a.objective)
 	}
 	a.offer(l.X)
-	return agents.Round{Steps: (passes - a.passesLeft) * a.Times.Steps, Last: a.passesLeft < iterationPasses}, nil
+	last := a.passesLeft < iterationPasses || a.Enough > 0 && a.Best >= a.Enough
+	return agents.Round{Steps: (passes - a.passesLeft) * a.Times.Steps, Last: last}, nil
 }
 
 // iterationPasses is the cost of a value and its gradient, in passes over the time grid: going back takes two.

@@ -22,7 +22,7 @@ func init() {
 		ID: "Accel-v0", Task: acceleration.Name, Duration: 12.5, Settings: settings.Values{"observation": "full"},
 		Summary: "an accelerometer with a wave packet, read out by order populations",
 	}, {
-		ID: "Splitter-v0", Task: transfer.Splitter, Duration: 1.875, DiscreteStep: 0.0625,
+		ID: "Splitter-v0", Task: transfer.Splitter, Duration: 1.875, DiscreteStep: 0.03125,
 		Settings: settings.Values{"observation": "full"},
 		Summary:  "a beam splitter: from the ground state to the momenta ±4",
 	}, {
