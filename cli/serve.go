@@ -23,12 +23,5 @@ func (*serveCmd) Run(ctx context.Context, con *console) error {
 		os.Stdout = os.Stderr          // what a user's environment prints must stay out of the replies
 		signal.Ignore(syscall.SIGPIPE) // so that a client's death is an error with a message
 	}
-	done := make(chan error, 1)
-	go func() { done <- serve.Serve(con.in, con.out) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return serve.Serve(ctx, con.in, con.out)
 }

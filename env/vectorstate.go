@@ -24,13 +24,12 @@ type memberState struct {
 // SaveState writes each environment's seed and its actions since Reset, and the wrappers' statistics.
 func (v *Vector) SaveState(w io.Writer) error {
 	state := vectorState{Obs: v.obs, Statistics: v.Statistics()}
-	for i := range v.members {
-		m := &v.members[i]
-		seeds, err := m.seeds.MarshalBinary()
+	for i, m := range v.batch.members {
+		seeds, err := v.seeds[i].MarshalBinary()
 		if err != nil {
 			return err
 		}
-		state.Members = append(state.Members, memberState{seeds, m.episode.Seed, m.episode.Actions})
+		state.Members = append(state.Members, memberState{seeds, m.Seed, m.Actions})
 	}
 	return gob.NewEncoder(w).Encode(state)
 }
@@ -42,10 +41,10 @@ func (v *Vector) LoadState(r io.Reader) error {
 		return fmt.Errorf("reading the environments' state: %w", err)
 	}
 	if len(state.Members) != v.Len() || len(state.Obs) != len(v.obs) {
-		return fmt.Errorf("the saved state is not that of %d environments of %v", v.Len(), v.spec.Observation)
+		return fmt.Errorf("the saved state is not that of %d environments of %v", v.Len(), v.batch.spec.Observation)
 	}
 	for i, saved := range state.Members {
-		obs, err := v.members[i].replay(saved, &v.spec)
+		obs, err := v.replay(i, saved)
 		if err != nil {
 			return fmt.Errorf("restoring an environment: %w", err)
 		}
@@ -55,19 +54,21 @@ func (v *Vector) LoadState(r io.Reader) error {
 		}
 	}
 	copy(v.obs, state.Obs)
-	return setStatistics(v.members[0].env, state.Statistics)
+	return setStatistics(v.batch.members[0].Env, state.Statistics)
 }
 
-func (m *member) replay(saved memberState, spec *Spec) ([]float32, error) {
-	obs := m.reset(saved.Seed)
-	for action := range slices.Chunk(saved.Actions, spec.Action.Dim()) {
-		step, err := m.step(action, spec)
-		if err != nil {
+func (v *Vector) replay(i int, saved memberState) ([]float32, error) {
+	obs, err := v.batch.Reset(i, saved.Seed)
+	if err != nil {
+		return nil, err
+	}
+	step := Step{Obs: obs}
+	for action := range slices.Chunk(saved.Actions, v.batch.spec.Action.Dim()) {
+		if err := v.batch.Step(i, action, &step); err != nil {
 			return nil, err
 		}
-		obs = step.Obs
 	}
-	return obs, m.seeds.UnmarshalBinary(saved.Seeds)
+	return step.Obs, v.seeds[i].UnmarshalBinary(saved.Seeds)
 }
 
 // sameToRounding lets a run go on from another processor, whose last digits may differ.

@@ -24,7 +24,7 @@ type designRequest struct {
 }
 
 // design saves a design, and then scores it.
-func (b *batch) design(body []byte) ([]byte, error) {
+func (b *batch) design(ctx context.Context, body []byte) ([]byte, error) {
 	var request designRequest
 	if err := decode(body, &request); err != nil {
 		return nil, err
@@ -45,11 +45,11 @@ func (b *batch) design(body []byte) ([]byte, error) {
 		guard := output.Guard{Overwrite: request.Overwrite, Option: "overwrite=True"}
 		write := func(w io.Writer) error { return chosen.Write(w, "gyrogym serve") }
 		file := output.File{Path: request.Path, Kind: output.Protocol, Write: write}
-		if err := guard.Write(context.Background(), file); err != nil {
+		if err := guard.Write(ctx, file); err != nil {
 			return nil, errors.New(err.Error()) // whyever a file is not written, the reply is replyFailed
 		}
 	}
-	score, err := chosen.Score()
+	score, err := env.Score(ctx, chosen.Design)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package serve
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 
@@ -55,9 +56,16 @@ func makeBatch(body []byte) (*batch, []byte, error) {
 	}
 	envs, err := env.Replicate(first, request.Count, request.Env, request.Settings)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, errors.Join(err, env.Close(first))
 	}
-	spec := envs[0].Spec()
+	reply, err := describe(first.Spec())
+	if err != nil {
+		return nil, nil, errors.Join(err, env.Close(envs...))
+	}
+	return newBatch(envs), reply, nil
+}
+
+func describe(spec env.Spec) ([]byte, error) {
 	reply := makeReply{Observation: describeBox(spec.Observation), MaxSteps: spec.MaxSteps}
 	switch action := spec.Action.(type) {
 	case spaces.Discrete:
@@ -65,10 +73,9 @@ func makeBatch(body []byte) (*batch, []byte, error) {
 	case spaces.Box:
 		reply.Action = describeBox(action)
 	default:
-		return nil, nil, fmt.Errorf("an action space of type %T cannot be served", action)
+		return nil, fmt.Errorf("an action space of type %T cannot be served", action)
 	}
-	text, err := json.Marshal(reply)
-	return newBatch(envs), text, err
+	return json.Marshal(reply)
 }
 
 func describeBox(box spaces.Box) space { return space{Low: bounds(box.Low), High: bounds(box.High)} }

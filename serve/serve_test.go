@@ -2,6 +2,7 @@ package serve_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -89,21 +90,45 @@ func TestConversation(t *testing.T) {
 	for _, slow := range []bool{false, true} { // a slow batch is spread over the cores
 		conversation := [][2][]byte{
 			{message("S"), message("I", `the request 'S' is unknown or out of turn: 'M' comes first, and once`)},
-			{message("M", `{"version":1,"env":"Adder-v1"}`), message("I", `unknown environment "Adder-v1": did you mean "Adder-v0"?`)},
-			{message("M", `{"version":2}`), message("I", "the client speaks version 2 of the protocol, and this program version 1")},
-			{message("M", `{"version":1,"count":4097}`), message("I", "4097 environments are outside the limits of 1 to 4096")},
+			{
+				message("M", `{"version":1,"env":"Adder-v1"}`),
+				message("I", `unknown environment "Adder-v1": did you mean "Adder-v0"?`),
+			},
+			{
+				message("M", `{"version":2}`),
+				message("I", "the client speaks version 2 of the protocol, and this program version 1"),
+			},
+			{
+				message("M", `{"version":1,"count":4097}`),
+				message("I", "4097 environments are outside the limits of 1 to 4096"),
+			},
 			{
 				message("M", fmt.Sprintf(`{"version":1,"env":"Adder-v0","count":2,"settings":{"slow":%v}}`, slow)),
 				message("K", `{"observation":{"low":[0],"high":[null]},"action":{"n":5},"max_steps":2}`),
 			},
 			{message("S", u64{0, 0}, f32{0, 0}, "\x01\x00"), message("R", "environment 1: ", env.ErrEnded.Error())},
-			{message("S", u64{10, 20}, f32{9, 9}, "\x01\x01"), message("K", f64{0, 0, nan, nan}, f32{10, 20}, "\x00\x00\x00\x00")},
-			{message("S", u64{0, 0}, f32{1, 5}, "\x00\x00"), message("I", "environment 1: ", env.ErrAction.Error(), ": [5] is not in Discrete(5)")},
+			{
+				message("S", u64{10, 20}, f32{9, 9}, "\x01\x01"),
+				message("K", f64{0, 0, nan, nan}, f32{10, 20}, "\x00\x00\x00\x00"),
+			},
+			{
+				message("S", u64{0, 0}, f32{1, 5}, "\x00\x00"),
+				message("I", "environment 1: ", env.ErrAction.Error(), ": [5] is not in Discrete(5)"),
+			},
 			{message("S", "short"), message("I", "a step request has 5 bytes, not 26")},
-			{message("S", u64{0, 0}, f32{1, 2}, "\x00\x00"), message("K", f64{1, 2, nan, nan}, f32{11, 22}, "\x00\x00\x00\x00")},
+			{
+				message("S", u64{0, 0}, f32{1, 2}, "\x00\x00"),
+				message("K", f64{1, 2, nan, nan}, f32{11, 22}, "\x00\x00\x00\x00"),
+			},
 			{message("D", `{}`), message("I", "no episode has ended yet")},
-			{message("S", u64{0, 0}, f32{0, 3}, "\x02\x00"), message("K", f64{1, 3, nan, 25}, f32{11, 25}, "\x00\x00\x00\x01")},
-			{message("S", u64{0, 7}, f32{4, 0}, "\x00\x01"), message("K", f64{4, 0, 15, nan}, f32{15, 7}, "\x00\x00\x01\x00")},
+			{
+				message("S", u64{0, 0}, f32{0, 3}, "\x02\x00"),
+				message("K", f64{1, 3, nan, 25}, f32{11, 25}, "\x00\x00\x00\x01"),
+			},
+			{
+				message("S", u64{0, 7}, f32{4, 0}, "\x00\x01"),
+				message("K", f64{4, 0, 15, nan}, f32{15, 7}, "\x00\x00\x01\x00"),
+			},
 			{message("D", `{"index":0}`), message("K", `{"score":15.5}`)},
 			{message("D", `{"index":2}`), message("I", "there is no environment 2 among 2")},
 			{message("D", fmt.Sprintf(`{"path":%q}`, path)), message("K", `{"score":25.5}`)},
@@ -114,7 +139,7 @@ func TestConversation(t *testing.T) {
 		for _, exchange := range conversation {
 			in.Write(exchange[0])
 		}
-		if err := serve.Serve(&in, &out); err != nil {
+		if err := serve.Serve(t.Context(), &in, &out); err != nil {
 			t.Fatal(err)
 		}
 		for _, exchange := range conversation {
@@ -129,8 +154,11 @@ func TestConversation(t *testing.T) {
 }
 
 func TestEndsWithAnError(t *testing.T) {
-	for in, want := range map[string]string{"": "went away", "E\x09\x00\x00\x00cut": "went away", "hello\n": "above the limit"} {
-		if err := serve.Serve(strings.NewReader(in), io.Discard); !strings.Contains(fmt.Sprint(err), want) {
+	for in, want := range map[string]string{
+		"": "went away", "E\x09\x00\x00\x00cut": "went away", "hello\n": "above the limit",
+	} {
+		err := serve.Serve(t.Context(), strings.NewReader(in), io.Discard)
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: got %v, want %q", in, err, want)
 		}
 	}
@@ -138,13 +166,14 @@ func TestEndsWithAnError(t *testing.T) {
 
 func FuzzServe(f *testing.F) {
 	f.Add(pack(message("M", `{"version":1,"env":"Pendulum-v1","count":1,"settings":{"max_steps":1}}`),
-		message("S", u64{1}, f32{0}, "\x01"), message("S", u64{1}, f32{0}, "\x00"), message("D", `{"index":0}`), message("Q")))
+		message("S", u64{1}, f32{0}, "\x01"), message("S", u64{1}, f32{0}, "\x00"),
+		message("D", `{"index":0}`), message("Q")))
 	f.Fuzz(func(t *testing.T, in []byte) {
-		if bytes.Contains(in, []byte("Adder")) {
+		if bytes.Contains(in, []byte("Adder")) || bytes.Contains(in, []byte("Device")) {
 			t.Skip("its designs could be saved anywhere")
 		}
 		var out bytes.Buffer
-		_ = serve.Serve(bytes.NewReader(in), &out) // most inputs end in an error
+		_ = serve.Serve(t.Context(), bytes.NewReader(in), &out) // most inputs end in an error
 		for out.Len() > 0 {
 			header := out.Next(5)
 			size := int(binary.LittleEndian.Uint32(header[1:]))
@@ -160,9 +189,10 @@ func BenchmarkStep(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			order := func(o string) []byte { return message("S", make(u64, n), make(f32, n), strings.Repeat(o, n)) }
 			episode := append(order("\x01"), bytes.Repeat(order("\x00"), 199)...)
-			in := pack(message("M", fmt.Sprintf(`{"version":1,"env":"Pendulum-v1","count":%d}`, n)), episode, message("Q"))
+			create := message("M", fmt.Sprintf(`{"version":1,"env":"Pendulum-v1","count":%d}`, n))
+			in := pack(create, episode, message("Q"))
 			for b.Loop() {
-				if err := serve.Serve(bytes.NewReader(in), io.Discard); err != nil {
+				if err := serve.Serve(b.Context(), bytes.NewReader(in), io.Discard); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -174,7 +204,7 @@ func BenchmarkStep(b *testing.B) {
 func ExampleServe() {
 	in := pack(message("M", `{"version": 1, "env": "Pendulum-v1"}`), message("Q"))
 	var out bytes.Buffer
-	if err := serve.Serve(bytes.NewReader(in), &out); err != nil {
+	if err := serve.Serve(context.Background(), bytes.NewReader(in), &out); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("%c %s\n", out.Bytes()[0], out.Bytes()[5:])

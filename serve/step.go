@@ -21,8 +21,9 @@ const (
 // spreadAbove is the work in one request that repays waking other cores.
 const spreadAbove = 300 * time.Microsecond
 
-// A batch is the environments of one client.
+// A batch is the environments of one client, and what the replies say of them.
 type batch struct {
+	*env.Batch
 	spec          env.Spec
 	slots         []slot
 	seeds, orders []byte // of the request in hand
@@ -32,21 +33,19 @@ type batch struct {
 }
 
 type slot struct {
-	env      env.Env
 	designer env.Designer // nil if the environment builds nothing
 	action   []float32
-	running  bool
 	step     env.Step
 	err      error
 	last     *kept
 }
 
 func newBatch(envs []env.Env) *batch {
-	b := &batch{spec: envs[0].Spec()}
+	b := &batch{Batch: env.NewBatch(envs), spec: envs[0].Spec()}
 	for _, e := range envs {
 		designer, _ := env.As[env.Designer](e)
 		b.slots = append(b.slots, slot{
-			env: e, designer: designer, action: make([]float32, b.spec.Action.Dim()),
+			designer: designer, action: make([]float32, b.spec.Action.Dim()),
 			step: env.Step{Obs: make([]float32, b.spec.Observation.Dim())},
 		})
 	}
@@ -80,13 +79,14 @@ func (b *batch) read(request []byte) error {
 		for j := range s.action {
 			s.action[j], actions = math.Float32frombits(binary.LittleEndian.Uint32(actions)), actions[4:]
 		}
-		switch {
-		case order > orderWait:
+		if order > orderWait {
 			return input.Errorf("environment %d: the order %d is unknown", i, order)
-		case order == orderStep && !s.running:
-			return fmt.Errorf("environment %d: %w", i, env.ErrEnded)
-		case order == orderStep && !b.spec.Action.Contains(s.action):
-			return fmt.Errorf("environment %d: %w: %v is not in %v", i, env.ErrAction, s.action, b.spec.Action)
+		}
+		if order != orderStep {
+			continue
+		}
+		if err := b.Check(i, s.action); err != nil {
+			return fmt.Errorf("environment %d: %w", i, err)
 		}
 	}
 	return nil
@@ -110,12 +110,11 @@ func (b *batch) obey(i int) {
 	s := &b.slots[i]
 	switch b.orders[i] {
 	case orderReset:
-		s.step, s.err = env.Step{Obs: s.env.Reset(binary.LittleEndian.Uint64(b.seeds[8*i:]))}, nil
-		s.running = true
+		s.step = env.Step{}
+		s.step.Obs, s.err = b.Reset(i, binary.LittleEndian.Uint64(b.seeds[8*i:]))
 	case orderStep:
-		s.step, s.err = s.env.Step(s.action)
-		s.running = s.err == nil && !s.step.Done()
-		if s.designer != nil && s.step.Done() {
+		s.err = b.Step(i, s.action, &s.step)
+		if s.designer != nil && s.step.Done() && s.err == nil {
 			s.last = &kept{s.designer.Design(), s.designer.Score()}
 		}
 	}
@@ -129,10 +128,6 @@ func (b *batch) write() error {
 		s := &b.slots[i]
 		if s.err != nil {
 			return fmt.Errorf("environment %d: %w", i, s.err)
-		}
-		if len(s.step.Obs) != dim {
-			return fmt.Errorf("environment %d gave %d numbers for an observation in %v",
-				i, len(s.step.Obs), b.spec.Observation)
 		}
 		score := math.NaN()
 		if s.step.Done() && s.last != nil {

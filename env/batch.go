@@ -1,0 +1,118 @@
+package env
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// A Batch is several like environments, which its user resets and steps one by one. It checks each action and each
+// step, and keeps the episodes. Different environments may be used from different goroutines at once.
+// A [Vector] is a batch that resets itself.
+type Batch struct {
+	spec    Spec
+	members []member
+}
+
+// An Episode is what one environment has done since its reset.
+type Episode struct {
+	Env    Env
+	Return float64 // the sum of its rewards, before any normalisation
+	Steps  int
+	// Seed and Actions play it again. Actions has a row for each step, and is valid until the next reset.
+	Seed    uint64
+	Actions []float32
+}
+
+// A member is an environment and the history that decides its state.
+type member struct {
+	Episode
+	scaled  *rewardScaler // nil unless its rewards are normalised
+	stopped error         // why it can take no step; nil while an episode is under way
+}
+
+// NewBatch takes separate instances of one environment, and resets none. It panics if there are none.
+func NewBatch(envs []Env) *Batch {
+	b := &Batch{spec: envs[0].Spec(), members: make([]member, len(envs))}
+	for i, e := range envs {
+		scaled, _ := As[*rewardScaler](e)
+		b.members[i] = member{Episode{Env: e}, scaled, ErrEnded}
+	}
+	return b
+}
+
+// Close closes the environments.
+func (b *Batch) Close() (err error) {
+	for _, m := range b.members {
+		err = errors.Join(err, Close(m.Env))
+	}
+	return err
+}
+
+// Len is the number of environments.
+func (b *Batch) Len() int { return len(b.members) }
+
+// Episode returns that of environment i, whether it is under way or has ended.
+func (b *Batch) Episode(i int) Episode { return b.members[i].Episode }
+
+// Reset starts an episode in environment i, and returns its first observation.
+func (b *Batch) Reset(i int, seed uint64) ([]float32, error) {
+	m := &b.members[i]
+	m.Episode, m.stopped = Episode{Env: m.Env, Seed: seed, Actions: m.Actions[:0]}, nil
+	obs := m.Env.Reset(seed)
+	if len(obs) != b.spec.Observation.Dim() {
+		m.stopped = b.misshapen(obs)
+	}
+	return obs, m.stopped
+}
+
+// Check reports why environment i cannot take an action. Check them all first, and a mistake moves none.
+func (b *Batch) Check(i int, action []float32) error {
+	if err := b.members[i].stopped; err != nil {
+		return err
+	}
+	if !b.spec.Action.Contains(action) {
+		return fmt.Errorf("%w: %v is not in %v", ErrAction, action, b.spec.Action)
+	}
+	return nil
+}
+
+// Step takes a checked action in environment i, and fills in what that led to. It refuses the faults of an
+// environment that would otherwise pass for an agent's, or never end. An error ends the episode.
+func (b *Batch) Step(i int, action []float32, to *Step) error {
+	m := &b.members[i]
+	step, err := m.Env.Step(action)
+	// Field by field, since copying the whole would wait for its flags to be stored.
+	to.Obs, to.Reward, to.Terminated, to.Truncated = step.Obs, step.Reward, step.Terminated, step.Truncated
+	done := step.Terminated || step.Truncated
+	switch {
+	case err != nil:
+	case len(step.Obs) != b.spec.Observation.Dim():
+		err = b.misshapen(step.Obs)
+	case !(math.Abs(step.Reward) <= math.MaxFloat64):
+		err = fmt.Errorf("the environment gave the reward %v", step.Reward)
+	case m.Steps+1 >= b.spec.MaxSteps && !done:
+		err = errors.New("an episode outlasted the environment's MaxSteps: wrap it in env.TimeLimit")
+	default:
+		m.record(action, step.Reward)
+	}
+	if err != nil || done {
+		m.stopped = ErrEnded
+	}
+	return err
+}
+
+func (m *member) record(action []float32, reward float64) {
+	if m.scaled != nil {
+		reward = m.scaled.raw
+	}
+	m.Return += reward
+	m.Steps++
+	for _, x := range action { // quicker than a copy, for so few
+		m.Actions = append(m.Actions, x)
+	}
+}
+
+func (b *Batch) misshapen(obs []float32) error {
+	return fmt.Errorf("the environment gave %d numbers for an observation in %v", len(obs), b.spec.Observation)
+}
