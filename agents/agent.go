@@ -28,6 +28,14 @@ var (
 // A Starter is told of the start of every episode, in training and while it is evaluated.
 type Starter interface{ StartEpisode() }
 
+// A Scheduler has schedules that follow the budget, whatever its unit. Before each step of training it is told the
+// share that is spent, from 0 to 1. That never falls, even if the budget is raised.
+type Scheduler interface{ SetProgress(share float64) }
+
+// A Stager is told when a curriculum has moved on, so that it can drop what it keeps of the earlier stage, such as
+// its best episodes. The call comes once it has observed the last step of that stage, in all its environments.
+type Stager interface{ StartStage() }
+
 // A Preparer has slow work to do before it trains, which should stop if ctx ends. It may be called again.
 type Preparer interface {
 	Prepare(ctx context.Context) error

@@ -45,6 +45,7 @@ type Comparison struct {
 // Run trains what the folder does not hold yet, and writes the CSV files and the report. The same comparison
 // goes on from where it was stopped, and one with more seeds, more agents or a larger budget extends it.
 func (c Comparison) Run(ctx context.Context) (_ *Standings, err error) {
+	c = c.withStoredTables()
 	if err := c.check(); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ const maxContestants = 100
 type Contestant struct {
 	Label  string
 	Config train.Config
+
+	earlier []train.Config // under what its table was in earlier releases
 }
 
 // Contestants resolves labels of the forms AGENT, AGENT:TABLE and AGENT:FILE.toml. The overrides apply to all, but
@@ -79,7 +81,13 @@ func contestant(label string, overrides settings.Values) (Contestant, error) {
 	if err != nil {
 		return Contestant{}, fmt.Errorf("%s: %w", label, err)
 	}
-	return Contestant{label, config}, nil
+	c := Contestant{Label: label, Config: config}
+	for _, table := range train.EarlierTables(name, params) {
+		if earlier, err := train.Resolve(table, own); err == nil { // or it is for other environments
+			c.earlier = append(c.earlier, earlier)
+		}
+	}
+	return c, nil
 }
 
 // setting returns an env.* setting as text, or "" if the environment has none of that name.

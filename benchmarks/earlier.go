@@ -31,12 +31,30 @@ func (c Comparison) Continues() bool {
 	if folder.Holds(c.Dir, runsFolder) == "" || c.checkSize() != nil {
 		return true
 	}
+	c = c.withStoredTables()
 	shares := false
 	for i := range c.runs() {
 		dir, _ := c.run(i)
 		shares = shares || train.Exists(dir)
 	}
 	return shares && c.checkStored() == nil
+}
+
+// withStoredTables lets each contestant whose stored runs were made with an earlier table go on with that one.
+func (c Comparison) withStoredTables() Comparison {
+	c.Contestants = slices.Clone(c.Contestants)
+	for i := range c.Contestants {
+		if c.checkSize() != nil {
+			break
+		}
+		dir, config := c.run(i * c.Seeds)
+		for _, earlier := range c.Contestants[i].earlier {
+			if train.Continues(dir, config) != nil && train.Continues(dir, earlier) == nil {
+				c.Contestants[i].Config = earlier
+			}
+		}
+	}
+	return c
 }
 
 // setAside keeps what this comparison would otherwise reuse wrongly or lose: outdated runs, and tables that have

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -118,9 +119,10 @@ func newRecord(ctx context.Context, run *train.Run, result *train.Result) (recor
 		Format: recordFormat, Seed: run.Config().Seed, Budget: run.Config().Budget,
 		Steps: result.Steps, Seconds: result.Seconds, Learns: result.Learns,
 	}
-	for i, e := range run.Episodes() {
-		if i == 0 || e.Best > record.Curve[len(record.Curve)-1].Estimate {
-			record.Curve = append(record.Curve, Point{e.Steps, e.Seconds, e.Best})
+	best := math.Inf(-1)
+	for _, e := range run.Episodes() {
+		if e.Best > best {
+			record.Curve, best = append(record.Curve, Point{e.Steps, e.Seconds, e.Best}), e.Best
 		}
 	}
 	if record.Final, err = score(ctx, result.Final); err != nil || record.Curve == nil {

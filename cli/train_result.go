@@ -40,7 +40,7 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 		return err
 	}
 	bestTitle := "The best protocol"
-	if result.Episodes == 0 {
+	if !result.Competed {
 		s.best, bestTitle = number(math.NaN()), "The final policy's protocol"
 	}
 	config := folder.Run().Config()
@@ -64,7 +64,7 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 	return con.result(object, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
 			config.Agent, config.Env, config.Seed, result.Episodes, result.Steps, result.Updates, result.Seconds)
-		if result.Episodes == 0 && result.Final != nil {
+		if !result.Competed && result.Final != nil {
 			fmt.Fprintf(w, "%s\n\n", train.NoEpisode)
 		}
 		if s.summary == nil {

@@ -54,7 +54,7 @@ func (*tuneCmd) Help() string {
 }
 
 func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
-	plan, err := c.plan(con)
+	plan, err := c.plan(c.Params, con.warnf)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, plan.Config.Agent))
 	var study *tune.Study
 	err = c.guard(append(filesNamed(plan.Config), c.Params, c.Space)...).Into(c.Out, output.Study, func() (err error) {
-		study, err = tune.Open(c.Out, plan, limits)
+		study, err = c.open(&plan, limits)
 		return err
 	})
 	if err != nil {
@@ -103,7 +103,26 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	return errors.Join(stopped, c.show(ctx, con, study, plan))
 }
 
-func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
+// open changes the plan if the folder's study was begun with what the agent's table was in an earlier release.
+func (c *tuneCmd) open(plan *tune.Plan, limits tune.Limits) (*tune.Study, error) {
+	study, err := tune.Open(c.Out, *plan, limits)
+	if err == nil || c.Overwrite {
+		return study, err
+	}
+	for _, table := range train.EarlierTables(plan.Config.Agent, c.Params) {
+		earlier, unfit := c.plan(table, func(string, ...any) {})
+		if unfit != nil {
+			continue
+		}
+		if study, unfit := tune.Open(c.Out, earlier, limits); unfit == nil {
+			*plan = earlier
+			return study, nil
+		}
+	}
+	return nil, err
+}
+
+func (c *tuneCmd) plan(params string, warnf func(string, ...any)) (tune.Plan, error) {
 	plan := tune.Plan{Seed: c.Seed, Seeds: c.Seeds, Objective: c.Objective, Sampler: c.Sampler, Pruner: c.Pruner}
 	overrides, err := c.overrides(settings.Values{"run.agent": c.Agent})
 	if err != nil {
@@ -112,7 +131,7 @@ func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
 	if overrides["run.seed"] != nil {
 		return plan, input.Errorf("a search takes its seeds from --seed, not from --set run.seed")
 	}
-	if plan.Config, err = train.Resolve(c.Params, overrides); err != nil {
+	if plan.Config, err = train.Resolve(params, overrides); err != nil {
 		return plan, err
 	}
 	if c.Space != "" {
@@ -127,7 +146,7 @@ func (c *tuneCmd) plan(con *console) (tune.Plan, error) {
 	space, err := tune.DefaultSpace(plan.Config)
 	plan.Space = space.Without(overrides)
 	if err == nil && len(plan.Space) == 0 {
-		con.warnf("%s has no setting to search, so there is one trial; --space gives ranges", plan.Config.Agent)
+		warnf("%s has no setting to search, so there is one trial; --space gives ranges", plan.Config.Agent)
 	}
 	return plan, err
 }

@@ -17,6 +17,7 @@ type Batch struct {
 // An Episode is what one environment has done since its reset.
 type Episode struct {
 	Env    Env
+	Index  int     // of Env in its batch
 	Return float64 // the sum of its rewards, before any normalisation
 	Steps  int
 	// Seed and Actions play it again. Actions has a row for each step, and is valid until the next reset.
@@ -35,10 +36,26 @@ type member struct {
 func NewBatch(envs []Env) *Batch {
 	b := &Batch{spec: envs[0].Spec(), members: make([]member, len(envs))}
 	for i, e := range envs {
-		scaled, _ := As[*rewardScaler](e)
-		b.members[i] = member{Episode{Env: e}, scaled, ErrEnded}
+		b.place(i, e)
 	}
 	return b
+}
+
+func (b *Batch) place(i int, e Env) {
+	scaled, _ := As[*rewardScaler](e)
+	b.members[i] = member{Episode{Env: e, Index: i}, scaled, ErrEnded}
+}
+
+// Play plays a whole episode in environment i. The policy returns the action for an observation.
+func (b *Batch) Play(i int, seed uint64, policy func(obs []float32) []float32) (Episode, error) {
+	obs, err := b.Reset(i, seed)
+	for step := (Step{Obs: obs}); err == nil && !step.Done(); {
+		action := policy(step.Obs)
+		if err = b.Check(i, action); err == nil {
+			err = b.Step(i, action, &step)
+		}
+	}
+	return b.Episode(i), err
 }
 
 // Close closes the environments.
@@ -58,7 +75,7 @@ func (b *Batch) Episode(i int) Episode { return b.members[i].Episode }
 // Reset starts an episode in environment i, and returns its first observation.
 func (b *Batch) Reset(i int, seed uint64) ([]float32, error) {
 	m := &b.members[i]
-	m.Episode, m.stopped = Episode{Env: m.Env, Seed: seed, Actions: m.Actions[:0]}, nil
+	m.Episode, m.stopped = Episode{Env: m.Env, Index: i, Seed: seed, Actions: m.Actions[:0]}, nil
 	obs := m.Env.Reset(seed)
 	if len(obs) != b.spec.Observation.Dim() {
 		m.stopped = b.misshapen(obs)

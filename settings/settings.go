@@ -14,8 +14,9 @@ type Field struct {
 	Key, Help     string
 	Range, Search string
 	Choices       []string
-	File          bool // any text but a choice is the path of a file
-	Value         any  // its value in the struct that it was read from
+	Or            string // the key that this one takes the place of, and the reverse
+	File          bool   // any text but a choice is the path of a file
+	Value         any    // its value in the struct that it was read from
 
 	member int // of a Group
 	index  []int
@@ -49,13 +50,26 @@ func Fields(s any) []Field {
 			Key: key, Help: f.Tag.Get("help"), Range: f.Tag.Get("range"), Search: f.Tag.Get("search"),
 			File: f.Tag.Get("file") == "true", Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
 		}
+		field.Or = f.Tag.Get("or")
 		if choices := f.Tag.Get("choices"); choices != "" {
 			field.Choices = strings.Split(choices, ",")
 		}
 		fields = append(fields, field)
 	}
+	for _, f := range fields {
+		if i := indexOf(fields, f.Or); i >= 0 {
+			fields[i].Or = f.Key
+		}
+	}
 	return fields
 }
+
+func indexOf(fields []Field, key string) int {
+	return slices.IndexFunc(fields, func(f Field) bool { return f.Key == key })
+}
+
+// IsZero reports whether the setting is 0, false or empty.
+func (f Field) IsZero() bool { return reflect.ValueOf(f.Value).IsZero() }
 
 var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 
@@ -85,7 +99,17 @@ func Apply[S any](s S, prefix string, values Values) (S, error) {
 		if err != nil {
 			return s, input.Errorf("%s: %w", keys[i], err)
 		}
-		s = fields[i].set(s, value).(S)
+		s, fields[i].Value = fields[i].set(s, value).(S), value
+	}
+	for _, f := range fields {
+		i := indexOf(fields, f.Or)
+		switch {
+		case i < 0 || values[f.Key] == nil:
+		case values[f.Or] == nil:
+			s = fields[i].set(s, reflect.Zero(reflect.TypeOf(fields[i].Value)).Interface()).(S)
+		case !f.IsZero() && !fields[i].IsZero():
+			return s, input.Errorf("give %s%s or %s%s, not both", prefix, f.Key, prefix, f.Or)
+		}
 	}
 	return s, nil
 }

@@ -6,13 +6,13 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
 	"os"
+	"slices"
 
 	"github.com/gyrogym/gyrogym/agents"
-	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 )
@@ -34,7 +34,8 @@ var errDamaged = errors.New("it is cut short, or its checksum is wrong")
 func (c Config) identity() map[string]string {
 	texts := map[string]string{}
 	for key, value := range c.Values() {
-		if !IsBudgetKey(key) && key != "run.eval_episodes" && key != "agent.device" {
+		free := []string{"run.eval_episodes", "run.curve_points", "run.curve_episodes", "agent.device"}
+		if !IsBudgetKey(key) && !slices.Contains(free, key) {
 			texts[key] = settings.Text(value)
 		}
 	}
@@ -94,17 +95,24 @@ func (r *Run) readCheckpoint(path string) error {
 	agent, resumes := r.agent.(agents.Resumer)
 	if head.BestOnly || !resumes {
 		r.state.BestSeed, r.state.BestActions = head.Run.BestSeed, head.Run.BestActions
+		r.state.Shortlist = head.Run.Shortlist
 		return r.restoreDesign()
 	}
 	if err := agent.LoadState(content); err != nil {
 		return err
 	}
+	for i, stage := range head.Run.Stages {
+		if err := r.enterStage(i, stage); err != nil {
+			return err
+		}
+	}
 	r.state = head.Run
+	r.passed = r.stagesPassed()
 	envs := bytes.NewReader(head.Envs)
 	if err := errors.Join(r.source.UnmarshalBinary(head.Source), r.envs.LoadState(envs)); err != nil {
 		return err
 	}
-	if n := len(r.state.Episodes); n > 0 {
+	if n := len(r.state.Episodes); n > 0 && !math.IsNaN(r.state.Episodes[n-1].Best) {
 		r.best = &Outcome{Estimate: r.state.Episodes[n-1].Best}
 	}
 	return r.restoreDesign()
@@ -133,13 +141,13 @@ func (r *Run) restoreDesign() error {
 	if len(r.state.BestActions) == 0 || !r.designs() {
 		return nil
 	}
-	e, err := r.spareEnv()
+	best, err := r.playAgain(r.state.BestSeed, r.state.BestActions)
 	if err != nil {
 		return err
 	}
-	if err := replay(e, r.state.BestSeed, r.state.BestActions); err != nil {
-		return fmt.Errorf("playing the best episode again: %w", err)
+	r.best = best
+	if r.state.Shortlist == nil { // the checkpoint holds only the best
+		r.state.Shortlist = []candidate{{r.state.BestSeed, r.state.BestActions, best.Estimate}}
 	}
-	r.best = newOutcome(env.Episode{Env: e})
 	return nil
 }

@@ -24,7 +24,10 @@ type Config struct {
 	Agent string `help:"the agent's name"`
 	Seed  int    `range:"[0,1e15]" help:"the source of every random stream"`
 	Budget
-	EvalEpisodes int `range:"[1,100000]" help:"episodes over which the final policy is evaluated"`
+	EvalEpisodes  int `range:"[1,100000]" help:"episodes over which the final policy is evaluated"`
+	CurvePoints   int `range:"[0,10000]" help:"points of the evaluation curve, at most"`
+	CurveEpisodes int `range:"[1,100000]" help:"episodes for each of them"`
+	Curriculum
 
 	EnvSettings   settings.Values `toml:"-"` // every env.* setting, without the prefix
 	AgentSettings settings.Values `toml:"-"`
@@ -32,7 +35,10 @@ type Config struct {
 	copies settings.Values // paths in a run folder, to be read in the place of the files that settings name
 }
 
-var defaultConfig = Config{Env: "Gyro-v0", Agent: "ddqn", Seed: 1, EvalEpisodes: 20}
+var defaultConfig = Config{
+	Env: "Gyro-v0", Agent: "ddqn", Seed: 1, EvalEpisodes: 20, CurvePoints: 20, CurveEpisodes: 8,
+	Curriculum: Curriculum{Share: 0.5},
+}
 
 // Resolve settles a run's settings: the defaults, then the agent's table or the TOML file that params names
 // (by default the table "tuned"), then overrides. Keys are in full: "run.env", "run.agent", "run.seed",
@@ -103,16 +109,37 @@ func ResolveValues(base, overrides settings.Values) (Config, error) {
 	if c.EnvSettings, err = complete(environment.Resolve, values.Section("env.")); err != nil {
 		return Config{}, err
 	}
+	if err := dropReplaced(values, agent, overrides); err != nil {
+		return Config{}, err
+	}
 	if c.AgentSettings, err = complete(agent.Resolve, values.Section("agent.")); err != nil {
 		return Config{}, err
 	}
-	valid := append(c.Values().Keys(), budgetKeys...)
+	valid := slices.Concat(c.Values().Keys(), budgetKeys, curriculumKeys)
 	for _, key := range values.Keys() {
 		if !slices.Contains(valid, strings.ToLower(key)) {
 			return Config{}, input.Unknown("setting", key, valid)
 		}
 	}
-	return c, nil
+	c.Courses = strings.Join(strings.Fields(c.Courses), " ")
+	if c.Courses == "" {
+		c.Curriculum = defaultConfig.Curriculum
+	}
+	return c, c.checkCurriculum(base, overrides)
+}
+
+// dropReplaced deletes each of the agent's settings that an override gives in another way.
+func dropReplaced(values settings.Values, agent *agents.Entry, overrides settings.Values) error {
+	defaults, err := agent.Resolve(nil)
+	if err != nil {
+		return err
+	}
+	for _, f := range settings.Fields(defaults) {
+		if overrides["agent."+f.Key] != nil && overrides["agent."+f.Or] == nil {
+			delete(values, "agent."+f.Or)
+		}
+	}
+	return nil
 }
 
 // complete returns every setting of an environment or an agent, with values in place of the defaults.
@@ -128,7 +155,8 @@ func complete(resolve func(settings.Values) (any, error), values settings.Values
 func (c Config) Values() settings.Values {
 	values := settings.Values{}.With("run.", settings.Of(c)).With("env.", c.EnvSettings).With("agent.", c.AgentSettings)
 	maps.DeleteFunc(values, func(key string, value any) bool {
-		return IsBudgetKey(key) && settings.Text(value) == "0"
+		return IsBudgetKey(key) && settings.Text(value) == "0" ||
+			c.Courses == "" && slices.Contains(curriculumKeys, key)
 	})
 	return values
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -75,6 +76,8 @@ func newOutcome(episode env.Episode) *Outcome {
 type Result struct {
 	Episodes, Steps, Updates int
 	Seconds                  float64
+	// Competed is set if an episode has ended under the environment's own settings.
+	Competed bool
 	// Learns is set for an [agents.Learner], whose final policy may well differ from its best episode.
 	Learns bool
 	// MeanReturn is that of the policy without exploration, or NaN if it has diverged.
@@ -92,7 +95,7 @@ func (r *Run) unevaluated() Result {
 	_, learns := r.agent.(agents.Learner)
 	return Result{
 		Episodes: len(r.state.Episodes), Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
-		Learns: learns, MeanReturn: math.NaN(), Best: r.best,
+		Competed: r.best != nil, Learns: learns, MeanReturn: math.NaN(), Best: r.best,
 	}
 }
 
@@ -108,12 +111,16 @@ func (r *Run) Evaluate(ctx context.Context) (Result, error) {
 
 // evaluate also reports whether it has played all the episodes, which it may not if ctx ends.
 func (r *Run) evaluate(ctx context.Context) (result Result, whole bool, err error) {
+	if err := r.chooseBest(ctx); err != nil {
+		return r.unevaluated(), true, err
+	}
 	result = r.unevaluated()
-	t, err := r.playPolicy(ctx)
+	seeds := r.evaluationSeeds(r.config.EvalEpisodes)
+	t, err := r.playPolicy(ctx, seeds, false)
 	if err != nil {
 		return result, true, err
 	}
-	result.MeanReturn = t.total / float64(len(t.outcomes))
+	result.MeanReturn = t.meanReturn()
 	typical := &Outcome{Estimate: result.MeanReturn}
 	result.Final = typical
 	if r.designs() {
@@ -125,16 +132,17 @@ func (r *Run) evaluate(ctx context.Context) (result Result, whole bool, err erro
 			result.Final = meanOutcome(t.outcomes, typical.Design)
 		}
 	}
-	if r.best == nil || r.Progress() == 1 && typical.Estimate >= r.best.Estimate {
+	if r.best == nil || r.Progress() == 1 && r.beatsBest(ctx, typical) {
 		result.Best = typical
 	}
-	return result, len(t.outcomes) == r.config.EvalEpisodes, nil
+	return result, len(t.outcomes) == len(seeds), nil
 }
 
 // A trial is the episodes by which a policy is evaluated.
 type trial struct {
 	outcomes []*Outcome
 	seeds    []uint64
+	steps    int
 	total    float64   // of the returns
 	first    []float32 // the first episode's actions
 }
@@ -151,7 +159,13 @@ func (t *trial) add(episode env.Episode) {
 	}
 	t.outcomes, t.seeds = append(t.outcomes, outcome), append(t.seeds, episode.Seed)
 	t.total += episode.Return
+	t.steps += episode.Steps
 }
+
+func (t *trial) meanReturn() float64 { return t.total / float64(len(t.outcomes)) }
+
+// repeats reports whether the second episode was the first all over again.
+func (t *trial) repeats() bool { return len(t.outcomes) == 2 && t.outcomes[0] == t.outcomes[1] }
 
 // seedsMatter reports whether the first episode's actions design something better or worse under another's seed.
 func (t *trial) seedsMatter(e env.Env) bool {
@@ -194,28 +208,41 @@ func replay(e env.Env, seed uint64, actions []float32) (err error) {
 // grace is how long evaluation goes on in spite of an interrupt, so that a quick one is whole.
 const grace = 500 * time.Millisecond
 
-func (r *Run) playPolicy(ctx context.Context) (*trial, error) {
+// evaluationSeeds returns those of so many episodes that training never sees.
+func (r *Run) evaluationSeeds(count int) []uint64 {
+	source, seeds := rand.NewPCG(stream(r.config.Seed, evaluationStream).Uint64(), 0), make([]uint64, count)
+	for i := range seeds {
+		seeds[i] = source.Uint64()
+	}
+	return seeds
+}
+
+// playPolicy plays an episode for each seed. In a hurry it stops after two that are alike.
+func (r *Run) playPolicy(ctx context.Context, seeds []uint64, hurry bool) (*trial, error) {
 	e, err := r.spareEnv()
 	if err != nil {
 		return nil, err
 	}
 	t, started := &trial{}, time.Now()
-	stage := env.NewVector([]env.Env{e}, stream(r.config.Seed, evaluationStream).Uint64())
-	stage.OnEpisode = t.add
+	batch := env.NewBatch([]env.Env{e})
 	starter, _ := r.agent.(agents.Starter)
-	for played := range r.config.EvalEpisodes {
-		if played > 0 && ctx.Err() != nil && time.Since(started) > grace {
+	var action []float32
+	greedy := func(obs []float32) []float32 {
+		action = r.agent.Act(obs, false)
+		return action
+	}
+	for played, seed := range seeds {
+		if played > 0 && ctx.Err() != nil && time.Since(started) > grace || hurry && t.repeats() {
 			break
 		}
 		if starter != nil {
 			starter.StartEpisode()
 		}
-		for len(t.outcomes) == played {
-			action := r.agent.Act(stage.Obs(), false)
-			if _, err := stage.Step(action); err != nil {
-				return nil, blame(err, action)
-			}
+		episode, err := batch.Play(0, seed, greedy)
+		if err != nil {
+			return nil, blame(err, action)
 		}
+		t.add(episode)
 	}
 	return t, nil
 }

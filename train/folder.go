@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,7 @@ const (
 const (
 	configFile     = "config.toml"
 	metricsFile    = "metrics.csv"
+	evaluationFile = "evaluation.csv"
 	checkpointFile = "checkpoint.bin"
 	previousFile   = "checkpoint.previous.bin"
 	policyFile     = "policy.safetensors"
@@ -155,7 +157,7 @@ func (f *Folder) finish(ctx context.Context, stopped error) (ending, error) {
 		_ = f.saveRecord() // if the disk is at fault, stopped says so
 		return ending{}, stopped
 	}
-	if err := f.save(); err != nil {
+	if err := errors.Join(f.run.chooseBest(ctx), f.save()); err != nil {
 		return ending{}, err
 	}
 	result, whole, err := f.run.evaluate(ctx)
@@ -190,6 +192,11 @@ func (f *Folder) saveRecord() error {
 	if err := f.saveDesign(BestFile, f.run.best); err != nil {
 		return err
 	}
+	if len(f.run.Evaluations()) > 0 {
+		if err := f.update(evaluationFile, f.run.writeEvaluations); err != nil {
+			return err
+		}
+	}
 	return f.update(metricsFile, f.run.writeMetrics)
 }
 
@@ -206,5 +213,8 @@ func standing(episodes []Episode) string {
 		return ""
 	}
 	last := episodes[len(episodes)-1]
+	if math.IsNaN(last.Best) {
+		return fmt.Sprintf("last ~%-6.3g", last.Score)
+	}
 	return fmt.Sprintf("last ~%-6.3g best ~%-6.3g", last.Score, last.Best)
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
@@ -57,6 +56,7 @@ func EvaluateSaved(ctx context.Context, dir string, changes settings.Values, war
 	if err != nil {
 		return Result{}, err
 	}
+	run.SkipShortlist = true
 	return run.Evaluate(ctx)
 }
 
@@ -90,7 +90,7 @@ func reopen(dir string, changes settings.Values) (*Run, error) {
 		return nil, errors.Join(err, run.Close())
 	}
 	was, is := run.model.Spec(), run.spare.Spec()
-	if was.Observation.Dim() != is.Observation.Dim() || !reflect.DeepEqual(was.Action, is.Action) {
+	if !sameSpaces(was, is) {
 		err := input.Errorf("the run in %s observes %v and acts in %v, which these settings change", dir,
 			was.Observation, was.Action)
 		return nil, errors.Join(err, run.Close())
@@ -113,7 +113,7 @@ func (r *Run) loadPolicy(dir string, agent agents.PolicySaver) error {
 		if err := json.NewDecoder(file).Decode(&saved); err != nil {
 			return err
 		}
-		return env.Freeze(r.model, saved.Statistics)
+		return env.Freeze(r.envs.Env(0), saved.Statistics)
 	})
 }
 

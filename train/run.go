@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
 )
 
 // An Episode is the record of one episode of training.
@@ -23,26 +25,37 @@ type Episode struct {
 	Seconds        float64 // likewise
 	Length         int
 	Return         float64
-	// Score is an [env.Designer]'s cheap estimate, and otherwise the return. Best is the highest so far.
+	// Score is an [env.Designer]'s cheap estimate, and otherwise the return. Best is the highest so far
+	// under the environment's own settings, or NaN.
 	Score, Best float64
+	Stage       int // of the curriculum, from 1; 0 stands for the environment's own settings
 }
 
 // A Run is an agent in training on an environment. It is not safe for concurrent use.
 type Run struct {
+	// A caller that has no use for them may skip the evaluation curve, and the choice of the best episode by
+	// converged scores. Neither changes training.
+	SkipCurve, SkipShortlist bool
+
 	config Config
 	agent  agents.Agent
 	plans  bool      // the agent is a planner
 	source *rand.PCG // the agent's random stream
 	envs   *env.Vector
-	model  env.Env // the first of envs, on which a planner plans
+	model  env.Env // under the run's own settings; the first of envs, unless there is a curriculum
 	spare  env.Env // for evaluation, made on demand
 	// bare is the environment that the model describes, if a planner's is another.
-	bare    env.Env
-	strayed error // why they are not alike
+	bare  env.Env
+	fault error // found in a callback, for the step to return
 
-	state   runState
-	best    *Outcome
-	started time.Time // when the clock would have started, had the run never paused
+	stages     []settings.Values // of the curriculum
+	due, dueAt int               // the stage of new episodes, and the step at which that was found
+	passed     int               // stages that the agent knows to be over
+
+	state    runState
+	best     *Outcome
+	chosenAt int       // the count of episodes at which best was chosen from the short list
+	started  time.Time // when the clock would have started, had the run never paused
 }
 
 // runState is stored with gob, which matches fields by name: keep the names.
@@ -54,6 +67,10 @@ type runState struct {
 	Exhausted   bool // the planner has had its last round
 	BestSeed    uint64
 	BestActions []float32
+	Shortlist   []candidate // by falling estimate
+	Scheduled   float64     // the largest share of a budget that has been spent
+	Stages      []int       // of each environment, under a curriculum
+	Curves      curves
 }
 
 // The random streams that a run's seed decides.
@@ -101,13 +118,13 @@ func (r *Run) build() error {
 	if err := r.probeModel(); err != nil {
 		return err
 	}
-	envs, err := env.Replicate(r.model, agents.Batched(agent).Envs(), config.Env, config.section("env."))
-	if err != nil {
+	if logger, ok := agent.(agents.Logger); ok {
+		logger.SetLog(r.log)
+	}
+	if err := r.readCurriculum(); err != nil {
 		return err
 	}
-	r.envs = env.NewVector(envs, stream(config.Seed, trainingStream).Uint64())
-	r.envs.OnEpisode = r.record
-	return nil
+	return r.startEnvs()
 }
 
 // Check reports what [New] would refuse.
@@ -124,7 +141,8 @@ func (r *Run) Close() error {
 	err := env.Close(r.spare, r.bare)
 	if r.envs != nil {
 		err = errors.Join(err, r.envs.Close())
-	} else {
+	}
+	if r.envs == nil || r.stages != nil {
 		err = errors.Join(err, env.Close(r.model))
 	}
 	if closer, ok := r.agent.(io.Closer); ok {
@@ -148,6 +166,12 @@ func (r *Run) Progress() float64 {
 		return 1
 	}
 	return min(1, r.config.share(Budget{len(r.state.Episodes), r.state.Steps, r.state.Seconds}))
+}
+
+// scheduled returns the share of the budget that schedules and the curriculum go by. It does not fall when the budget
+// is raised, so they wait where they are until the run has caught up.
+func (r *Run) scheduled() float64 {
+	return max(r.state.Scheduled, r.Progress())
 }
 
 // spareSteps returns what the budget would have left after the least that the run can do next: a step of every
@@ -190,8 +214,15 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 				return err
 			}
 			// Evaluation starts episodes of its own, so an agent that counts their steps pauses only between two.
-			progress := r.Progress()
-			if progress >= 1 || progress >= until && (!r.state.Underway || player.starter == nil) {
+			progress, mayPause := r.Progress(), !r.state.Underway || player.starter == nil
+			r.state.Scheduled = max(r.state.Scheduled, progress)
+			r.extendScalars(progress)
+			if mayPause {
+				if err := r.extendCurve(ctx, progress); err != nil {
+					return err
+				}
+			}
+			if progress >= 1 || progress >= until && mayPause {
 				return nil
 			}
 		}
@@ -201,6 +232,7 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 		if due.Load() {
 			due.Store(false)
 			r.readClock()
+			r.state.Scheduled = r.scheduled()
 			if tick != nil {
 				if err := tick(); err != nil {
 					return err
@@ -213,22 +245,29 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 
 func (r *Run) readClock() { r.state.Seconds = time.Since(r.started).Seconds() }
 
-// A player is the agent as the loop calls it. Its planner and its starter may be nil.
+// A player is the agent as the loop calls it. All but its batcher may be nil.
 type player struct {
-	planner agents.Planner
-	starter agents.Starter
-	batcher agents.Batcher
+	planner   agents.Planner
+	starter   agents.Starter
+	scheduler agents.Scheduler
+	stager    agents.Stager
+	batcher   agents.Batcher
 }
 
 func (r *Run) player() (p player) {
 	p.planner, _ = r.agent.(agents.Planner)
 	p.starter, _ = r.agent.(agents.Starter)
+	p.scheduler, _ = r.agent.(agents.Scheduler)
+	p.stager, _ = r.agent.(agents.Stager)
 	p.batcher = agents.Batched(r.agent)
 	return p
 }
 
 // step moves every environment once.
 func (r *Run) step(ctx context.Context, p *player) error {
+	if p.scheduler != nil {
+		p.scheduler.SetProgress(r.scheduled())
+	}
 	if !r.state.Underway {
 		if p.planner != nil {
 			if err := r.plan(ctx, p.planner); err != nil {
@@ -246,10 +285,17 @@ func (r *Run) step(ctx context.Context, p *player) error {
 	if err != nil {
 		return blame(err, actions)
 	}
-	if r.strayed != nil {
-		return r.strayed
+	if r.fault != nil {
+		return r.fault
 	}
-	return p.batcher.ObserveBatch(transitions)
+	if err := p.batcher.ObserveBatch(transitions); err != nil {
+		return err
+	}
+	if p.stager != nil && r.stagesPassed() > r.passed {
+		r.passed = r.stagesPassed()
+		p.stager.StartStage()
+	}
+	return nil
 }
 
 // blame recognises divergence in an action that an environment has refused.
@@ -278,20 +324,21 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 func (r *Run) record(episode env.Episode) {
 	r.readClock()
 	r.state.Underway = false
-	r.strayed = r.checkModel(episode)
-	score := estimate(episode)
-	if r.best == nil || score > r.best.Estimate || math.IsNaN(r.best.Estimate) {
-		r.best = newOutcome(episode)
-		r.state.BestSeed, r.state.BestActions = episode.Seed, append(r.state.BestActions[:0], episode.Actions...)
+	score, stage, best := estimate(episode), r.stageOf(episode.Index), math.NaN()
+	if n := len(r.state.Episodes); n > 0 {
+		best = r.state.Episodes[n-1].Best // r.best may be from before the run started again
 	}
-	best := score // r.best may be from before the run started again
-	if n := len(r.state.Episodes); n > 0 && (r.state.Episodes[n-1].Best > score || math.IsNaN(score)) {
-		best = r.state.Episodes[n-1].Best
+	if stage == ownStage {
+		r.compete(episode, score)
+		if score > best || math.IsNaN(best) {
+			best = score
+		}
 	}
 	r.state.Episodes = append(r.state.Episodes, Episode{
 		Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
-		Length: episode.Steps, Return: episode.Return, Score: score, Best: best,
+		Length: episode.Steps, Return: episode.Return, Score: score, Best: best, Stage: stage,
 	})
+	r.fault = cmp.Or(r.fault, r.checkModel(episode), r.followCurriculum(episode.Index))
 }
 
 func (r *Run) updates() int {

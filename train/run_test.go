@@ -144,7 +144,8 @@ func init() {
 }
 
 func TestEvaluationPlaysItsWholeQuotaAndFavoursNoShortEpisodes(t *testing.T) {
-	if _, result := trained(t, "run.env=Meter-v0", "run.agent=crowd", "run.steps=3", "run.eval_episodes=9"); result.MeanReturn != 5 {
+	if _, result := trained(t, "run.env=Meter-v0", "run.agent=crowd", "run.steps=3", "run.eval_episodes=9",
+		"run.curve_points=0"); result.MeanReturn != 5 {
 		t.Errorf("the mean of 1 … 9 is %v", result.MeanReturn)
 	}
 }

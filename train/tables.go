@@ -82,3 +82,16 @@ func readTableFile(agent *agents.Entry, name string) (settings.Values, error) {
 	defer file.Close()
 	return settings.Read(file, fmt.Sprintf("the table %s of %s", name, agent.Name))
 }
+
+// EarlierTables lists what the table that params names was in earlier releases: NAME-1, and so on. A comparison or
+// a study that was begun with one of those goes on with it.
+func EarlierTables(agentName, params string) []string {
+	agent, err := agents.Lookup(agentName)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(Tables(agent), func(table string) bool {
+		release, ok := strings.CutPrefix(table, cmp.Or(params, defaultTable)+"-")
+		return !ok || strings.Trim(release, "0123456789") != ""
+	})
+}

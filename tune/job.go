@@ -140,6 +140,7 @@ func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *O
 		if err != nil {
 			return err
 		}
+		run.SkipCurve, run.SkipShortlist = true, j.Objective != ObjectiveBest
 		runs = append(runs, run)
 	}
 	for rung, share := range j.Rungs {

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"fmt"
+	"maps"
 	"math"
 
 	"github.com/gyrogym/gyrogym/settings"
@@ -63,9 +64,13 @@ func (p Plan) settingsWith(params map[string]string) map[string]string {
 	for key, value := range p.Config.Values() {
 		texts[key] = settings.Text(value)
 	}
-	for key, text := range params {
-		texts[key] = text
+	fields, _ := fieldsOf(p.Config) // it has been resolved
+	for _, f := range fields {
+		if text, searched := params[f.Key]; searched && f.Or != "" && text != "0" {
+			texts["agent."+f.Or] = "0" // it takes that one's place
+		}
 	}
+	maps.Copy(texts, params)
 	delete(texts, "run.seed")
 	return texts
 }

@@ -42,7 +42,7 @@ func notice(t *testing.T, dir string, plan Plan) string {
 func TestAStudyOfFormat1GivesItsFiguresAndGoesOn(t *testing.T) {
 	const released = "format1-plane-wave"
 	dir, plan := copyOf(t, released), toyPlan()
-	plan.Config = must(train.Resolve("", settings.Values{"run.env": "GyroPlaneWave-v0", "run.steps": 2000}))
+	plan.Config = must(train.Resolve("tuned-1", settings.Values{"run.env": "GyroPlaneWave-v0", "run.steps": 2000}))
 	plan.Space = must(DefaultSpace(plan.Config))
 	limits := Limits{Trials: 8, Parallel: 1, Finalists: 2, FreshSeeds: 2}
 	r, err := searchWith(t.Context(), dir, plan, limits, runNothing)

@@ -43,6 +43,7 @@ func DefaultSpace(config train.Config) (Space, error) {
 	for _, f := range fields {
 		switch {
 		case !strings.HasPrefix(f.Key, "agent."):
+		case f.Or != "" && f.IsZero(): // the other way to say it is in use, or neither
 		case f.Search != "":
 			kind, items := splitTag(f.Search)
 			d, err := newDimension(f.Key, f, kind, items)

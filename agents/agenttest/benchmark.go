@@ -30,6 +30,9 @@ func Benchmark(b *testing.B, name string, values settings.Values, envID string, 
 		batcher := agents.Batched(agent)
 		envs := vectorOf(batcher.Envs(), newEnv, 1)
 		for step := 0; step < steps; step += envs.Len() {
+			if scheduler, ok := agent.(agents.Scheduler); ok {
+				scheduler.SetProgress(float64(step) / float64(steps))
+			}
 			transitions, err := envs.Step(batcher.ActBatch(envs.Obs()))
 			must(err)
 			must(batcher.ObserveBatch(transitions))

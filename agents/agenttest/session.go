@@ -55,6 +55,9 @@ func (s *session) startEpisode() {
 
 // step reports whether the first environment's episode has ended.
 func (s *session) step() (ended bool, err error) {
+	if scheduler, ok := s.agent.(agents.Scheduler); ok {
+		scheduler.SetProgress(min(1, float64(s.steps)/maxSteps))
+	}
 	obs := s.envs.Obs()
 	if s.private {
 		obs = slices.Clone(obs)

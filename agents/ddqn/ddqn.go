@@ -15,6 +15,7 @@ import (
 
 // An Agent learns Q(s, a), the discounted return that follows an action, and takes the action where it is highest.
 type Agent struct {
+	agents.Scalars
 	settings       Settings
 	actions        int
 	outputs        int // of a network: the actions, and with duelling heads then the state's value
@@ -23,6 +24,7 @@ type Agent struct {
 	replay         *replay.Buffer
 	rng            *rand.Rand
 	progress       progress
+	spent          float64 // the share of the budget
 
 	action, deltas, gradient []float32
 	shown                    episode // steps of the best episode, drawn for one update
@@ -83,8 +85,18 @@ func (a *Agent) Act(obs []float32, explore bool) []float32 {
 
 func (a *Agent) epsilon() float64 {
 	s := &a.settings
-	return max(s.EpsilonEnd, s.EpsilonStart-s.EpsilonDecay*float64(a.progress.Episodes))
+	fall := s.EpsilonDecay * float64(a.progress.Episodes)
+	if s.EpsilonShare > 0 {
+		fall = (s.EpsilonStart - s.EpsilonEnd) * min(1, a.spent/s.EpsilonShare)
+	}
+	return max(s.EpsilonEnd, s.EpsilonStart-fall)
 }
+
+// SetProgress moves the schedules that follow the budget.
+func (a *Agent) SetProgress(share float64) { a.spent = share }
+
+// StartStage forgets the best episode, which was that of other settings.
+func (a *Agent) StartStage() { a.progress.Best = episode{} }
 
 // Observe remembers a step, and learns from a batch of remembered ones when an update is due.
 func (a *Agent) Observe(t env.Transition) error {
@@ -96,15 +108,15 @@ func (a *Agent) Observe(t env.Transition) error {
 	}
 	a.progress.Steps++
 	if t.Terminated || t.Truncated {
+		a.Log("epsilon", a.epsilon())
 		a.progress.Episodes++
 	}
 	steps := a.progress.Steps
 	if steps < max(s.Warmup, s.BatchSize) || steps%s.UpdateEvery != 0 || a.replay.Len() == 0 {
 		return nil
 	}
-	if s.AnnealSteps > 0 {
-		a.optimizer.Rate = s.LearningRate * (1 - 0.95*min(1, float64(steps)/float64(s.AnnealSteps)))
-	}
+	annealed := agents.Fraction(steps, s.AnnealSteps, a.spent, s.AnnealShare)
+	a.optimizer.Rate = s.LearningRate * (1 - 0.95*min(1, annealed))
 	return a.update(a.replay.Sample(s.BatchSize, a.rng))
 }
 
@@ -117,11 +129,11 @@ func (a *Agent) update(batch *replay.Batch) error {
 		slope, limit = slope/2, 1
 	}
 	clear(a.gradient)
-	var squares float32
+	var squares, values float32
 	for i, y := range deltas {
 		action := int(batch.Action[i])
 		delta := a.q(outputs[i*a.outputs:], action) - y
-		deltas[i], squares = delta, squares+delta*delta
+		deltas[i], squares, values = delta, squares+delta*delta, values+y+delta
 		if delta*delta > limit {
 			delta = float32(math.Copysign(1, float64(delta)))
 		}
@@ -130,8 +142,11 @@ func (a *Agent) update(batch *replay.Batch) error {
 	if !(squares <= math.MaxFloat32) {
 		return fmt.Errorf("%w: ddqn's loss is no longer finite; try a lower agent.learning_rate", agents.ErrDiverged)
 	}
+	a.Log("loss", float64(squares)/float64(len(deltas)))
+	a.Log("q", float64(values)/float64(len(deltas)))
 	a.online.Backward(a.gradient[:len(outputs)], nil)
-	if len(a.progress.Best.Actions) > 0 && a.progress.Steps >= a.settings.ImitateAfter {
+	imitates := a.progress.Steps >= a.settings.ImitateAfter && a.spent >= a.settings.ImitateShare
+	if imitates && len(a.progress.Best.Actions) > 0 {
 		a.imitate()
 	}
 	a.optimizer.Step()

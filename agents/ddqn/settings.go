@@ -23,6 +23,7 @@ type Settings struct {
 	Optimizer    string  `help:"Adam, or gradient descent with momentum" choices:"adam,sgd"`
 	LearningRate float64 `help:"the optimiser's step size" range:"(0,1000]" search:"log:3e-4,5e-3"`
 	AnnealSteps  int     `help:"steps over which the learning rate falls to a twentieth; 0 keeps it" range:"[0,1e12]"`
+	AnnealShare  float64 `help:"the same as a share of the budget" range:"[0,100]" or:"anneal_steps"`
 	Momentum     float64 `help:"SGD's momentum" range:"[0,1)"`
 	MaxGradNorm  float64 `help:"longer gradients are scaled down to this length; 0 for no limit" range:"[0,)"`
 
@@ -38,9 +39,11 @@ type Settings struct {
 	EpsilonStart float64 `help:"the first share of random actions" range:"[0,1]"`
 	EpsilonEnd   float64 `help:"the last share of random actions" range:"[0,1]" search:"log:0.005,0.1"`
 	EpsilonDecay float64 `help:"how far that share falls with each episode" range:"[0,1]" search:"log:0.002,0.05"`
+	EpsilonShare float64 `help:"or: budget share to fall over" range:"[0,1]" search:"log:0.005,0.5" or:"epsilon_decay"`
 
 	Imitate       int     `help:"best-episode steps imitated per update; for deterministic tasks" range:"[0,4096]"`
 	ImitateAfter  int     `help:"steps before that begins" range:"[0,1e12]"`
+	ImitateShare  float64 `help:"the same as a share of the budget" range:"[0,1]" or:"imitate_after"`
 	ImitateMargin float64 `help:"how far the Q of its action should exceed the others'" range:"(0,)"`
 	ImitateWeight float64 `help:"the weight of that loss" range:"(0,)"`
 

@@ -20,6 +20,8 @@ type distribution interface {
 	sample(action, draw, output []float32, rng *rand.Rand) float64
 	// logProb is ln π(draw), up to a constant.
 	logProb(draw, output []float32) float64
+	// entropy is H(π), for the row that logProb saw last.
+	entropy() float64
 	// gradient writes that of byLogProb·ln π(draw) + byEntropy·H(π), for the row that logProb saw last.
 	gradient(dOutput, draw []float32, byLogProb, byEntropy float64)
 }
@@ -60,11 +62,15 @@ func (c *categorical) logProb(draw, logits []float32) float64 {
 	return c.logP[int(draw[0])]
 }
 
-func (c *categorical) gradient(dLogits, draw []float32, byLogProb, byEntropy float64) {
-	entropy := 0.0
+func (c *categorical) entropy() (entropy float64) {
 	for k, p := range c.p {
 		entropy -= p * c.logP[k]
 	}
+	return entropy
+}
+
+func (c *categorical) gradient(dLogits, draw []float32, byLogProb, byEntropy float64) {
+	entropy := c.entropy()
 	for k, p := range c.p {
 		dLogits[k] = float32(-p * (byLogProb + byEntropy*(c.logP[k]+entropy)))
 	}
@@ -118,6 +124,14 @@ func (g *gaussian) logProb(draw, mean []float32) float64 {
 		sum -= g.z[i]*g.z[i]/2 + float64(logStd)
 	}
 	return sum
+}
+
+func (g *gaussian) entropy() (entropy float64) {
+	const ofUnitNormal = 1.4189385332046727 // ln(2πe)/2
+	for _, logStd := range g.logStd.Value {
+		entropy += ofUnitNormal + float64(logStd)
+	}
+	return entropy
 }
 
 func (g *gaussian) gradient(dMean, _ []float32, byLogProb, byEntropy float64) {

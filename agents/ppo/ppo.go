@@ -19,6 +19,7 @@ const maxRollout = 1 << 28
 
 // An Agent is an [agents.Batcher]: it trains through ActBatch and ObserveBatch.
 type Agent struct {
+	agents.Scalars
 	s                 Settings
 	rng               *rand.Rand
 	obsDim, actionDim int
@@ -27,6 +28,7 @@ type Agent struct {
 	policy        distribution
 	optimizer     *nn.Optimizer
 	progress
+	spent float64 // the share of the budget
 
 	// Scratch space, for acting and for a minibatch.
 	actions, row                []float32
@@ -114,6 +116,12 @@ func (a *Agent) Envs() int { return a.s.Envs }
 // Updates counts minibatches.
 func (a *Agent) Updates() int { return a.Gradients }
 
+// SetProgress moves the schedules that follow the budget.
+func (a *Agent) SetProgress(share float64) { a.spent = share }
+
+// StartStage forgets the best episode, which was that of other settings.
+func (a *Agent) StartStage() { a.Best = episode{} }
+
 // Act returns the most likely action, or with explore a sampled one.
 func (a *Agent) Act(obs []float32, explore bool) []float32 {
 	if explore {
@@ -189,8 +197,8 @@ func (a *Agent) learn() error {
 	estimateAdvantages(a.advantages, r.Steps, a.values, a.s.Envs, a.s.Gamma, a.s.Lambda)
 
 	left, imitation := 1.0, a.s.ImitateWeight
-	if a.s.AnnealSteps > 0 {
-		left = max(1-float64(a.Steps)/float64(a.s.AnnealSteps), 0.05)
+	if a.s.AnnealSteps > 0 || a.s.AnnealShare > 0 {
+		left = max(1-agents.Fraction(a.Steps, a.s.AnnealSteps, a.spent, a.s.AnnealShare), 0.05)
 		imitation *= 1 - left
 	}
 	a.optimizer.Rate = left * a.s.LearningRate
@@ -224,11 +232,16 @@ func (a *Agent) backward(batch []int, entropyWeight float64) {
 		mean, deviation = stat.MeanStdDev(advantages, nil)
 	}
 
+	var policyLoss, valueLoss, entropy, divergence float64
 	outputs := a.actor.Forward(inputs)
 	for i, t := range batch {
 		output, draw := row(outputs, i, width), row(r.Draws, t, a.actionDim)
 		advantage := (advantages[i] - mean) / (deviation + 1e-8)
-		ratio := math.Exp(a.policy.logProb(draw, output) - r.Steps[t].LogProb)
+		logRatio := a.policy.logProb(draw, output) - r.Steps[t].LogProb
+		ratio := math.Exp(logRatio)
+		policyLoss -= min(ratio*advantage, max(1-a.s.Clip, min(1+a.s.Clip, ratio))*advantage)
+		entropy += a.policy.entropy()
+		divergence += ratio - 1 - logRatio // an estimate of KL(old ‖ new) that is never negative
 		// Where the clip binds, the objective is flat.
 		if advantage > 0 && ratio > 1+a.s.Clip || advantage < 0 && ratio < 1-a.s.Clip {
 			advantage = 0
@@ -240,7 +253,12 @@ func (a *Agent) backward(batch []int, entropyWeight float64) {
 	for i, v := range a.critic.Forward(inputs) {
 		target := a.values[batch[i]] + advantages[i]
 		a.dValues[i] = float32(2 * share * a.s.ValueWeight * (float64(v) - target))
+		valueLoss += (float64(v) - target) * (float64(v) - target)
 	}
+	a.Log("policy_loss", share*policyLoss)
+	a.Log("value_loss", share*valueLoss)
+	a.Log("entropy", share*entropy)
+	a.Log("kl", share*divergence)
 	a.critic.Backward(a.dValues[:n], nil)
 }
 

@@ -21,6 +21,7 @@ type Settings struct {
 
 	LearningRate float64 `help:"Adam's step size" range:"(0,1]" search:"log:1e-4,5e-3"`
 	AnnealSteps  int     `help:"steps to anneal step size, entropy and imitation; 0 for never" range:"[0,inf)"`
+	AnnealShare  float64 `help:"the same as a share of the budget" range:"[0,100]" or:"anneal_steps"`
 
 	Gamma         float64 `help:"discount per step" range:"[0,1]" search:"choice:0.9,0.95,0.98,0.99,0.995"`
 	Lambda        float64 `help:"GAE: trust the critic (0) or the rewards (1)" range:"[0,1]" search:"linear:0.6,1"`

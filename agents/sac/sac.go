@@ -16,6 +16,7 @@ import (
 
 // An Agent learns from one environment. Inside it, actions are in units where the box is [−1, 1].
 type Agent struct {
+	agents.Scalars
 	s                 Settings
 	rng               *rand.Rand
 	box               spaces.Box
@@ -112,6 +113,8 @@ func (a *Agent) Observe(t env.Transition) error {
 	loss := a.updateCritics(batch)
 	a.updateActor(batch.Obs, alpha)
 	a.Gradients++
+	a.Log("loss", float64(loss)/float64(len(a.critics)))
+	a.Log("temperature", float64(alpha))
 	if !(loss <= math.MaxFloat32) {
 		return fmt.Errorf("%w: the critics' loss is %v after %d updates", agents.ErrDiverged, loss, a.Gradients)
 	}
@@ -164,9 +167,13 @@ func (a *Agent) updateActor(obs []float32, alpha float32) {
 	}
 	a.learning.gradient(a.dOutputs, a.dActions, share*alpha)
 	a.actor.Backward(a.dOutputs, nil)
-	for _, logProb := range a.learning.logProbs {
+	var values, entropy float32
+	for i, logProb := range a.learning.logProbs {
 		a.logAlpha.Grad[0] -= share * (logProb + float32(a.s.Entropy)*float32(a.actionDim))
+		values, entropy = values+min(q[0][i], q[1][i]), entropy-logProb
 	}
+	a.Log("q", float64(share*values))
+	a.Log("entropy", float64(share*entropy))
 	a.actorOptimizer.Step()
 }
 

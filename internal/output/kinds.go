@@ -53,7 +53,7 @@ var (
 		name: "a run", marks: [][]string{{"config.toml", ".lock"}, {"config.toml", "metrics.csv"}},
 		parts: []string{"config.toml", "metrics.csv", "best.csv", "final.csv", "report.html", "checkpoint.bin",
 			"checkpoint.previous.bin", "policy.safetensors", "normalizers.json", "events.out.tfevents.*.gyrogym",
-			"result.json", "builds.txt", "*.gyrogym-copy*", "*.gyrogym-new.*"},
+			"evaluation.csv", "result.json", "builds.txt", "*.gyrogym-copy*", "*.gyrogym-new.*"},
 		hint: " (--resume goes on with it)",
 	}
 	Study = &Folder{
