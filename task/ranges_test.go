@@ -1,10 +1,13 @@
 package task_test
 
 import (
+	"context"
+	"errors"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/task"
 )
@@ -47,5 +50,15 @@ func TestTheWorstCaseFindsNarrowDips(t *testing.T) {
 		least := scan(0, 2e-4, 600, 3)
 		problem.OmegaRange, problem.Over = 2e-4, task.Worst
 		near(t, name, mustScore(t, p, problem).Value(), least, 0.01*least)
+	}
+}
+
+func TestRangesTooWideAreRefusedBeforeAnyWork(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel() // any simulation would return this
+	problem := gyroscope(31.25, "sigma_p=0 omega_range=0.01 depth_error=0.5")
+	_, err := task.Score(ctx, reference("searched-plane-wave.csv"), problem)
+	if !input.Is(err) || !errors.Is(err, task.ErrNotConverged) {
+		t.Errorf("got %v", err)
 	}
 }

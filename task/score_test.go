@@ -1,18 +1,24 @@
 package task_test
 
 import (
+	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/property"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/acceleration"
 	"github.com/gyrogym/gyrogym/task/rotation"
 )
 
@@ -33,6 +39,28 @@ func TestScoreMatchesTheReference(t *testing.T) {
 			}
 			for i, population := range got.Wave.Populations()[got.Wave.Reach-3:][:7] {
 				near(t, rows[0][7+i], population, want[4+i], 2e-5)
+			}
+		})
+	}
+}
+
+func TestScoreMatchesTheReferenceForAnImperfectApparatus(t *testing.T) {
+	skipIfShort(t)
+	rows := table("apparatus.tsv")
+	unmodelled := func(row []string) bool {
+		return strings.Contains(row[2], "trap") || strings.Contains(row[2], "mean_field")
+	}
+	modelled := slices.DeleteFunc(rows[1:], unmodelled)
+	if len(modelled) != 7 {
+		t.Fatal(len(modelled), "rows")
+	}
+	for _, row := range modelled {
+		t.Run(row[1]+" "+row[2], func(t *testing.T) {
+			model := must(env.Describe(row[1], parse(row[2]))).Model.(shaken.Model)
+			got, want := mustScore(t, reference(row[0]), model.Problem), numbers(row[3:])
+			near(t, "the information", got.Value(), want[0], 5e-3*want[0])
+			for i, population := range got.Wave.Populations()[got.Wave.Reach-3:][:7] {
+				near(t, rows[0][4+i], population, want[1+i], 1e-4)
 			}
 		})
 	}
@@ -69,6 +97,79 @@ func TestScoreProperties(t *testing.T) {
 			near(t, "mirrored, "+mirrored.Key, mirrored.Value, want, 1e-3*want+1e-8*bound+1e-12)
 		}
 	})
+}
+
+// subdivided returns the same φ(t), with each row cut at those shares of its length.
+func subdivided(p lattice.Protocol, shares ...float64) lattice.Protocol {
+	times := slices.Clone(p.Times)
+	for i, end := range p.Times[1:] {
+		for _, share := range shares {
+			times = append(times, p.Times[i]+share*(end-p.Times[i]))
+		}
+	}
+	slices.Sort(times)
+	finer := lattice.Protocol{Times: times}
+	for _, time := range times {
+		finer.Phases = append(finer.Phases, p.At(time))
+	}
+	return finer
+}
+
+func TestAFastRotationIsConverged(t *testing.T) {
+	p, problem := reference("plane-wave-record.csv"), planeWave(31.25).At(1)
+	for _, rows := range []lattice.Protocol{p, subdivided(p, 0.25, 0.5, 0.75)} {
+		near(t, "the information", mustScore(t, rows, problem).Value(), 1.7804, 1e-3*1.7804)
+	}
+}
+
+func TestSubdividingTheRowsKeepsTheScore(t *testing.T) {
+	skipIfShort(t)
+	property.Check(t, func(t *rapid.T) {
+		p := drawProtocol(t, 2)
+		problem := gyroscope(p.Duration(), "sigma_p=0 belt_acceleration=16")
+		if rapid.Bool().Draw(t, "accelerometer") {
+			problem = must(task.New(acceleration.Name, p.Duration(), parse("sigma_p=0")))
+		} else {
+			problem.Omega = rapid.Float64Range(-1, 1).Draw(t, "omega")
+		}
+		problem.Acceleration = rapid.Float64Range(-1, 1).Draw(t, "acceleration")
+		problem.Depth = rapid.Float64Range(0, 100).Draw(t, "depth")
+		if rapid.Bool().Draw(t, "lags") {
+			problem.Bandwidth = math.Pow(10, rapid.Float64Range(-1, 5).Draw(t, "log bandwidth"))
+		}
+		share := rapid.Float64Range(0.01, 0.4).Draw(t, "share")
+		want, got := mustScore(t, p, problem), mustScore(t, subdivided(p, share, 0.5, 0.9), problem)
+		near(t, "the score", got.Value(), want.Value(), 1e-3*want.Value()+1e-8*want.Figure(task.QuantumFisher)+1e-12)
+	})
+}
+
+// A countdown is a context that ends once it has been asked so many times.
+type countdown struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAnEndedContextStopsTheScore(t *testing.T) {
+	searched := reference("searched-plane-wave.csv")
+	for name, e := range map[string]task.Experiment{
+		"one long row": {Protocol: reference("long-travel.csv"), Problem: gyroscope(31.25, "")},
+		"a range":      {Protocol: searched, Problem: gyroscope(31.25, "sigma_p=0 omega_range=1e-3 over=worst")},
+	} {
+		for _, asked := range []int64{0, 100} {
+			ctx := &countdown{Context: t.Context()}
+			ctx.left.Store(asked)
+			if _, err := task.Score(ctx, e.Protocol, e.Problem); !errors.Is(err, context.Canceled) {
+				t.Errorf("%s, ended after %d: got %v", name, asked, err)
+			}
+		}
+	}
 }
 
 func TestTheBasisGrowsWithTheMomentum(t *testing.T) {

@@ -3,6 +3,7 @@ package train
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -23,6 +24,7 @@ const checkpointMagic = "gyrogym checkpoint 1\n"
 // checkpointHead is stored with gob, which matches fields by name: keep the names.
 type checkpointHead struct {
 	Settings     map[string]string
+	Budget       Budget
 	Run          runState
 	Source, Envs []byte
 	BestOnly     bool // the agent saves no state, so only the best episode is of use
@@ -42,29 +44,71 @@ func (c Config) identity() map[string]string {
 	return texts
 }
 
-func (r *Run) writeCheckpoint(w io.Writer) error {
-	agent, resumes := r.agent.(agents.Resumer)
+// A checkpoint is a run's state, ready to be written.
+type checkpoint struct {
+	head      checkpointHead
+	saveAgent func(w io.Writer) error
+}
+
+// checkpoint is valid until the run goes on.
+func (r *Run) checkpoint() (*checkpoint, error) {
 	source, err := r.source.MarshalBinary()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var envs bytes.Buffer
 	if err := r.envs.SaveState(&envs); err != nil {
+		return nil, err
+	}
+	c := &checkpoint{
+		head: checkpointHead{
+			Budget: r.config.Budget, Run: r.state, Source: source, Envs: envs.Bytes(), BestOnly: true,
+		},
+		saveAgent: func(io.Writer) error { return nil },
+	}
+	if agent, ok := r.agent.(agents.Resumer); ok {
+		c.head.BestOnly, c.saveAgent = false, agent.SaveState
+	}
+	return c, nil
+}
+
+// snapshot is a checkpoint that stays valid.
+func (r *Run) snapshot() (*checkpoint, error) {
+	c, err := r.checkpoint()
+	if err != nil {
+		return nil, err
+	}
+	var agent bytes.Buffer
+	if err := c.saveAgent(&agent); err != nil {
+		return nil, err
+	}
+	c.saveAgent = func(w io.Writer) error {
+		_, err := w.Write(agent.Bytes())
 		return err
 	}
+	return c, nil
+}
+
+// writeCheckpoint leaves out a round that was cut short, which a resumed run then plans in full, as an unbroken one
+// does. It keeps the best episode all the same.
+func (r *Run) writeCheckpoint(w io.Writer) error {
+	c, err := r.checkpoint()
+	if err != nil {
+		return err
+	}
+	c = cmp.Or(r.uncut, c)
+	c.head.Settings = r.config.identity()
+	c.head.Run.BestSeed, c.head.Run.BestActions = r.state.BestSeed, r.state.BestActions
 	sum := crc32.NewIEEE()
 	summed := io.MultiWriter(w, sum)
 	if _, err := io.WriteString(summed, checkpointMagic); err != nil {
 		return err
 	}
-	head := checkpointHead{r.config.identity(), r.state, source, envs.Bytes(), !resumes}
-	if err := gob.NewEncoder(summed).Encode(head); err != nil {
+	if err := gob.NewEncoder(summed).Encode(c.head); err != nil {
 		return err
 	}
-	if resumes {
-		if err := agent.SaveState(summed); err != nil {
-			return err
-		}
+	if err := c.saveAgent(summed); err != nil {
+		return err
 	}
 	return binary.Write(w, binary.LittleEndian, sum.Sum32())
 }
@@ -107,6 +151,9 @@ func (r *Run) readCheckpoint(path string) error {
 		}
 	}
 	r.state = head.Run
+	if head.Budget != r.config.Budget {
+		r.state.Exhausted = false // a larger budget may have room for more rounds
+	}
 	r.passed = r.stagesPassed()
 	envs := bytes.NewReader(head.Envs)
 	if err := errors.Join(r.source.UnmarshalBinary(head.Source), r.envs.LoadState(envs)); err != nil {

@@ -56,6 +56,8 @@ type Run struct {
 	best     *Outcome
 	chosenAt int       // the count of episodes at which best was chosen from the short list
 	started  time.Time // when the clock would have started, had the run never paused
+	// uncut is the checkpoint from before the planner's last round, if an interrupt has cut that short.
+	uncut *checkpoint
 }
 
 // runState is stored with gob, which matches fields by name: keep the names.
@@ -307,6 +309,11 @@ func blame(err error, actions []float32) error {
 }
 
 func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
+	before, err := r.snapshot()
+	if err != nil {
+		return err
+	}
+	interrupted := ctx.Err
 	if r.config.Seconds > 0 {
 		var cancel func()
 		ctx, cancel = context.WithDeadline(ctx, r.started.Add(duration(r.config.Seconds)))
@@ -315,6 +322,10 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 	round, err := planner.Plan(ctx, r.model, 1+r.spareSteps())
 	r.state.Steps += round.Steps
 	r.state.Exhausted = round.Last && ctx.Err() == nil
+	r.uncut = nil
+	if interrupted() != nil {
+		r.uncut = before
+	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return nil // what it has found is still to be played
 	}

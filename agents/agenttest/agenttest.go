@@ -8,6 +8,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
+	_ "github.com/gyrogym/gyrogym/env/shaken" // the models that planners are checked on
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
 )
@@ -19,8 +20,9 @@ const minSteps, maxSteps = 2000, 32_000
 type Builder func(env.Spec, *rand.Rand) (agents.Agent, error)
 
 // Check runs [Verify] on a registered agent with these settings, for Discrete and for Box actions, and then
-// [VerifyLearning] if it is an [agents.Learner] and the test is not -short. It skips a kind of action for
-// which the agent returns [agents.ErrUnsupported], and planners, which need an environment's model.
+// [VerifyLearning] if it is an [agents.Learner] and the test is not -short. For an [agents.Planner] it runs
+// [VerifyPlanner] instead, under both controls: on Splitter-v0, or on Accel-v0 if it needs a sensor.
+// It skips a kind of action for which the agent returns [agents.ErrUnsupported].
 func Check(t *testing.T, name string, values settings.Values) {
 	t.Helper()
 	entry, err := agents.Lookup(name)
@@ -37,24 +39,58 @@ func Check(t *testing.T, name string, values settings.Values) {
 	build := func(spec env.Spec, rng *rand.Rand) (agents.Agent, error) { return entry.New(spec, values, rng) }
 	for _, space := range probeSpaces() {
 		t.Run(fmt.Sprint(space), func(t *testing.T) {
-			s, err := start(build, probes()[0], space, 0)
-			if errors.Is(err, agents.ErrUnsupported) {
+			if err := check(build, space); errors.Is(err, agents.ErrUnsupported) {
 				t.Skip(err)
 			} else if err != nil {
-				t.Fatal(err)
-			}
-			if _, plans := s.agent.(agents.Planner); plans {
-				t.Skip("a probe has no model to plan on")
-			}
-			err = Verify(build, space)
-			if _, learns := s.agent.(agents.Learner); err == nil && learns && !testing.Short() {
-				err = VerifyLearning(build, space)
-			}
-			if err != nil {
 				t.Error(err)
 			}
 		})
 	}
+}
+
+func check(build Builder, space spaces.Space) error {
+	agent, err := trial(build, (&probeEnv{probe: probes()[0], space: space}).Spec())
+	if _, plans := agent.(agents.Planner); plans || errors.Is(err, agents.ErrUnsupported) {
+		return checkPlanner(build, space)
+	} else if err != nil {
+		return err
+	}
+	err = Verify(build, space)
+	if _, learns := agent.(agents.Learner); err == nil && learns && !testing.Short() {
+		return VerifyLearning(build, space)
+	}
+	return err
+}
+
+// checkPlanner takes the first lattice that the agent can plan on, with that kind of action.
+func checkPlanner(build Builder, space spaces.Space) error {
+	values := settings.Values{"control": "continuous", "sigma_p": 0}
+	if _, discrete := space.(spaces.Discrete); discrete {
+		values["control"] = "discrete"
+	}
+	for _, id := range []string{"Splitter-v0", "Accel-v0"} {
+		spec, err := env.Describe(id, values)
+		if err != nil {
+			return err
+		}
+		agent, err := trial(build, spec)
+		if err != nil && !errors.Is(err, agents.ErrUnsupported) {
+			return err
+		}
+		if _, plans := agent.(agents.Planner); plans {
+			return VerifyPlanner(build, func() (env.Env, error) { return env.Make(id, values) })
+		}
+	}
+	return fmt.Errorf("%w: it neither plays a probe nor plans on a lattice", agents.ErrUnsupported)
+}
+
+// trial builds an agent and closes it, to see what kind it is.
+func trial(build Builder, spec env.Spec) (agents.Agent, error) {
+	agent, err := build(spec, rand.New(rand.NewPCG(0, 0)))
+	if err != nil {
+		return nil, err
+	}
+	return agent, closeAgent(agent)
 }
 
 // VerifyLearning trains the agent on each probe, and returns the first that its greedy policy does not solve
@@ -62,20 +98,24 @@ func Check(t *testing.T, name string, values settings.Values) {
 // a truncated state, and drops that of a terminated one. The space is Discrete(2) or a finite Box(1).
 func VerifyLearning(build Builder, space spaces.Space) error {
 	for _, p := range probes() {
-		s, err := start(build, p, space, 1)
+		s, err := start(build, p.on(space), 1)
 		if err != nil {
 			return err
 		}
-		for {
-			if err := s.train(minSteps); err != nil {
-				return err
-			}
-			if err = p.evaluate(s); err == nil {
-				break
-			} else if s.steps >= maxSteps {
-				return err
-			}
+		if err := errors.Join(p.solve(s), s.close()); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (p probe) solve(s *session) error {
+	for {
+		if err := s.train(minSteps); err != nil {
+			return err
+		}
+		if err := p.evaluate(s); err == nil || s.steps >= maxSteps {
+			return err
+		}
+	}
 }

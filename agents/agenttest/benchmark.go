@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"errors"
 	"math/rand/v2"
 	"testing"
 
@@ -12,31 +13,38 @@ import (
 // Benchmark times that many steps of training, from a new agent with these settings, on a registered
 // environment. It also reports the time for one step.
 func Benchmark(b *testing.B, name string, values settings.Values, envID string, steps int) {
-	must := func(err error) {
+	entry, err := agents.Lookup(name)
+	if err != nil {
+		b.Fatal(err)
+	}
+	build := func(spec env.Spec, rng *rand.Rand) (agents.Agent, error) { return entry.New(spec, values, rng) }
+	for b.Loop() {
+		s, err := start(build, func() (env.Env, error) { return env.Make(envID, nil) }, 1)
 		if err != nil {
 			b.Fatal(err)
 		}
-	}
-	newEnv := func() env.Env {
-		e, err := env.Make(envID, nil)
-		must(err)
-		return e
-	}
-	entry, err := agents.Lookup(name)
-	must(err)
-	for b.Loop() {
-		agent, err := entry.New(newEnv().Spec(), values, rand.New(rand.NewPCG(1, 2)))
-		must(err)
-		batcher := agents.Batched(agent)
-		envs := vectorOf(batcher.Envs(), newEnv, 1)
-		for step := 0; step < steps; step += envs.Len() {
-			if scheduler, ok := agent.(agents.Scheduler); ok {
-				scheduler.SetProgress(float64(step) / float64(steps))
-			}
-			transitions, err := envs.Step(batcher.ActBatch(envs.Obs()))
-			must(err)
-			must(batcher.ObserveBatch(transitions))
+		if err := errors.Join(s.trainUnrecorded(steps), s.close()); err != nil {
+			b.Fatal(err)
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*steps), "µs/step")
+}
+
+func (s *session) trainUnrecorded(steps int) error {
+	if err := s.prepare(); err != nil {
+		return err
+	}
+	for step := 0; step < steps; step += s.envs.Len() {
+		if scheduler, ok := s.agent.(agents.Scheduler); ok {
+			scheduler.SetProgress(float64(step) / float64(steps))
+		}
+		transitions, err := s.envs.Step(s.batcher.ActBatch(s.envs.Obs()))
+		if err != nil {
+			return err
+		}
+		if err := s.batcher.ObserveBatch(transitions); err != nil {
+			return err
+		}
+	}
+	return nil
 }

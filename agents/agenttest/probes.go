@@ -77,6 +77,10 @@ type probeEnv struct {
 	state int
 }
 
+func (p probe) on(space spaces.Space) func() (env.Env, error) {
+	return func() (env.Env, error) { return &probeEnv{probe: p, space: space}, nil }
+}
+
 func (p *probeEnv) Spec() env.Spec {
 	return env.Spec{Observation: spaces.NewBox(len(p.states), 0, 1), Action: p.space, MaxSteps: 2}
 }

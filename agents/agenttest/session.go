@@ -1,50 +1,89 @@
 package agenttest
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/spaces"
 )
 
-// A session trains one agent on one probe, and records what the agent does.
+// A session trains one agent on one environment, and records what the agent does.
 type session struct {
-	spec    env.Spec
-	source  *rand.PCG
-	agent   agents.Agent
-	batcher agents.Batcher
-	envs    *env.Vector
+	spec     env.Spec
+	source   *rand.PCG
+	agent    agents.Agent
+	batcher  agents.Batcher
+	prepared bool
+	members  []env.Env
+	envs     *env.Vector // of the members
 
 	steps   int
 	actions []float32
+	rounds  []agents.Round
 	// private hands the agent copies that are never overwritten, which hides the fault of keeping them.
 	private bool
 }
 
-func start(build Builder, p probe, space spaces.Space, seed uint64) (*session, error) {
-	s := &session{spec: (&probeEnv{probe: p, space: space}).Spec(), source: rand.NewPCG(seed, 0)}
-	var err error
-	if s.agent, err = build(s.spec, rand.New(s.source)); err != nil {
-		return nil, err
+// start returns a session that must be closed.
+func start(build Builder, newEnv func() (env.Env, error), seed uint64) (*session, error) {
+	s := &session{source: rand.NewPCG(seed, 0)}
+	if err := s.build(build, newEnv); err != nil {
+		return nil, errors.Join(err, s.close())
 	}
-	s.batcher = agents.Batched(s.agent)
-	if s.batcher.Envs() < 1 {
-		return nil, fmt.Errorf("it asks for %d environments", s.batcher.Envs())
-	}
-	s.envs = vectorOf(s.batcher.Envs(), func() env.Env { return &probeEnv{probe: p, space: space} }, seed)
+	s.envs = env.NewVector(s.members, seed)
 	s.startEpisode()
 	return s, nil
 }
 
-func vectorOf(n int, newEnv func() env.Env, seed uint64) *env.Vector {
-	envs := make([]env.Env, n)
-	for i := range envs {
-		envs[i] = newEnv()
+func (s *session) build(build Builder, newEnv func() (env.Env, error)) error {
+	if err := s.addMember(newEnv); err != nil {
+		return err
 	}
-	return env.NewVector(envs, seed)
+	s.spec = s.members[0].Spec()
+	agent, err := build(s.spec, rand.New(s.source))
+	if err != nil {
+		return err
+	}
+	s.agent, s.batcher = agent, agents.Batched(agent)
+	if s.batcher.Envs() < 1 {
+		return fmt.Errorf("it asks for %d environments", s.batcher.Envs())
+	}
+	for err == nil && len(s.members) < s.batcher.Envs() {
+		err = s.addMember(newEnv)
+	}
+	return err
+}
+
+func (s *session) addMember(newEnv func() (env.Env, error)) error {
+	e, err := newEnv()
+	if err == nil {
+		s.members = append(s.members, e)
+	}
+	return err
+}
+
+func (s *session) close() error { return errors.Join(env.Close(s.members...), closeAgent(s.agent)) }
+
+func closeAgent(agent agents.Agent) error {
+	if closer, ok := agent.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// prepare comes before training, and so after a state has been loaded, as in a run.
+func (s *session) prepare() error {
+	preparer, ok := s.agent.(agents.Preparer)
+	if !ok || s.prepared {
+		return nil
+	}
+	s.prepared = true
+	return preparer.Prepare(context.Background())
 }
 
 func (s *session) startEpisode() {
@@ -86,6 +125,9 @@ func (s *session) step() (ended bool, err error) {
 
 // train takes at least that many steps, and stops between episodes, as training does to evaluate or save.
 func (s *session) train(steps int) error {
+	if err := s.prepare(); err != nil {
+		return err
+	}
 	for goal := s.steps + steps; ; {
 		if ended, err := s.step(); err != nil || ended && s.steps >= goal {
 			return err

@@ -52,17 +52,20 @@ func Check(t *testing.T, id string) {
 //   - an action outside the space returns [env.ErrAction] and changes nothing;
 //   - a seed and the actions decide an episode, whatever was played before or elsewhere;
 //   - a design stays as it was after later episodes.
-func Verify(build func() (env.Env, error)) error {
+//
+// It closes the environments that it has built.
+func Verify(build func() (env.Env, error)) (err error) {
 	var envs [3]env.Env
+	defer func() { err = errors.Join(err, env.Close(envs[:]...)) }()
 	for i := range envs {
 		e, err := build()
-		if err == nil {
-			err = env.Freeze(e, env.Statistics(e))
-		}
 		if err != nil {
 			return err
 		}
 		envs[i] = e
+		if err := env.Freeze(e, env.Statistics(e)); err != nil {
+			return err
+		}
 	}
 	plain, used, bystander := envs[0], envs[1], envs[2]
 	if err := checkSpec(plain.Spec()); err != nil {
@@ -220,6 +223,11 @@ func Benchmark(b *testing.B, id string, values settings.Values) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	defer func() {
+		if err := env.Close(e); err != nil {
+			b.Error(err)
+		}
+	}()
 	var actions [1024][]float32
 	rng := stream(0)
 	for i := range actions {

@@ -108,3 +108,29 @@ func ExampleVerify() {
 	fmt.Println(envtest.Verify(func() (env.Env, error) { return env.Make("CartPole-v1", nil) }))
 	// Output: <nil>
 }
+
+type device struct {
+	env.Env
+	open *int
+}
+
+func (d device) Close() error {
+	*d.open--
+	return nil
+}
+
+func TestVerifyClosesWhatItBuilds(t *testing.T) {
+	for fault, most := range map[string]int{"none": 3, "NaN": 3, "too few devices": 2} {
+		open := 0
+		err := envtest.Verify(func() (env.Env, error) {
+			if open == most {
+				return nil, io.ErrClosedPipe
+			}
+			open++
+			return device{env.TimeLimit(&counter{fault, new(float32)}, 20), &open}, nil
+		})
+		if open != 0 || (err == nil) != (fault == "none") {
+			t.Errorf("%s: %d are left open; %v", fault, open, err)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package shaken_test
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -65,12 +66,28 @@ func TestTheDefaultIsThePapers(t *testing.T) {
 	}
 }
 
+// beltless yields each environment that has no belt, under both controls, with and without an actuator's lag.
+func beltless() iter.Seq2[string, settings.Values] {
+	return func(yield func(string, settings.Values) bool) {
+		for _, id := range []string{"Accel-v0", "Splitter-v0", "Mirror-v0"} {
+			for _, control := range []string{"discrete", "continuous"} {
+				for _, bandwidth := range []float64{0, 29.6} {
+					if !yield(id, settings.Values{"control": control, "bandwidth": bandwidth}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestEpisodesAgreeWithTheConvergedScore(t *testing.T) {
-	for _, c := range []struct {
+	type episode struct {
 		id        string
 		values    settings.Values
 		tolerance float64
-	}{
+	}
+	episodes := []episode{
 		{"GyroPlaneWave-v0", nil, 0.01},
 		{"GyroPlaneWave-v0", settings.Values{"control": "continuous"}, 0.01},
 		{"GyroPlaneWave-v0", settings.Values{"omega": 2e-4, "depth": 20, "rate": 12}, 0.01},
@@ -80,7 +97,11 @@ func TestEpisodesAgreeWithTheConvergedScore(t *testing.T) {
 		{"Gyro-v0", settings.Values{"control": "continuous"}, 0.04},
 		{"Gyro-v0", settings.Values{"resolution": 0.02, "reject_tilt": true}, 0.02},
 		{"GyroLab-v0", nil, 0.02},
-	} {
+	}
+	for id, values := range beltless() {
+		episodes = append(episodes, episode{id, values, 0.02})
+	}
+	for _, c := range episodes {
 		if testing.Short() && (c.id != "GyroPlaneWave-v0" || len(c.values) > 1) {
 			continue
 		}
@@ -110,15 +131,32 @@ func TestAStepAllocatesNothing(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow under emulation")
 	}
-	for _, values := range []settings.Values{nil, {"control": "continuous"}, {"resolution": 0.02, "reject_tilt": true, "depth_error": 0.1, "cases": 3}} {
-		e, action := mustMake(t, "Gyro-v0", values.With("", settings.Values{"reward": "shaped", "duration": 10})), []float32{2}
-		if n := testing.AllocsPerRun(2, func() {
+	check := func(id string, values settings.Values) {
+		e, action := mustMake(t, id, values.With("", settings.Values{"reward": "shaped"})), []float32{2}
+		allocations := testing.AllocsPerRun(2, func() {
 			e.Reset(0)
 			for step := (env.Step{}); !step.Done(); {
 				step, _ = e.Step(action)
 			}
-		}); n > 0 {
-			t.Errorf("%v: %v allocations in an episode", values, n)
+		})
+		if allocations > 0 {
+			t.Errorf("%s %v: %v allocations in an episode", id, values, allocations)
+		}
+	}
+	for _, values := range []settings.Values{
+		nil, {"control": "continuous"}, {"resolution": 0.02, "reject_tilt": true, "depth_error": 0.1, "cases": 3},
+	} {
+		check("Gyro-v0", values.With("", settings.Values{"duration": 10}))
+	}
+	for id, values := range beltless() {
+		check(id, values)
+	}
+}
+
+func TestTheContractHoldsBehindAnActuatorToo(t *testing.T) {
+	for id, values := range beltless() {
+		if err := envtest.Verify(func() (env.Env, error) { return env.Make(id, values) }); err != nil {
+			t.Errorf("%s %v: %v", id, values, err)
 		}
 	}
 }
