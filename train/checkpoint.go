@@ -78,6 +78,10 @@ func (r *Run) snapshot() (*checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
+	// These change in place; the other lists only grow.
+	run := &c.head.Run
+	run.Stages = slices.Clone(run.Stages)
+	run.Curves.Scalars, run.Curves.Tallies = slices.Clone(run.Curves.Scalars), slices.Clone(run.Curves.Tallies)
 	var agent bytes.Buffer
 	if err := c.saveAgent(&agent); err != nil {
 		return nil, err
@@ -90,7 +94,7 @@ func (r *Run) snapshot() (*checkpoint, error) {
 }
 
 // writeCheckpoint leaves out a round that was cut short, which a resumed run then plans in full, as an unbroken one
-// does. It keeps the best episode all the same.
+// does. It keeps the best episodes all the same.
 func (r *Run) writeCheckpoint(w io.Writer) error {
 	c, err := r.checkpoint()
 	if err != nil {
@@ -99,6 +103,7 @@ func (r *Run) writeCheckpoint(w io.Writer) error {
 	c = cmp.Or(r.uncut, c)
 	c.head.Settings = r.config.identity()
 	c.head.Run.BestSeed, c.head.Run.BestActions = r.state.BestSeed, r.state.BestActions
+	c.head.Run.Shortlist = r.state.Shortlist
 	sum := crc32.NewIEEE()
 	summed := io.MultiWriter(w, sum)
 	if _, err := io.WriteString(summed, checkpointMagic); err != nil {
