@@ -34,7 +34,8 @@ func TestScoreMatchesTheReference(t *testing.T) {
 		t.Run(strings.Join(row[:3], " "), func(t *testing.T) {
 			got := mustScore(t, reference(row[0]), gyroscope(31.25, "sigma_p="+row[1]+" omega="+row[2]))
 			want := numbers(row[3:])
-			for i, key := range []string{task.ResolvedFisher, task.CameraFisher, task.OrdersFisher, task.QuantumFisher} {
+			keys := []string{task.ResolvedFisher, task.CameraFisher, task.OrdersFisher, task.QuantumFisher}
+			for i, key := range keys {
 				near(t, key, got.Figure(key), want[i], 1e-3*want[i])
 			}
 			for i, population := range got.Wave.Populations()[got.Wave.Reach-3:][:7] {
@@ -239,7 +240,8 @@ func TestImpossibleInputIsRefused(t *testing.T) {
 	} {
 		e := task.Experiment{Problem: gyroscope(10, ""), Protocol: lattice.FromRates(make([]float64, 40), 0.25)}
 		spoil(&e)
-		if _, err := task.Score(t.Context(), e.Protocol, e.Problem); !input.Is(err) || !strings.Contains(err.Error(), cause) {
+		_, err := task.Score(t.Context(), e.Protocol, e.Problem)
+		if !input.Is(err) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("want an input error with %q, got %v", cause, err)
 		}
 	}

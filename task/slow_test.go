@@ -16,7 +16,8 @@ import (
 func TestASecondRangeKeepsANarrowDip(t *testing.T) {
 	for _, depths := range []string{"", "depth_error=1e-6"} {
 		problem := gyroscope(31.25, "sigma_p=0 omega_range=5e-5 over=worst "+depths)
-		near(t, "the worst case "+depths, mustScore(t, reference("searched-plane-wave.csv"), problem).Value(), 18.02, 0.04)
+		worst := mustScore(t, reference("searched-plane-wave.csv"), problem)
+		near(t, "the worst case "+depths, worst.Value(), 18.02, 0.04)
 	}
 }
 

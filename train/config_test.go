@@ -37,14 +37,19 @@ func writeFile(t *testing.T, path, text string) string {
 }
 
 func TestResolveInLayers(t *testing.T) {
-	file := writeFile(t, filepath.Join(t.TempDir(), "my.toml"), "\ufeff[agent]\r\nnoise = 0.3\r\n[run]\r\nseed = 7\r\nseconds = 9")
+	file := writeFile(t, filepath.Join(t.TempDir(), "my.toml"),
+		"\ufeff[agent]\r\nnoise = 0.3\r\n[run]\r\nseed = 7\r\nseconds = 9")
 	for _, c := range []struct {
 		params string
 		set    []string
 		want   settings.Values
 	}{
-		{"", nil, settings.Values{"agent.rate": 0.2, "agent.noise": 0.1, "env.observation": "full", "run.episodes": 20, "run.seed": 1}},
-		{"", []string{"agent.rate=1", "run.steps=1e3"}, settings.Values{"agent.rate": 1.0, "run.steps": 1000, "run.episodes": nil}},
+		{"", nil, settings.Values{
+			"agent.rate": 0.2, "agent.noise": 0.1, "env.observation": "full", "run.episodes": 20, "run.seed": 1,
+		}},
+		{"", []string{"agent.rate=1", "run.steps=1e3"}, settings.Values{
+			"agent.rate": 1.0, "run.steps": 1000, "run.episodes": nil,
+		}},
 		{"slow", nil, settings.Values{"agent.rate": 0.01, "env.observation": "paper", "run.steps": 100000}},
 		{"slow", []string{"run.env=Pendulum-v1"}, settings.Values{"agent.rate": 0.02}},
 		{"", []string{"run.env=Pendulum-v1"}, settings.Values{"agent.rate": 0.2, "env.observation": nil}},
@@ -92,7 +97,8 @@ func TestAConfigIsItsFileAndItsCommand(t *testing.T) {
 	if !reflect.DeepEqual(read, config) {
 		t.Errorf("read %+v, want %+v", read, config)
 	}
-	want := `gyrogym train --env Toy-v0 --agent toy --params slow --set agent.hidden=4,2 --set 'agent.note=it'\''s $HOME' --seed 3 --steps 50`
+	want := `gyrogym train --env Toy-v0 --agent toy --params slow --set agent.hidden=4,2 ` +
+		`--set 'agent.note=it'\''s $HOME' --seed 3 --steps 50`
 	if got := read.Command(); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -10,7 +10,9 @@ import (
 )
 
 func Example() {
-	config, err := train.Resolve("", settings.Values{"run.env": "Pendulum-v1", "run.agent": "random", "run.episodes": 3})
+	config, err := train.Resolve("", settings.Values{
+		"run.env": "Pendulum-v1", "run.agent": "random", "run.episodes": 3,
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -140,7 +140,8 @@ func TestARunThatStartsAgainLosesNothingMeanwhile(t *testing.T) {
 	folder, warnings := open(dir, train.Budget{})
 	ctx, interrupt := context.WithCancel(t.Context())
 	interrupt()
-	if _, err := folder.Train(ctx, nil); !errors.Is(errors.Join(err, folder.Close()), context.Canceled) || !strings.Contains(warnings, "starts again") {
+	_, err := folder.Train(ctx, nil)
+	if !errors.Is(errors.Join(err, folder.Close()), context.Canceled) || !strings.Contains(warnings, "starts again") {
 		t.Errorf("got %v, and the warnings %q", err, warnings)
 	}
 	sameFiles(t, dir, runIn(t, "run.agent="+toy.Planner))
@@ -166,7 +167,8 @@ func TestDivergenceKeepsTheBest(t *testing.T) {
 	if !errors.Is(errors.Join(err, folder.Close()), agents.ErrDiverged) || result.Episodes != 2 || result.Final != nil {
 		t.Fatalf("got %+v, %v", result, err)
 	}
-	if !strings.HasPrefix(read(dir, train.BestFile), "# command = gyrogym train") || strings.Count(read(dir, "metrics.csv"), "\n") != 3 {
+	if !strings.HasPrefix(read(dir, train.BestFile), "# command = gyrogym train") ||
+		strings.Count(read(dir, "metrics.csv"), "\n") != 3 {
 		t.Errorf("the folder has\n%s\n%s", read(dir, train.BestFile), read(dir, "metrics.csv"))
 	}
 }
@@ -189,22 +191,26 @@ func TestResumeRefusesAnotherRun(t *testing.T) {
 			t.Errorf("the budget %v gave %v", budget, err)
 		}
 	}
-	writeFile(t, filepath.Join(dir, "config.toml"), strings.Replace(read(dir, "config.toml"), "rate = 0.2", "rate = 0.3", 1))
-	if _, err := train.Open(dir, train.Budget{}, nil); !input.Is(err) || !strings.Contains(err.Error(), "agent.rate = 0.2") {
+	edited := strings.Replace(read(dir, "config.toml"), "rate = 0.2", "rate = 0.3", 1)
+	writeFile(t, filepath.Join(dir, "config.toml"), edited)
+	_, err := train.Open(dir, train.Budget{}, nil)
+	if !input.Is(err) || !strings.Contains(err.Error(), "agent.rate = 0.2") {
 		t.Errorf("an edited config gave %v", err)
 	}
 }
 
 func TestASavedPolicyRepeatsItsScoreBehindItsNormaliser(t *testing.T) {
 	dir := t.TempDir()
-	want := finish(t, must(train.Create(dir, must(resolve("", "run.agent=mirror", "run.env=Normalised-v0", "run.steps=500")))))
+	config := must(resolve("", "run.agent=mirror", "run.env=Normalised-v0", "run.steps=500"))
+	want := finish(t, must(train.Create(dir, config)))
 	if err := os.Remove(filepath.Join(dir, "checkpoint.bin")); err != nil {
 		t.Fatal(err)
 	}
 	if got := must(train.EvaluateSaved(t.Context(), dir, nil, nil)); got.MeanReturn != want.MeanReturn {
 		t.Errorf("got %v, want %v", got.MeanReturn, want.MeanReturn)
 	}
-	if _, err := train.EvaluateSaved(t.Context(), runIn(t, "run.agent=script"), nil, nil); !errors.Is(err, train.ErrNoPolicy) {
+	_, err := train.EvaluateSaved(t.Context(), runIn(t, "run.agent=script"), nil, nil)
+	if !errors.Is(err, train.ErrNoPolicy) {
 		t.Errorf("a run without a policy gave %v", err)
 	}
 }

@@ -29,7 +29,7 @@ func (r *Run) probeModel() error {
 	if err != nil {
 		return err
 	}
-	defer env.Close(wrapped) //nolint:errcheck // it has built nothing to keep
+	defer env.Close(wrapped) // it has built nothing to keep
 	var strayed error
 	ended, action, rng := false, make([]float32, wrapped.Spec().Action.Dim()), rand.New(rand.NewPCG(0, 0))
 	stage := env.NewVector([]env.Env{wrapped}, 0)

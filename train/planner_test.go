@@ -96,7 +96,8 @@ func TestAPlannerIsRefusedOnlyAWrapperThatChangesItsObjective(t *testing.T) {
 		for _, wrapper := range []string{"long limit", "rewards", "observation"} {
 			_, got := trained(t, planning(name, "run.episodes=1", "env.wrapper="+wrapper)...)
 			if got.Best.Estimate != bare.Best.Estimate {
-				t.Errorf("%s reached %v behind %q, and %v without", name, got.Best.Estimate, wrapper, bare.Best.Estimate)
+				t.Errorf("%s reached %v behind %q, and %v without",
+					name, got.Best.Estimate, wrapper, bare.Best.Estimate)
 			}
 		}
 		for _, wrapper := range []string{"short limit", "penalty", "score"} {
@@ -131,7 +132,8 @@ func TestARunClosesEveryEnvironmentThatItHasMade(t *testing.T) {
 			if open := devices.open.Swap(0); open != 0 {
 				t.Errorf("%s, with %d devices: %d are left open", name, left, open)
 			}
-			if !errors.Is(err, errNoDevice) && ((err == nil) != (c.fails == "") || !strings.Contains(fmt.Sprint(err), c.fails)) {
+			if !errors.Is(err, errNoDevice) &&
+				((err == nil) != (c.fails == "") || !strings.Contains(fmt.Sprint(err), c.fails)) {
 				t.Errorf("%s gave %v", name, err)
 			}
 		}

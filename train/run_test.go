@@ -51,7 +51,8 @@ func TestBudgets(t *testing.T) {
 		{[]string{"run.agent=crowd", "run.steps=29"}, 3, 27},
 	} {
 		_, result := trained(t, c.set...)
-		if result.Episodes != c.episodes || result.Steps != c.steps || result.Best == nil || math.IsNaN(result.MeanReturn) {
+		if result.Episodes != c.episodes || result.Steps != c.steps || result.Best == nil ||
+			math.IsNaN(result.MeanReturn) {
 			t.Errorf("%v: got %+v, want %d episodes and %d steps", c.set, result, c.episodes, c.steps)
 		}
 	}
@@ -76,15 +77,20 @@ func (s *script) Act([]float32, bool) []float32 {
 }
 
 func init() {
-	agents.Register("crowd", struct{}{}, func(env.Spec, struct{}, *rand.Rand) (agents.Agent, error) { return crowd{}, nil })
-	agents.Register("script", struct{}{}, func(env.Spec, struct{}, *rand.Rand) (agents.Agent, error) { return &script{}, nil })
+	agents.Register("crowd", struct{}{}, func(env.Spec, struct{}, *rand.Rand) (agents.Agent, error) {
+		return crowd{}, nil
+	})
+	agents.Register("script", struct{}{}, func(env.Spec, struct{}, *rand.Rand) (agents.Agent, error) {
+		return &script{}, nil
+	})
 }
 
 func TestTheBestIsKeptByItsEstimateAndReportedByItsScore(t *testing.T) {
 	_, result := trained(t, "run.agent=crowd", "run.episodes=3")
 	best, final := must(result.Best.Score(t.Context())), must(result.Final.Score(t.Context()))
 	if best != 5 || result.Best.Estimate != 5+toy.Flattery || final != -6.25 || result.MeanReturn != -6.25 {
-		t.Errorf("the best is %v (estimated %v), and the policy's %v (return %v)", best, result.Best.Estimate, final, result.MeanReturn)
+		t.Errorf("the best is %v (estimated %v), and the policy's %v (return %v)",
+			best, result.Best.Estimate, final, result.MeanReturn)
 	}
 }
 

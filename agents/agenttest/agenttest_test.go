@@ -93,12 +93,15 @@ func (a *tabular) LoadPolicy(r io.Reader) error {
 
 func TestEachFaultIsNamed(t *testing.T) {
 	for fault, want := range map[string]string{
-		"none": "<nil>", "global seed": "randomness other", "evaluation draws": "changes its training", "outside": "outside the action space",
-		"kept slice": "keeps a slice", "lost state": "misses something", "lost policy": "reloaded policy", "ascent": `"reward"`,
+		"none": "<nil>", "global seed": "randomness other", "evaluation draws": "changes its training",
+		"outside":    "outside the action space",
+		"kept slice": "keeps a slice", "lost state": "misses something", "lost policy": "reloaded policy",
+		"ascent": `"reward"`,
 		"myopic": `"delay"`, "limit is the end": `"truncation"`, "limit outranks the end": `"termination"`,
 	} {
 		build := func(_ env.Spec, rng *rand.Rand) (agents.Agent, error) { return &tabular{fault: fault, rng: rng}, nil }
-		err := errors.Join(agenttest.Verify(build, spaces.Discrete{N: 2}), agenttest.VerifyLearning(build, spaces.Discrete{N: 2}))
+		space := spaces.Discrete{N: 2}
+		err := errors.Join(agenttest.Verify(build, space), agenttest.VerifyLearning(build, space))
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", fault, err, want)
 		}

@@ -21,7 +21,9 @@ func TestTunedTablesSolveTheClassicTasks(t *testing.T) {
 			t.Parallel()
 			var returns []float64
 			for seed := 1; seed <= 5; seed++ {
-				run, err := newRun("", settings.Values{"run.agent": c.agent, "run.env": c.env, "run.seed": seed, "run.steps": 100_000})
+				run, err := newRun("", settings.Values{
+					"run.agent": c.agent, "run.env": c.env, "run.seed": seed, "run.steps": 100_000,
+				})
 				if err != nil {
 					t.Fatal(err)
 				}

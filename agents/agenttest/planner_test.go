@@ -105,7 +105,8 @@ func TestEachFaultOfAPlannerIsNamedAndNothingLeftOpen(t *testing.T) {
 		open := 0
 		build := func(spec env.Spec, rng *rand.Rand) (agents.Agent, error) {
 			open++
-			return &shooter{Actions: make([]float32, spec.MaxSteps), fault: fault, spec: spec, rng: rng, open: &open}, nil
+			actions := make([]float32, spec.MaxSteps)
+			return &shooter{Actions: actions, fault: fault, spec: spec, rng: rng, open: &open}, nil
 		}
 		err := agenttest.VerifyPlanner(build, func() (env.Env, error) {
 			open++

@@ -46,7 +46,8 @@ func TestEachLearnerHasATableWhereverItCanPlay(t *testing.T) {
 		for _, id := range env.IDs() {
 			_, err := newRun("", settings.Values{"run.agent": name, "run.env": id})
 			_, missing := fs.Stat(entry.Tables, "tables/tuned."+id+".toml")
-			if playable := !errors.Is(err, agents.ErrUnsupported); playable != (missing == nil) || playable && err != nil {
+			playable := !errors.Is(err, agents.ErrUnsupported)
+			if playable != (missing == nil) || playable && err != nil {
 				t.Errorf("%s on %s: %v; its table: %v", name, id, err, missing)
 			}
 		}

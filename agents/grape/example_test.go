@@ -10,7 +10,9 @@ import (
 )
 
 func Example() {
-	config, err := train.Resolve("", settings.Values{"run.env": "GyroPlaneWave-v0", "run.agent": "grape", "run.steps": 2e5, "agent.quantum": 0})
+	config, err := train.Resolve("", settings.Values{
+		"run.env": "GyroPlaneWave-v0", "run.agent": "grape", "run.steps": 2e5, "agent.quantum": 0,
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -81,8 +81,10 @@ func (t total) Write(w io.Writer, _ string) error {
 
 func TestVerifyNamesEachFault(t *testing.T) {
 	for fault, want := range map[string]string{
-		"none": "<nil>", "normalised": "<nil>", "narrow space": "within its space", "reversed space": "bounds", "stale state": "Reset leaves",
-		"no check": "panic", "repair": "not env.ErrAction", "late check": "refused action changed", "NaN": "reward is NaN",
+		"none": "<nil>", "normalised": "<nil>", "narrow space": "within its space", "reversed space": "bounds",
+		"stale state": "Reset leaves",
+		"no check":    "panic", "repair": "not env.ErrAction", "late check": "refused action changed",
+		"NaN":         "reward is NaN",
 		"live design": "must return a copy", "global": "share state", "no limit": "MaxSteps",
 	} {
 		var global float32

@@ -57,11 +57,13 @@ func playRandomly(t testing.TB, e env.Env) (rewards []float64, last []float32) {
 func TestTheDefaultIsThePapers(t *testing.T) {
 	e := mustMake(t, "Gyro-v0", nil)
 	want := []float32{0, 0.0026, 0.13456, 0.72566, 0.13456, 0.0026, 0, 0, 0}
-	if got := e.Reset(0); !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 2e-5 }) {
+	got := e.Reset(0)
+	if !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 2e-5 }) {
 		t.Errorf("the first observation is %v", got)
 	}
 	rewards, _ := playRandomly(t, e)
-	if len(rewards) != 125 || slices.Max(rewards[:124]) != 0 || slices.Min(rewards[:124]) != 0 || rewards[124] != e.Score() {
+	if len(rewards) != 125 || slices.Max(rewards[:124]) != 0 || slices.Min(rewards[:124]) != 0 ||
+		rewards[124] != e.Score() {
 		t.Errorf("the rewards are %v", rewards)
 	}
 }

@@ -52,7 +52,8 @@ func TestBlochStatesAtRest(t *testing.T) {
 	}{{transfer.Task{stay(1)}, 0.1, 1}, {transfer.Task{stay(0), stay(1)}, 0, beat * beat}} {
 		problem := task.Problem{Task: c.moves, Conditions: task.Defaults(), Duration: times.Duration()}
 		problem.SigmaP = c.sigma
-		if got := task.NewObjective(problem, times, grid).Value(make([]float64, times.Steps)); math.Abs(got-c.want) > 1e-4 {
+		got := task.NewObjective(problem, times, grid).Value(make([]float64, times.Steps))
+		if math.Abs(got-c.want) > 1e-4 {
 			t.Errorf("the fidelity of %d is %v, not %v", len(c.moves), got, c.want)
 		}
 	}

@@ -198,7 +198,8 @@ func TestAnEndedContextStopsTheWorkAndKeepsNothing(t *testing.T) {
 		}
 	}
 	endless := Effort{Starts: 1000, Iterations: math.MaxInt}
-	if _, err := Optimise(ctx, Purpose{Depth: 13, SigmaP: 0.1, Rate: 16}, nil, endless); !errors.Is(err, context.Canceled) {
+	_, err := Optimise(ctx, Purpose{Depth: 13, SigmaP: 0.1, Rate: 16}, nil, endless)
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("Optimise gave %v", err)
 	}
 	d := planeWaveDesign(t)
