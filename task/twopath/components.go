@@ -38,6 +38,7 @@ type Design struct {
 type Effort struct {
 	Starts     int // random ones, for the splitter and for the mirror
 	Iterations int // of tuning them together
+	Restarts   int // of that tuning, each from the best so far with noise added
 }
 
 // Optimise finds components by gradient search, from the known designs and from random starts.
@@ -71,7 +72,7 @@ func Optimise(ctx context.Context, purpose Purpose, known []Design, effort Effor
 	if purpose.Loop {
 		d.Plain.Mirror = bestMirror.X
 	}
-	err = d.tune(ctx, known, effort.Iterations)
+	err = d.tune(ctx, known, effort)
 	return d, err
 }
 

@@ -3,10 +3,12 @@ package twopath
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gyrogym/gyrogym/internal/lbfgs"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
@@ -16,22 +18,23 @@ import (
 )
 
 // tune sets the sequences that are tuned together, each from the best start that there is for it.
-func (d *Design) tune(ctx context.Context, known []Design, iterations int) (err error) {
+func (d *Design) tune(ctx context.Context, known []Design, effort Effort) (err error) {
 	starts := []Sequence{d.Plain}
 	for _, other := range known {
 		if other.Loop == d.Loop {
 			starts = append(starts, other.Closed, other.Resolved)
 		}
 	}
-	if d.Closed, err = d.tuned(ctx, "orders", starts, iterations); err != nil || d.SigmaP == 0 {
+	if d.Closed, err = d.tuned(ctx, "orders", starts, effort); err != nil || d.SigmaP == 0 {
 		d.Resolved = d.Closed
 		return err
 	}
-	d.Resolved, err = d.tuned(ctx, "momentum", append(starts, d.Closed), iterations/3)
+	effort.Iterations /= 3 // it need not close the paths
+	d.Resolved, err = d.tuned(ctx, "momentum", append(starts, d.Closed), effort)
 	return err
 }
 
-func (d *Design) tuned(ctx context.Context, readout string, starts []Sequence, iterations int) (Sequence, error) {
+func (d *Design) tuned(ctx context.Context, readout string, starts []Sequence, effort Effort) (Sequence, error) {
 	f, err := d.newTuning(readout)
 	if err != nil {
 		return Sequence{}, err
@@ -40,8 +43,29 @@ func (d *Design) tuned(ctx context.Context, readout string, starts []Sequence, i
 	for i, start := range starts {
 		values[i] = f.Value(start.joined())
 	}
-	l, err := d.climb(ctx, f, starts[floats.MaxIdx(values)].joined(), iterations)
-	return split(l.X), err
+	best, err := d.climb(ctx, f, starts[floats.MaxIdx(values)].joined(), effort.Iterations)
+	rng := rand.New(rand.NewPCG(2, 0))
+	for i := 0; i < effort.Restarts && err == nil; i++ {
+		var other *lbfgs.LBFGS
+		other, err = d.restart(ctx, f, best, effort.Iterations, rng)
+		if other.Value > best.Value {
+			best = other
+		}
+	}
+	return split(best.X), err
+}
+
+// restart climbs from near a peak: at first under a looser penalty, which lets it find another.
+func (d *Design) restart(ctx context.Context, f *tuning, peak *lbfgs.LBFGS, iterations int, rng *rand.Rand,
+) (*lbfgs.LBFGS, error) {
+	start := make([]float64, len(peak.U))
+	for k, angle := range peak.U {
+		start[k] = d.Rate * math.Sin(angle+0.1*rng.NormFloat64())
+	}
+	f.slack = 10 * slack
+	loose, _ := d.climb(ctx, f, start, iterations/3) // the next climb has the same error
+	f.slack = slack
+	return d.climb(ctx, f, loose.X, iterations)
 }
 
 // A tuning is the Fisher information of a whole interferometer, as a function of its joined components.
@@ -54,6 +78,7 @@ type tuning struct {
 	ticks          []int // at which each of the joined rates is played
 	byTick         []float64
 	floors         []floor
+	slack          float64
 	value, penalty float64
 }
 
@@ -80,7 +105,7 @@ func (d *Design) newTuning(readout string) (*tuning, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tuning{steps: steps, mirrors: mirrors, byTick: make([]float64, steps)}
+	t := &tuning{slack: slack, steps: steps, mirrors: mirrors, byTick: make([]float64, steps)}
 	t.fisher = task.NewObjective(problem, d.times(steps), d.grid(problem, steps))
 	t.fisher.Background = 0.003
 
@@ -125,7 +150,7 @@ func (t *tuning) Value(joined []float64) float64 {
 	for i := range t.floors {
 		f := &t.floors[i]
 		f.shortfall = max(0, f.least-f.efficiency(joined))
-		exponent += f.shortfall * f.shortfall / (slack * slack)
+		exponent += f.shortfall * f.shortfall / (t.slack * t.slack)
 	}
 	t.penalty = math.Exp(-exponent)
 	t.value = t.penalty * t.fisher.Value(split(joined).rates(t.steps, t.mirrors))
@@ -142,7 +167,7 @@ func (t *tuning) Gradient(dst []float64) {
 			if f.shortfall > 0 {
 				gradient := t.byTick[:f.to-f.from]
 				move.Gradient(gradient)
-				floats.AddScaled(dst[f.from:f.to], t.value*2*f.shortfall/(slack*slack)*f.weight, gradient)
+				floats.AddScaled(dst[f.from:f.to], t.value*2*f.shortfall/(t.slack*t.slack)*f.weight, gradient)
 			}
 		}
 	}

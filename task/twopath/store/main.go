@@ -19,7 +19,7 @@ func main() {
 	for _, loop := range []bool{true, false} {
 		for _, sigma := range []float64{0, 0.1} {
 			purpose := twopath.Purpose{Depth: 10, SigmaP: sigma, Rate: 16, Loop: loop}
-			effort := twopath.Effort{Starts: 100, Iterations: 4500}
+			effort := twopath.Effort{Starts: 100, Iterations: 1200, Restarts: 6}
 			d, err := twopath.Optimise(context.Background(), purpose, designs, effort)
 			if err != nil {
 				log.Fatal(err)
