@@ -40,7 +40,11 @@ type Record struct {
 	Final     *float64     `json:"final"`               // nil if it diverged
 	Objective string       `json:"objective,omitempty"` // what a lattice task's scores are
 	Readings  []Reading    `json:"readings,omitempty"`
-	Curve     []Point      `json:"curve"`
+	// Where episodes draw their conditions, Best is Final, and Curve is the evaluation curve. Fixed is the score of
+	// the best fixed protocol on the same draws, if one is on record.
+	Chance bool    `json:"chance,omitempty"`
+	Fixed  float64 `json:"best_fixed,omitempty"`
+	Curve  []Point `json:"curve"`
 
 	reused bool // another build has trained it
 }
@@ -119,6 +123,16 @@ func newRecord(ctx context.Context, run *train.Run, result *train.Result) (recor
 		Format: recordFormat, Seed: run.Config().Seed, Budget: run.Config().Budget,
 		Steps: result.Steps, Seconds: result.Seconds, Learns: result.Learns,
 	}
+	if result.Chance {
+		record.Chance = true
+		for _, e := range run.Evaluations() {
+			if !math.IsNaN(e.Score) {
+				record.Curve = append(record.Curve, Point{e.Steps, e.Seconds, e.Score})
+			}
+		}
+		err = record.setDraws(ctx, result)
+		return record, err
+	}
 	best := math.Inf(-1)
 	for _, e := range run.Episodes() {
 		if e.Best > best {
@@ -134,6 +148,33 @@ func newRecord(ctx context.Context, run *train.Run, result *train.Result) (recor
 		record.Best, err = score(ctx, result.Best)
 	}
 	return record, err
+}
+
+func (r *Record) setDraws(ctx context.Context, result *train.Result) (err error) {
+	if r.Final, err = score(ctx, result.Final); err != nil {
+		return err
+	}
+	r.Best, r.Fixed = r.Final, 0
+	draws, err := ScoreDraws(ctx, result)
+	if draws == nil || err != nil {
+		return err
+	}
+	r.Objective = draws.Objective()
+	if !math.IsNaN(draws.Fixed) {
+		r.Fixed = draws.Fixed
+	}
+	return nil
+}
+
+// rescoreDraws evaluates the policy that the run has saved, if it has.
+func (r *Record) rescoreDraws(ctx context.Context, dir string) error {
+	result, err := train.EvaluateSaved(ctx, dir, nil, func(string) {})
+	if r.Final == nil || errors.Is(err, train.ErrNoPolicy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return r.setDraws(ctx, &result)
 }
 
 func (r *Record) setBest(ctx context.Context, file protocol.File) error {
@@ -155,6 +196,9 @@ func (r *Record) setBest(ctx context.Context, file protocol.File) error {
 
 // rescore scores the protocols that a run on a built-in environment has saved, if it has any.
 func (r *Record) rescore(ctx context.Context, dir string) error {
+	if r.Chance {
+		return r.rescoreDraws(ctx, dir)
+	}
 	final, err := readProtocol(filepath.Join(dir, train.FinalFile))
 	if err != nil {
 		return err

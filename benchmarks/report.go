@@ -23,12 +23,19 @@ func (s *Standings) page(command string) report.Page {
 	}
 	return report.Page{Title: "Agents on " + s.Rows[0].Config.Env, Subtitle: command, Sections: []report.Section{
 		{Title: "Result", Blocks: append(results, s.scores())},
-		{Title: "Best so far", Blocks: []report.Block{
+		{Title: s.curveName(), Blocks: []report.Block{
 			s.curves("simulated steps", func(p Point) float64 { return float64(p.Steps) }),
 			s.curves("seconds", func(p Point) float64 { return p.Seconds }),
 		}},
 		{Title: "Commands", Blocks: []report.Block{commands}},
 	}}
+}
+
+func (s *Standings) curveName() string {
+	if s.chance() {
+		return "The policy"
+	}
+	return "Best so far"
 }
 
 // plot has the axis of the scores, and the baseline.
@@ -38,6 +45,9 @@ func (s *Standings) plot(title, caption string, x report.Axis) report.Plot {
 	plot.Y.Label = cmp.Or(first.objective(), plot.Y.Label)
 	if !math.IsNaN(first.TwoPath()) {
 		plot.Rules = []report.Rule{{Name: "two-path baseline", At: first.TwoPath()}}
+	}
+	if !math.IsNaN(first.fixed()) {
+		plot.Rules = []report.Rule{{Name: "best fixed protocol", At: first.fixed()}}
 	}
 	return plot
 }
@@ -62,12 +72,16 @@ func (s *Standings) scores() report.Plot {
 	if final.X != nil {
 		plot.Series = append(plot.Series, final)
 	}
+	if s.chance() {
+		best.Name, plot.Caption = final.Name, "Interquartile means, with 95% intervals."
+		plot.Series = []report.Series{best}
+	}
 	return plot
 }
 
 // curves plots each contestant's best so far against a cost.
 func (s *Standings) curves(unit string, cost func(Point) float64) report.Plot {
-	plot := s.plot("Best so far against "+unit,
+	plot := s.plot(s.curveName()+" against "+unit,
 		"The interquartile mean, in a band from the worst seed to the best. "+
 			"These are the training's own quick estimates.",
 		report.Axis{Label: unit, Log: true})

@@ -43,6 +43,19 @@ func (r Row) TwoPath() float64 {
 	return math.NaN()
 }
 
+// fixed is the best fixed protocol's score where episodes draw their conditions, or NaN if there is none.
+func (r Row) fixed() float64 {
+	if i := slices.IndexFunc(r.Records, func(r Record) bool { return r.Fixed > 0 }); i >= 0 {
+		return r.Records[i].Fixed
+	}
+	return math.NaN()
+}
+
+// chance reports whether every row's episodes draw their conditions.
+func (s *Standings) chance() bool {
+	return !slices.ContainsFunc(s.Rows, func(row Row) bool { return !row.Records[0].Chance })
+}
+
 func newStandings(contestants []Contestant, records []Record) *Standings {
 	s := &Standings{}
 	seeds := len(records) / len(contestants)

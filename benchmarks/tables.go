@@ -45,7 +45,10 @@ func (s *Standings) Tables() []report.Table {
 		if ratio := row.Best.Mean / row.TwoPath(); !math.IsNaN(ratio) {
 			cells[5] = report.Number(ratio)
 		}
-		if row.Records[0].Learns {
+		if s.chance() {
+			cells[4] = "" // the luckiest episode means nothing
+		}
+		if row.Records[0].Learns || s.chance() {
 			cells[6] = row.Final.String()
 		}
 		if row.Diverged > 0 {
@@ -96,6 +99,9 @@ func (r Row) note() string {
 		return ""
 	}
 	note := "Converged " + r.objective()
+	if r.Records[0].Chance {
+		return note + ", as the mean over the held-out draws. " + fixedNote(r.fixed())
+	}
 	if r.readout() != "" {
 		note += "; read-out: " + r.readout()
 	}
@@ -125,7 +131,7 @@ func (s *Standings) caveats() (notes []string) {
 	for _, row := range s.Rows {
 		unfinished, over := 0, 0
 		for _, r := range row.Records {
-			if r.Curve == nil {
+			if r.Curve == nil && !r.Chance {
 				unfinished++
 			}
 			if r.Budget.Steps > 0 && r.Steps > r.Budget.Steps {

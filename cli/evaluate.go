@@ -28,6 +28,9 @@ type evaluateCmd struct {
 	Picture string `placeholder:"FILE.png" help:"Write the report's four main plots as one picture."`
 	overwriteFlag
 
+	AtDepth *float64 `placeholder:"V" help:"For a run with env.draw: also play its policy at this depth."`
+	Save    string   `placeholder:"FILE.csv" help:"For such a run: write its protocol at --at-depth, or at env.depth."`
+
 	Atoms    *float64 `placeholder:"N" help:"Atoms in a shot (default: env.atoms, or 1e4)."`
 	Cycle    string   `placeholder:"1s" help:"Time from one shot to the next, for the sensitivity (default: 1s)."`
 	Simulate string   `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot, for 'gyrogym estimate'."`
@@ -43,6 +46,7 @@ func (*evaluateCmd) Help() string {
 	return `Examples:
 
 	gyrogym evaluate run
+	gyrogym evaluate drawn-run --report policy.html --at-depth 10.5 --save deep.csv
 	gyrogym evaluate best.csv --atom Rb87 --wavelength 1064nm --report protocol.html
 	gyrogym evaluate best.csv --full-2d --omega 2e-4`
 }
@@ -62,6 +66,9 @@ func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
 		if done, err := c.showOtherRun(ctx, con); done || err != nil {
 			return err
 		}
+	}
+	if c.Save != "" || c.AtDepth != nil {
+		return errNoDraws
 	}
 	p, err := c.loadForShots(con)
 	if err != nil {
@@ -230,6 +237,10 @@ func (c *evaluateCmd) print(w io.Writer, e evaluation) {
 		fmt.Fprintln(w, e.Belt)
 	}
 	e.policy.print(w)
+	c.printReportPath(w)
+}
+
+func (c *evaluateCmd) printReportPath(w io.Writer) {
 	if c.Report != "" {
 		fmt.Fprintf(w, "Report: %s, with its plots' data in %s\n", c.Report, dataFolder(c.Report))
 	}

@@ -104,6 +104,12 @@ func (c *evaluateCmd) showOtherRun(ctx context.Context, con *console) (other boo
 		return true, input.Errorf("the run in %s is of %s, which this program lacks: evaluate it with the program "+
 			"that trained it, or name a protocol file to have it scored by its notes", c.Protocol, id)
 	}
+	spec, _ := train.SpecOf(c.Protocol) // a protocol is scored by its notes even if the settings are damaged
+	if model, ok := spec.Model.(shaken.Model); ok && model.Draw {
+		return true, c.showDraws(ctx, con)
+	} else if c.Save != "" || c.AtDepth != nil {
+		return true, errNoDraws
+	}
 	_, missing := os.Stat(c.path())
 	if missing == nil && shaken.Registered(id) {
 		return false, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/analysis/page"
+	"github.com/gyrogym/gyrogym/benchmarks"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -20,6 +21,7 @@ type runScores struct {
 	best, final number
 	summary     *analysis.Summary // of the best design, if that is a shaking protocol
 	finalText   string            // likewise
+	draws       *benchmarks.Draws // in their place, under env.draw
 }
 
 // graceful returns a context that ends a little after ctx, so that an interrupted run still shows a quick result.
@@ -39,8 +41,8 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 	if err != nil {
 		return err
 	}
-	bestTitle := "The best protocol"
-	if !result.Competed {
+	bestTitle, unranked := "The best protocol", !result.Competed && !result.Chance
+	if unranked {
 		s.best, bestTitle = number(math.NaN()), "The final policy's protocol"
 	}
 	config := folder.Run().Config()
@@ -50,6 +52,9 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 		"mean_return": number(result.MeanReturn), "best_score": s.best, "final_score": s.final,
 	}
 	var first, last []report.Section
+	if s.draws != nil {
+		object["best_fixed_score"], first = number(s.draws.Fixed), []report.Section{s.draws.Section()}
+	}
 	if s.summary != nil {
 		maps.Copy(object, s.summary.JSON())
 		first = []report.Section{{Title: bestTitle, Blocks: page.Headline(s.summary)}}
@@ -64,12 +69,18 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 	return con.result(object, func(w io.Writer) {
 		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
 			config.Agent, config.Env, config.Seed, result.Episodes, result.Steps, result.Updates, result.Seconds)
-		if !result.Competed && result.Final != nil {
+		if unranked && result.Final != nil {
 			fmt.Fprintf(w, "%s\n\n", train.NoEpisode)
 		}
-		if s.summary == nil {
+		switch {
+		case s.draws != nil:
+			fmt.Fprintf(w, "%v\n\nIts protocol at the nominal conditions: %s\n", s.draws,
+				filepath.Join(dir, train.FinalFile))
+		case result.Chance:
+			fmt.Fprintf(w, "Final policy, without exploration, over the held-out draws: %v\n\n", s.final)
+		case s.summary == nil:
 			fmt.Fprintf(w, "Best episode: %v\nFinal policy, without exploration: %v\n\n", s.best, s.final)
-		} else {
+		default:
 			fmt.Fprintf(w, "%s, %s:\n", bestTitle, filepath.Join(dir, train.BestFile))
 			printCaptioned(w, page.Summary(s.summary))
 			if result.Learns {
@@ -82,7 +93,10 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 
 func scoreRun(ctx context.Context, result *train.Result) (s runScores, err error) {
 	best, isProtocol := protocolOf(result.Best)
-	if !isProtocol {
+	if !isProtocol || result.Chance {
+		if s.draws, err = benchmarks.ScoreDraws(ctx, result); err != nil {
+			return s, err
+		}
 		if s.best, err = scoreOf(ctx, result.Best); err != nil {
 			return s, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/analysis/page"
+	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
@@ -162,7 +163,10 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 	}
 	var design report.Table
 	var more []report.Block
+	spec, _ := env.Describe(plan.Config.Env, plan.Config.EnvSettings) // the study has checked them
 	switch lattice := shaken.Registered(plan.Config.Env); {
+	case spec.Chance != nil:
+		measure = "the final policy's mean score over the held-out draws"
 	case !lattice && result.Design == "":
 		measure += "return"
 	case !lattice || result.Design == "" || ctx.Err() != nil:

@@ -26,6 +26,18 @@ type Spec struct {
 	Bytes       int // roughly what an instance takes, if that can be much
 	// Model, if set, describes the dynamics to agents that plan. Its type is the environment's own.
 	Model any
+	// Chance is set if each episode draws its conditions by its seed, so that a high score may be mere luck.
+	Chance *Chance
+}
+
+// Chance says how to evaluate a policy whose episodes draw their conditions. A run's result is then the policy's mean
+// score, and no episode is its best.
+type Chance struct {
+	// HeldOut are seeds whose draws stand for all, and which training does not meet. An evaluation curve takes only
+	// the first few.
+	HeldOut []uint64
+	// Nominal is the seed of the episode whose design a run saves.
+	Nominal uint64
 }
 
 // A Model can build the environment that it describes. A wrapper passes a Spec's model on, though it may change what

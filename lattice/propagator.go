@@ -1,10 +1,6 @@
 package lattice
 
-import (
-	"sync"
-
-	"github.com/gyrogym/gyrogym/internal/kernel"
-)
+import "github.com/gyrogym/gyrogym/internal/kernel"
 
 // A stepPropagator is a whole step at one rate, with no drive, as two banded matrices for each q: the propagator U,
 // and its derivative A by the depth or by an exposure. It spreads the exposure evenly over the step, which errs by
@@ -19,18 +15,6 @@ type stepKey struct {
 	depth, sigma, step, rate float64
 	byDepth                  bool
 	grid                     Grid
-}
-
-// Steppers of the same apparatus share their step propagators, so that many environments still fit in the cache.
-var stepPropagators struct {
-	sync.Mutex
-	memo[stepKey, *stepPropagator]
-}
-
-func (key stepKey) propagator() *stepPropagator {
-	stepPropagators.Lock()
-	defer stepPropagators.Unlock()
-	return stepPropagators.get(key, key.build)
 }
 
 func (key stepKey) build() *stepPropagator {

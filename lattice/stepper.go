@@ -51,7 +51,7 @@ func NewStepper(cases []Apparatus, start Start, times TimeGrid, grid Grid) *Step
 
 func (s *Stepper) newCase(a Apparatus, grid Grid) steppedCase {
 	c := steppedCase{engine: newEngine[float32](newDrive(a, s.times.Duration()), grid)}
-	c.bloch, c.propagators = newBloch(a.Depth, grid.Reach), make([][3]*stepPropagator, len(s.directions))
+	c.bloch, c.propagators = sharedBloch(a.Depth, grid.Reach), make([][3]*stepPropagator, len(s.directions))
 	if !s.times.Discrete || c.drive.detuning != 0 || a.Bandwidth != 0 {
 		return c
 	}

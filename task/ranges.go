@@ -15,17 +15,23 @@ type Ranges struct {
 	Over       string  `choices:"mean,worst" help:"how the scores over those ranges are combined"`
 }
 
-// A place lies within the ranges: from −1 to 1 along that of Ω, and along that of the depth.
-type place [2]float64
+// A Place lies within the ranges: from −1 to 1 along that of Ω, and along that of the depth.
+type Place [2]float64
 
 // widths are those of the ranges, in the order of a place.
 func (r Ranges) widths() [2]float64 { return [2]float64{r.OmegaRange, r.DepthError} }
 
-func (c Conditions) at(x place) lattice.Apparatus {
+func (c Conditions) at(x Place) lattice.Apparatus {
 	a := c.Apparatus
 	a.Omega += x[0] * c.OmegaRange
 	a.Depth *= 1 + x[1]*c.DepthError
 	return a
+}
+
+// Drawn returns p at one place of its ranges, and without them.
+func (p Problem) Drawn(x Place) Problem {
+	p.Apparatus = p.at(x)
+	return p.Nominal()
 }
 
 // omegaCases samples the range of Ω so that paths with the momenta ±8 gain half a radian from one case to the next.
@@ -35,7 +41,7 @@ func (p Problem) omegaCases() int {
 
 // An ensemble is evenly spaced cases of the ranges. The nominal case is the middle one.
 type ensemble struct {
-	places  []place
+	places  []Place
 	weights []float64 // of the trapezoidal rule
 	worst   bool
 }
@@ -47,7 +53,7 @@ func (r Ranges) ensemble(points [2]int) ensemble {
 	depths, depthWeights := r.axis(1, points[1])
 	for i, omega := range omegas {
 		for j, depth := range depths {
-			e.places = append(e.places, place{omega, depth})
+			e.places = append(e.places, Place{omega, depth})
 			e.weights = append(e.weights, omegaWeights[i]*depthWeights[j])
 		}
 	}

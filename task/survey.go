@@ -17,7 +17,7 @@ type survey struct {
 	protocol lattice.Protocol
 	problem  Problem
 	points   [2]int // of the first ensemble, along each range
-	samples  map[place]*sample
+	samples  map[Place]*sample
 	worst    []Figure // the least of each figure so far
 }
 
@@ -35,7 +35,7 @@ var errTooWide = input.Errorf("%w over %d cases: narrow env.omega_range or env.d
 
 // newSurvey returns nil if there are no ranges.
 func newSurvey(protocol lattice.Protocol, p Problem) (*survey, error) {
-	s := &survey{protocol: protocol, problem: p, points: [2]int{17, 17}, samples: map[place]*sample{}}
+	s := &survey{protocol: protocol, problem: p, points: [2]int{17, 17}, samples: map[Place]*sample{}}
 	switch {
 	case p.OmegaRange == 0 && p.DepthError == 0:
 		return nil, nil
@@ -101,8 +101,8 @@ func (s *survey) mean(e ensemble) []Figure {
 }
 
 // score samples each of the places that has no sample yet.
-func (s *survey) score(ctx context.Context, places []place) error {
-	var fresh []place
+func (s *survey) score(ctx context.Context, places []Place) error {
+	var fresh []Place
 	for _, x := range places {
 		if _, known := s.samples[x]; !known {
 			s.samples[x], fresh = nil, append(fresh, x)
@@ -111,7 +111,7 @@ func (s *survey) score(ctx context.Context, places []place) error {
 	if len(s.samples) > maxSamples {
 		return errTooWide
 	}
-	samples, err := parallel.Map(ctx, fresh, func(x place) (*sample, error) { return s.sample(ctx, x) })
+	samples, err := parallel.Map(ctx, fresh, func(x Place) (*sample, error) { return s.sample(ctx, x) })
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (s *survey) score(ctx context.Context, places []place) error {
 	return nil
 }
 
-func (s *survey) sample(ctx context.Context, x place) (*sample, error) {
+func (s *survey) sample(ctx context.Context, x Place) (*sample, error) {
 	p := s.problem
 	p.Apparatus = p.at(x)
 	result, err := converge(ctx, s.protocol, p)
@@ -145,12 +145,12 @@ func (s *survey) sample(ctx context.Context, x place) (*sample, error) {
 
 // A cell is a rectangle of the ranges, or a line, whose corners have samples.
 type cell struct {
-	low, high place
+	low, high Place
 	bound     float64 // under which the objective is not expected to fall within it
 }
 
 // cells returns those between the places of an ensemble.
-func cells(places []place, points [2]int) (all []cell) {
+func cells(places []Place, points [2]int) (all []cell) {
 	for i := range max(1, points[0]-1) {
 		for j := range max(1, points[1]-1) {
 			opposite := min(i+1, points[0]-1)*points[1] + min(j+1, points[1]-1)
@@ -161,8 +161,8 @@ func cells(places []place, points [2]int) (all []cell) {
 }
 
 // corners lists them so that the neighbour along an axis differs in that bit of the index.
-func (c cell) corners() []place {
-	return []place{c.low, {c.high[0], c.low[1]}, {c.low[0], c.high[1]}, c.high}
+func (c cell) corners() []Place {
+	return []Place{c.low, {c.high[0], c.low[1]}, {c.low[0], c.high[1]}, c.high}
 }
 
 // descend looks for the worst case by branch and bound: it halves the cells that may hide a worse one, lowest first.
@@ -182,7 +182,7 @@ func (s *survey) descend(ctx context.Context, fresh []cell) error {
 		slices.SortStableFunc(open, func(a, b cell) int { return cmp.Compare(a.bound, b.bound) })
 		chosen := open[:min(batch, len(open))]
 		open, fresh = open[len(chosen):], nil
-		var corners []place
+		var corners []Place
 		for _, c := range chosen {
 			axis := s.steepest(c)
 			if c.high[axis]-c.low[axis] < smallest {

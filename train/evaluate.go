@@ -45,6 +45,9 @@ func (o *Outcome) Score(ctx context.Context) (score float64, err error) {
 // IsMean reports whether the outcome is that of several episodes, of which Design is only a typical one.
 func (o *Outcome) IsMean() bool { return o.parts != nil }
 
+// Parts returns the outcomes that it is the mean of, which the caller must not change.
+func (o *Outcome) Parts() []*Outcome { return o.parts }
+
 func meanScore(ctx context.Context, outcomes []*Outcome) (float64, error) {
 	total := 0.0
 	for _, outcome := range outcomes {
@@ -76,7 +79,10 @@ func newOutcome(episode env.Episode) *Outcome {
 type Result struct {
 	Episodes, Steps, Updates int
 	Seconds                  float64
-	// Competed is set if an episode has ended under the environment's own settings.
+	// Chance is set if episodes draw their conditions ([env.Chance]). Final is then the mean over the held-out draws,
+	// with the design of the nominal one, and Best is the same: the luckiest episode means nothing.
+	Chance bool
+	// Competed is set if an episode has competed for Best: one has ended under the environment's own settings.
 	Competed bool
 	// Learns is set for an [agents.Learner], whose final policy may well differ from its best episode.
 	Learns bool
@@ -95,7 +101,7 @@ func (r *Run) unevaluated() Result {
 	_, learns := r.agent.(agents.Learner)
 	return Result{
 		Episodes: len(r.state.Episodes), Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
-		Competed: r.best != nil, Learns: learns, MeanReturn: math.NaN(), Best: r.best,
+		Chance: r.chance != nil, Competed: r.best != nil, Learns: learns, MeanReturn: math.NaN(), Best: r.best,
 	}
 }
 
@@ -115,6 +121,9 @@ func (r *Run) evaluate(ctx context.Context) (result Result, whole bool, err erro
 		return r.unevaluated(), true, err
 	}
 	result = r.unevaluated()
+	if r.chance != nil {
+		return r.evaluateDraws(ctx, result)
+	}
 	seeds := r.evaluationSeeds(r.config.EvalEpisodes)
 	t, err := r.playPolicy(ctx, seeds, false)
 	if err != nil {
@@ -138,8 +147,23 @@ func (r *Run) evaluate(ctx context.Context) (result Result, whole bool, err erro
 	return result, len(t.outcomes) == len(seeds), nil
 }
 
+func (r *Run) evaluateDraws(ctx context.Context, result Result) (_ Result, whole bool, err error) {
+	t, err := r.playPolicy(ctx, r.chance.HeldOut, false)
+	if err != nil {
+		return result, true, err
+	}
+	nominal, err := r.playPolicy(ctx, []uint64{r.chance.Nominal}, false)
+	if err != nil {
+		return result, true, err
+	}
+	result.MeanReturn, result.Final = t.meanReturn(), meanOutcome(t.outcomes, nominal.outcomes[0].Design)
+	result.Best = result.Final
+	return result, len(t.outcomes) == len(r.chance.HeldOut), nil
+}
+
 // A trial is the episodes by which a policy is evaluated.
 type trial struct {
+	drawn    bool // each episode has conditions of its own
 	outcomes []*Outcome
 	seeds    []uint64
 	steps    int
@@ -152,7 +176,7 @@ func (t *trial) add(episode env.Episode) {
 	switch {
 	case len(t.outcomes) == 0:
 		outcome, t.first = newOutcome(episode), slices.Clone(episode.Actions)
-	case estimate(episode) == t.outcomes[0].Estimate && slices.Equal(episode.Actions, t.first):
+	case !t.drawn && estimate(episode) == t.outcomes[0].Estimate && slices.Equal(episode.Actions, t.first):
 		outcome = t.outcomes[0] // a repeat takes no memory
 	default:
 		outcome = newOutcome(episode)
@@ -210,6 +234,9 @@ const grace = 500 * time.Millisecond
 
 // evaluationSeeds returns those of so many episodes that training never sees.
 func (r *Run) evaluationSeeds(count int) []uint64 {
+	if r.chance != nil {
+		return r.chance.HeldOut[:min(count, len(r.chance.HeldOut))]
+	}
 	source, seeds := rand.NewPCG(stream(r.config.Seed, evaluationStream).Uint64(), 0), make([]uint64, count)
 	for i := range seeds {
 		seeds[i] = source.Uint64()
@@ -223,7 +250,7 @@ func (r *Run) playPolicy(ctx context.Context, seeds []uint64, hurry bool) (*tria
 	if err != nil {
 		return nil, err
 	}
-	t, started := &trial{}, time.Now()
+	t, started := &trial{drawn: r.chance != nil}, time.Now()
 	batch := env.NewBatch([]env.Env{e})
 	starter, _ := r.agent.(agents.Starter)
 	var action []float32

@@ -48,16 +48,50 @@ func EvaluateSaved(ctx context.Context, dir string, changes settings.Values, war
 		return Result{}, err
 	}
 	defer func() { err = errors.Join(err, run.Close()) }()
-	if agent, ok := run.agent.(agents.PolicySaver); ok {
-		err = run.loadPolicy(dir, agent)
-	} else if _, err = run.restore(dir, warn); err == nil && (run.Steps() == 0 || run.plans) {
-		err = input.Errorf("%s: %w", dir, ErrNoPolicy) // a planner plays only its best design
-	}
-	if err != nil {
+	if err := run.restorePolicy(dir, warn); err != nil {
 		return Result{}, err
 	}
 	run.SkipShortlist = true
 	return run.Evaluate(ctx)
+}
+
+// PlaySaved is [EvaluateSaved] for the one episode that has this seed.
+func PlaySaved(ctx context.Context, dir string, changes settings.Values, seed uint64) (_ *Outcome, err error) {
+	run, err := reopen(dir, changes)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, run.Close()) }()
+	if err := run.restorePolicy(dir, func(string) {}); err != nil {
+		return nil, err
+	}
+	t, err := run.playPolicy(ctx, []uint64{seed}, false)
+	if err != nil {
+		return nil, err
+	}
+	return t.outcomes[0], nil
+}
+
+func (r *Run) restorePolicy(dir string, warn func(string)) error {
+	if agent, ok := r.agent.(agents.PolicySaver); ok {
+		return r.loadPolicy(dir, agent)
+	}
+	if _, err := r.restore(dir, warn); err != nil {
+		return err
+	}
+	if r.Steps() == 0 || r.plans && r.chance == nil { // a planner plays only its best design
+		return input.Errorf("%s: %w", dir, ErrNoPolicy)
+	}
+	return nil
+}
+
+// SpecOf returns the spec of the environment of the run in dir.
+func SpecOf(dir string) (env.Spec, error) {
+	config, err := readConfig(dir)
+	if err != nil {
+		return env.Spec{}, err
+	}
+	return env.Describe(config.Env, config.section("env."))
 }
 
 // BestSaved plays the best episode of the run in dir again, in an environment with these changes to its settings.
@@ -95,6 +129,7 @@ func reopen(dir string, changes settings.Values) (*Run, error) {
 			was.Observation, was.Action)
 		return nil, errors.Join(err, run.Close())
 	}
+	run.chance = is.Chance
 	return run, nil
 }
 

@@ -75,7 +75,7 @@ func (r *Run) learningSection(result *Result) report.Section {
 		warning := fmt.Sprintf("Training was interrupted at %.0f%% of its budget.", 100*progress)
 		blocks = append(blocks, report.Warning(warning))
 	}
-	if result.Final != nil && !result.Competed {
+	if result.Final != nil && !result.Competed && !result.Chance {
 		blocks = append(blocks, report.Warning(NoEpisode))
 	}
 	blocks = append(blocks,

@@ -26,7 +26,7 @@ type Episode struct {
 	Length         int
 	Return         float64
 	// Score is an [env.Designer]'s cheap estimate, and otherwise the return. Best is the highest so far
-	// under the environment's own settings, or NaN.
+	// under the environment's own settings: NaN if there is none, or if episodes draw their conditions.
 	Score, Best float64
 	Stage       int // of the curriculum, from 1; 0 stands for the environment's own settings
 }
@@ -39,8 +39,9 @@ type Run struct {
 
 	config Config
 	agent  agents.Agent
-	plans  bool      // the agent is a planner
-	source *rand.PCG // the agent's random stream
+	plans  bool        // the agent is a planner
+	chance *env.Chance // nil unless episodes draw their conditions
+	source *rand.PCG   // the agent's random stream
 	envs   *env.Vector
 	model  env.Env // under the run's own settings; the first of envs, unless there is a curriculum
 	spare  env.Env // for evaluation, made on demand
@@ -105,6 +106,11 @@ func New(config Config) (*Run, error) {
 
 func (r *Run) build() error {
 	config := r.config
+	r.chance = r.model.Spec().Chance
+	if r.chance != nil && config.EvalEpisodes != defaultConfig.EvalEpisodes {
+		return input.Errorf("run.eval_episodes cannot be set on %s: every policy is evaluated on the same %d draws",
+			config.Env, len(r.chance.HeldOut))
+	}
 	entry, err := agents.Lookup(config.Agent)
 	if err != nil {
 		return err
@@ -339,7 +345,7 @@ func (r *Run) record(episode env.Episode) {
 	if n := len(r.state.Episodes); n > 0 {
 		best = r.state.Episodes[n-1].Best // r.best may be from before the run started again
 	}
-	if stage == ownStage {
+	if stage == ownStage && r.chance == nil {
 		r.compete(episode, score)
 		if score > best || math.IsNaN(best) {
 			best = score

@@ -19,6 +19,10 @@ func init() {
 		ID: "GyroLab-v0", Task: rotation.Name, Duration: 31.25, Settings: settings.Values{"readout": "orders"},
 		Summary: "the gyroscope with a wave packet, read out by order populations",
 	}, {
+		ID: "GyroDrawn-v0", Task: rotation.Name, Duration: 31.25,
+		Settings: settings.Values{"sigma_p": 0, "readout": "orders", "depth_error": 0.1, "draw": true},
+		Summary:  "the plane-wave gyroscope, at a depth that each episode draws unseen from 10 ± 10%",
+	}, {
 		ID: "Accel-v0", Task: acceleration.Name, Duration: 12.5, Settings: settings.Values{"observation": "full"},
 		Summary: "an accelerometer with a wave packet, read out by order populations",
 	}, {

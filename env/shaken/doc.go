@@ -4,7 +4,8 @@
 //	Gyro-v0           rotation: the paper's wave packet, with momentum ideally resolved
 //	GyroPlaneWave-v0  rotation: a plane wave, read out by its order populations
 //	GyroLab-v0        rotation: the wave packet, read out by its order populations
-//	Accel-v0          acceleration: likewise
+//	GyroDrawn-v0      rotation: the plane wave, at a depth that each episode draws
+//	Accel-v0          acceleration: the wave packet, read out by its order populations
 //	Splitter-v0       from the ground state to the momenta ±4
 //	Mirror-v0         from +4 to −4, and back
 //

@@ -21,6 +21,10 @@ type Episode struct {
 	Orders      int     `range:"[0,129]" help:"momentum orders of the search grid, at least 13; 0 chooses"`
 	Cases       int     `range:"[0,129]" help:"points of the search grid across each range, made odd; 0 chooses"`
 
+	Draw          bool `help:"each episode draws its depth and Ω from their ranges, in place of averaging"`
+	ObserveDraw   bool `help:"the agent also observes that draw"`
+	ObservedAtoms int  `range:"[0,1e9]" help:"if not 0, it observes the counts of so many atoms, with shot noise"`
+
 	discreteStep float64
 }
 
@@ -78,5 +82,5 @@ func (m Model) check() error {
 		return input.Errorf("a state would have %d amplitudes, past the limit of %d: lower env.q_points, env.orders, "+
 			"env.cases or env.duration, or coarsen env.resolution", amplitudes, maxAmplitudes)
 	}
-	return nil
+	return m.checkDraw()
 }

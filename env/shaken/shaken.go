@@ -11,9 +11,12 @@ import (
 	"github.com/gyrogym/gyrogym/task"
 )
 
-// Env is a lattice with a task. It has no randomness, so it ignores its seed.
+// Env is a lattice with a task. Its seed decides the draw and the shot noise, if it has either.
 type Env struct {
-	model       any // the Model, boxed once
+	model       any          // the Model, boxed once
+	problem     task.Problem // of the episode
+	draws       bool
+	grid        task.Grid
 	times       lattice.TimeGrid
 	action      spaces.Space
 	shaped      bool
@@ -35,7 +38,12 @@ func (m Model) NewEnv() (env.Env, error) {
 	if e.times.Discrete {
 		e.action = spaces.Discrete{N: 3}
 	}
-	e.stepper = task.NewStepper(m.Problem, e.times, m.Grid())
+	e.problem, e.draws, e.grid = m.Problem, m.Draw, m.Grid()
+	if e.draws {
+		e.draw(nominalSeed)
+	} else {
+		e.stepper = task.NewStepper(m.Problem, e.times, e.grid)
+	}
 	states := e.stepper.NewStates(2)
 	e.state, e.next, e.rates = states[0], states[1], make([]float64, 0, e.times.Steps)
 	return e, nil
@@ -45,11 +53,30 @@ func (m Model) NewEnv() (env.Env, error) {
 func (e *Env) Spec() env.Spec {
 	// Three states, tables as large as one more, and a few numbers for each step.
 	bytes := 4*e.stepper.StateBytes() + 64*e.times.Steps
-	return env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.times.Steps, Bytes: bytes, Model: e.model}
+	spec := env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.times.Steps, Bytes: bytes, Model: e.model}
+	if e.draws {
+		spec.Chance = chance
+	}
+	return spec
+}
+
+// draw sets the conditions of an episode.
+func (e *Env) draw(seed uint64) {
+	whole, x := e.model.(Model).Problem, drawOf(seed, &e.source)
+	e.problem = whole.Drawn(x)
+	e.stepper = task.NewStepper(e.problem, e.times, e.grid)
+	e.showDraw(x, whole.Ranges)
+	if seed == nominalSeed {
+		e.problem = whole
+	}
 }
 
 // Reset puts the atoms in the task's start state.
-func (e *Env) Reset(uint64) []float32 {
+func (e *Env) Reset(seed uint64) []float32 {
+	e.source.Seed(seed, 0x9e3779b97f4a7c15)
+	if e.draws {
+		e.draw(seed)
+	}
 	e.stepper.Reset(e.state)
 	e.rates, e.playing = e.rates[:0], true
 	e.potential[0] = 0 // so that shaped rewards add up to the objective
@@ -87,10 +114,10 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 // Score is the objective of the episode that has just ended, on the search grid.
 func (e *Env) Score() float64 { return e.potential[0] }
 
-// Design returns the episode's protocol, as a [Design].
+// Design returns the episode's protocol, as a [Design]. Under env.draw it is for the conditions that were drawn.
 func (e *Env) Design() env.Design {
 	m := e.model.(Model)
-	return Design{Protocol: lattice.FromRates(e.rates, e.times.Step), Problem: m.Problem, Control: m.Control}
+	return Design{Protocol: lattice.FromRates(e.rates, e.times.Step), Problem: e.problem, Control: m.Control}
 }
 
 // A Design is a protocol, with the problem that it was made for.

@@ -1,0 +1,54 @@
+package lattice
+
+import "sync"
+
+// A sharedCache keeps tables that steppers have in common. It starts over when it holds more than sharedBytes.
+type sharedCache[K comparable, V any] struct {
+	lock   sync.Mutex
+	values map[K]V
+	bytes  int
+}
+
+// sharedBytes has room for a packet's step propagators at each of the depths that episodes draw.
+const sharedBytes = 192 << 20
+
+// get returns the value for key. Where there is none yet, build makes it, and says how many bytes it takes.
+func (c *sharedCache[K, V]) get(key K, build func() (V, int)) V {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	value, known := c.values[key]
+	if known {
+		return value
+	}
+	if c.values == nil || c.bytes > sharedBytes || len(c.values) >= 1024 {
+		c.values, c.bytes = map[K]V{}, 0
+	}
+	value, bytes := build()
+	c.values[key], c.bytes = value, c.bytes+bytes
+	return value
+}
+
+type blochKey struct {
+	depth float64
+	reach int
+}
+
+// With these, many environments still fit in the processor's cache, and a new stepper at a known depth is quick.
+var (
+	stepPropagators sharedCache[stepKey, *stepPropagator]
+	blochStates     sharedCache[blochKey, Bloch]
+)
+
+func (key stepKey) propagator() *stepPropagator {
+	return stepPropagators.get(key, func() (*stepPropagator, int) {
+		p := key.build()
+		return p, 4 * len(p.matrices)
+	})
+}
+
+func sharedBloch(depth float64, reach int) Bloch {
+	return blochStates.get(blochKey{depth, reach}, func() (Bloch, int) {
+		b := newBloch(depth, reach)
+		return b, 8 * len(b) * len(b)
+	})
+}
