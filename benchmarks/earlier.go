@@ -20,9 +20,10 @@ import (
 // earlierFolder has a numbered folder for each time that a comparison has set results aside.
 const earlierFolder = "earlier"
 
-// outdated reports whether dir holds a run that a change to a plug-in's code may have made wrong.
+// outdated reports whether dir holds a run that a change to a plug-in's code may have made wrong, or whose
+// schedules were fitted to a smaller budget.
 func outdated(dir string, config train.Config) bool {
-	return train.Exists(dir) && config.PlugIn() && !train.SameBuild(dir)
+	return train.Exists(dir) && (config.PlugIn() && !train.SameBuild(dir) || train.Rescheduled(dir, config))
 }
 
 // Continues reports whether the folder is free, or holds runs that this comparison goes on with and none that it
@@ -92,8 +93,8 @@ func (c Comparison) setAside() error {
 	if stale == nil {
 		c.Warn("the folder's tables have runs that this comparison has not: they are kept in " + earlier)
 	} else {
-		c.Warn(fmt.Sprintf("runs of %s used a plug-in from another build: set aside in %s, and trained again",
-			strings.Join(slices.Compact(staleLabels), ", "), earlier))
+		c.Warn(fmt.Sprintf("runs of %s used a plug-in from another build, or were scheduled for a smaller budget: "+
+			"set aside in %s, and trained again", strings.Join(slices.Compact(staleLabels), ", "), earlier))
 	}
 	return nil
 }

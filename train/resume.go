@@ -41,6 +41,21 @@ func Continues(dir string, config Config) error {
 	return nil
 }
 
+// Rescheduled reports whether config continues the run in dir with a larger budget, which its schedules or its
+// curriculum follow. Resuming would then not give the run that config describes.
+func Rescheduled(dir string, config Config) bool {
+	stored, err := readConfig(dir)
+	if err != nil || stored.Budget == config.Budget || Continues(dir, config) != nil {
+		return false
+	}
+	run, err := New(config)
+	if err != nil {
+		return false
+	}
+	defer run.Close() //nolint:errcheck // it has built nothing to keep
+	return run.stages != nil || run.player().scheduler != nil
+}
+
 // Open restores the run in dir from its latest sound checkpoint. Without one it starts again, which leads to the
 // same files. Each step back is explained to warn.
 // A budget that is not zero replaces the run's, and must be larger.
