@@ -71,7 +71,7 @@ func TestResolveRefuses(t *testing.T) {
 	later := writeFile(t, filepath.Join(dir, "later.toml"), "format = 2")
 	for _, c := range [][3]string{
 		{"", "run.env=Toy", `did you mean "Toy-v0"`},
-		{"", "run.agent=tyo", `did you mean "toy"`},
+		{"", "run.agent=toyy", `did you mean "toy"`},
 		{"", "rate=1", `did you mean "agent.rate"`},
 		{"", "run.episodes=0", "run.episodes: 0 is outside"},
 		{"", "run.seed=-1", "run.seed"},

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
 )
@@ -39,7 +40,8 @@ func Check(t *testing.T, id string) {
 		}
 	}
 	for _, values := range variants {
-		if err := Verify(func() (env.Env, error) { return entry.New(values) }); err != nil {
+		err := Verify(func() (env.Env, error) { return entry.New(values) })
+		if err != nil && (values == nil || !input.Is(err)) { // a choice may be refused beside the other defaults
 			t.Errorf("%s with the settings %v: %v", id, values, err)
 		}
 	}

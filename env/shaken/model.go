@@ -72,6 +72,19 @@ func (m Model) check() error {
 	if grid.Reach < observedReach {
 		return input.Errorf("env.orders: %d is fewer than the %d that an agent observes", m.Orders, 2*observedReach+1)
 	}
+	if err := m.checkDraw(); err != nil {
+		return err
+	}
+	if m.Draw {
+		m.Problem = m.Problem.Nominal() // an episode has one case
+	}
+	return m.checkSize(grid)
+}
+
+// CheckSize refuses a model that is too large to search over all its cases at once.
+func (m Model) CheckSize() error { return m.checkSize(m.Grid()) }
+
+func (m Model) checkSize(grid task.Grid) error {
 	amplitudes := max(grid.Points, 16) * (2*grid.Reach + 1)
 	for _, width := range []float64{m.Problem.OmegaRange, m.Problem.DepthError} {
 		if width > 0 {
@@ -82,5 +95,5 @@ func (m Model) check() error {
 		return input.Errorf("a state would have %d amplitudes, past the limit of %d: lower env.q_points, env.orders, "+
 			"env.cases or env.duration, or coarsen env.resolution", amplitudes, maxAmplitudes)
 	}
-	return m.checkDraw()
+	return nil
 }

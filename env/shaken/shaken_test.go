@@ -202,6 +202,7 @@ func BenchmarkStep(b *testing.B) {
 		{"plane-wave", "GyroPlaneWave-v0", nil},
 		{"plane-wave-full-shaped", "GyroPlaneWave-v0", settings.Values{"observation": "full", "reward": "shaped"}},
 		{"plane-wave-continuous", "GyroPlaneWave-v0", settings.Values{"control": "continuous"}},
+		{"plane-wave-drawn", "GyroDrawn-v0", nil},
 		{"packet", "Gyro-v0", nil},
 		{"packet-full-shaped", "Gyro-v0", settings.Values{"observation": "full", "reward": "shaped"}},
 		{"packet-continuous", "Gyro-v0", settings.Values{"control": "continuous"}},

@@ -19,7 +19,7 @@ func Model(spec env.Spec, continuous bool) (shaken.Model, error) {
 	case continuous && m.TimeGrid().Discrete:
 		return m, fmt.Errorf("%w: it needs env.control = continuous", agents.ErrUnsupported)
 	}
-	return m, nil
+	return m, m.CheckSize()
 }
 
 // A Player is an agent that plays its Rates, whatever it observes.
