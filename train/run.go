@@ -341,6 +341,11 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 func (r *Run) record(episode env.Episode) {
 	r.readClock()
 	r.state.Underway = false
+	if limit := r.config.Episodes; limit > 0 && len(r.state.Episodes) >= limit {
+		// Several environments may end in the budget's last step. Those past it count for nothing.
+		r.fault = cmp.Or(r.fault, r.followCurriculum(episode.Index))
+		return
+	}
 	score, stage, best := estimate(episode), r.stageOf(episode.Index), math.NaN()
 	if n := len(r.state.Episodes); n > 0 {
 		best = r.state.Episodes[n-1].Best // r.best may be from before the run started again

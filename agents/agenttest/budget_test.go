@@ -52,6 +52,19 @@ func TestNoAgentPassesItsBudget(t *testing.T) {
 	}
 }
 
+func TestNoAgentPassesABudgetInEpisodes(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		episodes := rapid.IntRange(1, 12).Draw(t, "episodes")
+		run := trained(t, settings.Values{
+			"run.agent": "ppo", "run.episodes": episodes, "agent.envs": rapid.IntRange(1, 9).Draw(t, "envs"),
+			"env.duration": 10, "env.steps": 5,
+		})
+		if got := len(run.Episodes()); got != episodes {
+			t.Fatalf("it played %d episodes", got)
+		}
+	})
+}
+
 func TestPlannersBeatChanceOnABudgetTooSmallForARound(t *testing.T) {
 	// Their first rounds take over 50,000 steps.
 	for agent, values := range map[string]settings.Values{
