@@ -3,8 +3,6 @@ package analysis
 import (
 	"math"
 
-	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/protocol"
 )
@@ -23,9 +21,8 @@ func (s *Summary) In(units *protocol.Units, atoms, cycle float64) (*Laboratory, 
 	if err := lab.CheckAtoms(atoms); err != nil {
 		return nil, err
 	}
-	if !(cycle >= l.Seconds()) {
-		return nil, input.Errorf("a cycle of %s is shorter than the protocol's %s",
-			si.Format(cycle, "s"), si.Format(l.Seconds(), "s"))
+	if err := units.CheckCycle(cycle, s.Duration); err != nil {
+		return nil, err
 	}
 	return l, nil
 }

@@ -41,12 +41,17 @@ func (c *compareCmd) inputs(contestants []benchmarks.Contestant) (names []string
 	for _, contestant := range contestants {
 		names = append(names, filesNamed(contestant.Config)...)
 	}
-	return names
+	return append(names, c.Apparatus)
 }
 
 func (c *compareCmd) Run(ctx context.Context, con *console) error {
 	overrides, err := c.overrides(settings.Values{"run.seed": c.Seed})
 	if err != nil {
+		return err
+	}
+	first, _, _ := strings.Cut(strings.Join(c.Agents, ","), ",") // all have one environment
+	_, params, _ := strings.Cut(first, ":")
+	if overrides, err = c.beneath(overrides, strings.TrimSpace(params), con.warn); err != nil {
 		return err
 	}
 	contestants, err := benchmarks.Contestants(c.Agents, overrides)

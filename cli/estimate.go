@@ -32,11 +32,11 @@ func (*estimateCmd) Help() string {
 }
 
 func (c *estimateCmd) Run(ctx context.Context, con *console) error {
-	guard := c.guard(c.Protocol, c.path(), c.Counts)
+	guard := c.guard(c.Protocol, c.path(), c.Counts, c.Apparatus)
 	if err := guard.Check(plannedPage(c.Report, page.EstimateFiles)...); err != nil {
 		return err
 	}
-	p, err := c.load(con, lab.Unused()...)
+	p, err := c.load(con, append(lab.Unused(), "cycle")...)
 	if err != nil {
 		return err
 	}
@@ -74,11 +74,12 @@ func (c *estimateCmd) prior(p *loadedProtocol) (prior metrology.Interval, err er
 	if c.Range == "" || sensor == nil {
 		return prior, nil
 	}
+	dimension := sensor.Parameter.Quantity().Dimension
 	low, high, _ := strings.Cut(c.Range, ":")
-	if prior.Low, err = protocol.ParseQuantity("--range LOW:HIGH", low, sensor.Parameter, p.Units); err != nil {
+	if prior.Low, err = protocol.ParseQuantity("--range LOW:HIGH", low, dimension, p.Units); err != nil {
 		return prior, err
 	}
-	if prior.High, err = protocol.ParseQuantity("--range LOW:HIGH", high, sensor.Parameter, p.Units); err != nil {
+	if prior.High, err = protocol.ParseQuantity("--range LOW:HIGH", high, dimension, p.Units); err != nil {
 		return prior, err
 	}
 	bare := func(text string) bool {

@@ -16,7 +16,6 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/shell"
-	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
@@ -32,7 +31,6 @@ type evaluateCmd struct {
 	Save    string   `placeholder:"FILE.csv" help:"For such a run: write its protocol at --at-depth, or at env.depth."`
 
 	Atoms    *float64 `placeholder:"N" help:"Atoms in a shot (default: env.atoms, or 1e4)."`
-	Cycle    string   `placeholder:"1s" help:"Time from one shot to the next, for the sensitivity (default: 1s)."`
 	Simulate string   `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot, for 'gyrogym estimate'."`
 	Seed     *uint64  `placeholder:"N" help:"The seed of --simulate (default: 1)."`
 
@@ -107,10 +105,11 @@ func (c *evaluateCmd) check() error {
 		output.File{Path: c.Picture, Kind: output.Picture}, output.File{Path: c.Simulate, Kind: output.Counts})...)
 }
 
-func (c *evaluateCmd) outputs() output.Guard { return c.guard(c.Protocol, c.path()) }
+func (c *evaluateCmd) outputs() output.Guard { return c.guard(c.Protocol, c.path(), c.Apparatus) }
 
 // loadForShots loads the protocol with --atoms in force, and refuses the flags that have no bearing on it.
 func (c *evaluateCmd) loadForShots(con *console) (*loadedProtocol, error) {
+	c.shotAtoms = c.Atoms
 	p, err := c.load(con)
 	if err != nil {
 		return nil, err
@@ -144,16 +143,12 @@ func (c *evaluateCmd) atoms(p *loadedProtocol) float64 {
 }
 
 func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProtocol) (e evaluation, err error) {
-	cycle, err := si.Parse("--cycle", cmp.Or(c.Cycle, "1s"), "s", 1e-6, 1e6)
-	if err != nil {
-		return e, err
-	}
 	e.Units, e.Command = p.Units, p.Command
 	if e.Summary, e.Belt, err = p.summarize(ctx, con, cmp.Or(c.BeltDepth, p.Problem.Depth)); err != nil {
 		return e, err
 	}
 	if p.Units != nil {
-		if e.Laboratory, err = e.Summary.In(p.Units, c.atoms(p), cycle); err != nil {
+		if e.Laboratory, err = e.Summary.In(p.Units, c.atoms(p), cmp.Or(p.Units.Cycle, 1)); err != nil {
 			return e, err
 		}
 	}

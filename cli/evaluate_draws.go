@@ -25,7 +25,7 @@ var errNoDraws = input.Errorf("--save and --at-depth are for a run with env.draw
 
 // showDraws serves a run whose episodes draw their conditions: its result is a policy, not a protocol.
 func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
-	if c.Full2D || c.BeltDepth != 0 || c.Atoms != nil || c.Picture+c.Simulate+c.Env+c.Atom+c.Wavelength+c.Cycle != "" {
+	if c.Full2D || c.BeltDepth != 0 || c.Atoms != nil || c.Picture+c.Simulate+c.Env != "" {
 		return input.Errorf("the run in %s has a policy for drawn conditions, and these flags need one protocol: "+
 			"--save it, or name %s", c.Protocol, c.path())
 	}
@@ -33,7 +33,7 @@ func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	changes, err := c.envSettings()
+	changes, err := c.runChanges(con)
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,20 @@ func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
 		}
 		c.printReportPath(w)
 	})
+}
+
+// runChanges returns the settings that the flags and the apparatus give a run's environment.
+func (c *evaluateCmd) runChanges(con *console) (settings.Values, error) {
+	changes, err := c.envSettings()
+	if err != nil {
+		return nil, err
+	}
+	id, err := train.EnvOf(c.Protocol)
+	if err != nil {
+		return nil, err
+	}
+	described, err := c.settingsFor(id, con.warn)
+	return described.With("", changes), err
 }
 
 func (c *evaluateCmd) playAtDepth(

@@ -27,7 +27,7 @@ func (*exportCmd) Help() string {
 }
 
 func (c *exportCmd) Run(ctx context.Context, con *console) error {
-	guard := c.guard(c.Protocol, c.path())
+	guard := c.guard(c.Protocol, c.path(), c.Apparatus)
 	if err := guard.Check(output.File{Path: c.Out, Kind: output.Waveform}); err != nil {
 		return err
 	}

@@ -40,17 +40,20 @@ func given(flags settings.Values) settings.Values {
 type runFlags struct {
 	Env string `placeholder:"ID" help:"The environment (default: Gyro-v0)."`
 	setFlag
+	apparatusFlags
+	Atoms    string `placeholder:"N" help:"Atoms in a shot: env.atoms."`
 	Episodes string `placeholder:"N" xor:"budget" help:"Budget in episodes or planner rounds (default: the table's)."`
 	Steps    string `placeholder:"N" xor:"budget" help:"Budget in simulated steps, such as 2e5."`
 	Seconds  string `placeholder:"N" xor:"budget" help:"Budget in seconds. Such a run cannot be repeated exactly."`
 }
 
-// overrides returns these flags, and the command's own, as settings.
+// overrides returns these flags, and the command's own, as settings. The apparatus is not among them.
 func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
 	flags := settings.Values{
 		"run.env": f.Env, "run.episodes": f.Episodes, "run.steps": f.Steps, "run.seconds": f.Seconds,
+		"env.atoms": f.Atoms,
 	}
-	return f.with(flags.With("", own))
+	return f.with(flags.With("", f.laboratory()).With("", own))
 }
 
 // agentFlags choose one agent and its settings, for a command to embed.

@@ -18,13 +18,14 @@ type listCmd struct {
 	Name   string `arg:"" optional:"" help:"An environment or an agent, to show its settings."`
 	Env    string `placeholder:"ID" help:"Show an agent's settings as they are on this environment (default: Gyro-v0)."`
 	Params string `placeholder:"TABLE|FILE.toml" help:"The agent's table or file to show (default: tuned)."`
+	apparatusFlags
 }
 
 func (*listCmd) Help() string {
 	return `Examples:
 
 	gyrogym list
-	gyrogym list GyroLab-v0
+	gyrogym list GyroLab-v0 --apparatus examples/apparatus.toml
 	gyrogym list ddqn --params paper`
 }
 
@@ -32,10 +33,12 @@ func (c *listCmd) Run(_ context.Context, con *console) error {
 	switch {
 	case c.Env+c.Params != "" && (c.Name == "" || slices.Contains(env.IDs(), c.Name)):
 		return input.Errorf("--env and --params choose an agent's settings: name the agent")
+	case c.Name == "" && c.apparatusFlags != apparatusFlags{}:
+		return input.Errorf("an apparatus changes settings: name the environment or agent whose settings to show")
 	case c.Name == "":
 		return listAll(con)
 	case slices.Contains(env.IDs(), c.Name):
-		return listEnv(con, c.Name)
+		return c.listEnv(con)
 	case slices.Contains(agents.Names(), c.Name):
 		return c.listAgent(con)
 	}
@@ -87,18 +90,31 @@ func listAll(con *console) error {
 	})
 }
 
-func listEnv(con *console, id string) error {
-	entry, _ := env.Lookup(id)
-	defaults, err := entry.Resolve(nil)
+// overrides returns the flags as settings, with the apparatus beneath them.
+func (c *listCmd) overrides(con *console, own settings.Values) (settings.Values, error) {
+	return c.beneath(given(own.With("", c.laboratory())), c.Params, con.warn)
+}
+
+func (c *listCmd) listEnv(con *console) error {
+	overrides, err := c.overrides(con, settings.Values{"run.env": c.Name})
 	if err != nil {
 		return err
 	}
-	return printSettings(con, id+": "+entry.Summary, describe("env.", defaults))
+	entry, _ := env.Lookup(c.Name)
+	resolved, err := entry.Resolve(overrides.Section("env."))
+	if err != nil {
+		return err
+	}
+	return printSettings(con, c.Name+": "+entry.Summary, describe("env.", resolved))
 }
 
 // listAgent shows the agent's settings, and what its table changes besides.
 func (c *listCmd) listAgent(con *console) error {
-	config, err := train.Resolve(c.Params, given(settings.Values{"run.agent": c.Name, "run.env": c.Env}))
+	overrides, err := c.overrides(con, settings.Values{"run.agent": c.Name, "run.env": c.Env})
+	if err != nil {
+		return err
+	}
+	config, err := train.Resolve(c.Params, overrides)
 	if err != nil {
 		return err
 	}

@@ -11,12 +11,14 @@ import (
 	"strings"
 
 	"github.com/gyrogym/gyrogym/analysis"
+	"github.com/gyrogym/gyrogym/apparatus"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/table"
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 	"github.com/gyrogym/gyrogym/train"
 )
 
@@ -25,9 +27,10 @@ type protocolFlags struct {
 	Protocol string `arg:"" name:"file|dir" help:"A protocol, a waveform, or a run folder for its best protocol."`
 	Env      string `placeholder:"ID" help:"Take the task, the packet and the read-out of this environment."`
 	setFlag
-	Omega      string `placeholder:"W" help:"The working point Ω₀: in ω_r, or with units as in 0.5rad/s."`
-	Atom       string `placeholder:"Rb87" help:"For SI units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or as 173.9u."`
-	Wavelength string `placeholder:"1064nm" help:"For SI units: the wavelength of the lattice light."`
+	Omega string `placeholder:"W" help:"The working point Ω₀: in ω_r, or with units as in 0.5rad/s."`
+	apparatusFlags
+
+	shotAtoms *float64 // if not nil, they take the place of an apparatus's
 }
 
 // A loadedProtocol is a protocol file after the flags' overrides.
@@ -46,15 +49,21 @@ func (f protocolFlags) path() string {
 
 // load reads the protocol, and says what the flags change. It refuses to set what the command does not use.
 func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, error) {
-	overrides, err := f.overrides()
+	overrides, err := f.overrides(unused)
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range unused {
-		if overrides.Settings[key] != nil {
-			return nil, input.Errorf("env.%s has no bearing on this command", key)
-		}
-		delete(overrides.Like, key)
+	described, err := f.readApparatus()
+	if err != nil {
+		return nil, err
+	}
+	if f.shotAtoms != nil && described.Settings["count_noise"] != nil {
+		described.Settings["atoms"] = *f.shotAtoms
+	}
+	var rest []string
+	overrides.Apparatus = func(defaults settings.Group) (used settings.Values) {
+		used, rest = described.For(defaults, unused...)
+		return used
 	}
 	path := f.path()
 	data, err := readInput(path)
@@ -65,15 +74,32 @@ func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, er
 	if err != nil {
 		return nil, err
 	}
-	for _, message := range slices.Concat(file.Warnings, changes) {
+	for _, message := range slices.Concat(file.Warnings, changes, leftOut(described, rest, file)) {
 		con.warn(message)
 	}
 	return &loadedProtocol{file, path, len(changes) > 0}, nil
 }
 
-// envSettings returns those of --set and --omega, without their prefix.
+// leftOut says which of an apparatus's keys do not apply to a protocol.
+func leftOut(described apparatus.File, keys []string, file protocol.File) (messages []string) {
+	if i := slices.Index(keys, "duration"); i >= 0 {
+		keys = slices.Delete(keys, i, i+1)
+		typed, own := settings.Text(described.Settings["duration"]), file.Protocol.Duration()
+		duration, err := protocol.ParseQuantity("duration", typed, "time", file.Units)
+		if err != nil || !task.SameDuration(duration, own) {
+			messages = append(messages,
+				fmt.Sprintf("the protocol keeps its duration of %.7g, though %s has %s", own, described.Name, typed))
+		}
+	}
+	if len(keys) > 0 {
+		messages = append(messages, described.Unused(keys))
+	}
+	return messages
+}
+
+// envSettings returns those of --set and of the flags, without their prefix.
 func (f protocolFlags) envSettings() (settings.Values, error) {
-	values, err := f.with(settings.Values{"env.omega": f.Omega})
+	values, err := f.with(f.laboratory().With("", settings.Values{"env.omega": f.Omega}))
 	if err != nil {
 		return nil, err
 	}
@@ -89,10 +115,14 @@ func (f protocolFlags) envSettings() (settings.Values, error) {
 	return values.Section("env."), nil
 }
 
-func (f protocolFlags) overrides() (o protocol.Overrides, err error) {
-	o.Atom, o.Wavelength = f.Atom, f.Wavelength
+func (f protocolFlags) overrides(unused []string) (o protocol.Overrides, err error) {
 	if o.Settings, err = f.envSettings(); err != nil {
 		return o, err
+	}
+	for _, key := range unused {
+		if o.Settings[key] != nil {
+			return o, input.Errorf("env.%s has no bearing on this command", key)
+		}
 	}
 	for _, field := range settings.Fields(shaken.Episode{}) {
 		if o.Settings[field.Key] != nil {
@@ -112,6 +142,9 @@ func (f protocolFlags) overrides() (o protocol.Overrides, err error) {
 		return o, input.Errorf("--env: %s is not a shaken lattice", f.Env)
 	}
 	o.Task, o.Like = model.Problem.Name, settings.Of(model.Problem.Settings())
+	for _, key := range unused {
+		delete(o.Like, key)
+	}
 	return o, nil
 }
 

@@ -34,6 +34,7 @@ func (*trainCmd) Help() string {
 	return `Ctrl-C keeps the best design so far, and a checkpoint. Examples:
 
 	gyrogym train
+	gyrogym train --env GyroLab-v0 --agent grape --apparatus examples/apparatus.toml
 	gyrogym train --env CartPole-v1 --agent ppo --steps 1e5 --out runs/pole
 	gyrogym train --resume runs/pole --steps 2e5`
 }
@@ -74,7 +75,11 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	return errors.Join(showRun(scoring, con, folder, c.Out, result), stopped)
 }
 
-func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder, error) {
+func (c *trainCmd) create(con *console, overrides settings.Values) (*train.Folder, error) {
+	overrides, err := c.beneath(overrides, c.Params, con.warn)
+	if err != nil {
+		return nil, err
+	}
 	config, err := train.Resolve(c.Params, overrides)
 	if err != nil {
 		return nil, err
@@ -85,7 +90,7 @@ func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder,
 		c.Out = defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"), suffix)
 	}
 	var created *train.Folder
-	err = c.guard(append(filesNamed(config), c.Params)...).Into(c.Out, output.Run, func() (err error) {
+	err = c.guard(append(filesNamed(config), c.Params, c.Apparatus)...).Into(c.Out, output.Run, func() (err error) {
 		created, err = train.Create(c.Out, config)
 		return err
 	})
@@ -95,7 +100,7 @@ func (c *trainCmd) create(_ *console, overrides settings.Values) (*train.Folder,
 func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folder, error) {
 	budget, err := settings.Apply(train.Budget{}, "run.", overrides.Section("run."))
 	changesMore := slices.ContainsFunc(overrides.Keys(), func(key string) bool { return !train.IsBudgetKey(key) })
-	if c.Params != "" || changesMore {
+	if c.Params+c.Apparatus != "" || changesMore {
 		return nil, input.Errorf("--resume takes the settings from the run's folder: only the budget can change")
 	} else if err != nil {
 		return nil, err

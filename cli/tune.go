@@ -55,7 +55,7 @@ func (*tuneCmd) Help() string {
 }
 
 func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
-	plan, err := c.plan(c.Params, con.warnf)
+	plan, err := c.plan(c.Params, con.warn)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,8 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	}
 	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, plan.Config.Agent))
 	var study *tune.Study
-	err = c.guard(append(filesNamed(plan.Config), c.Params, c.Space)...).Into(c.Out, output.Study, func() (err error) {
+	inputs := append(filesNamed(plan.Config), c.Params, c.Space, c.Apparatus)
+	err = c.guard(inputs...).Into(c.Out, output.Study, func() (err error) {
 		study, err = c.open(&plan, limits)
 		return err
 	})
@@ -111,7 +112,7 @@ func (c *tuneCmd) open(plan *tune.Plan, limits tune.Limits) (*tune.Study, error)
 		return study, err
 	}
 	for _, table := range train.EarlierTables(plan.Config.Agent, c.Params) {
-		earlier, unfit := c.plan(table, func(string, ...any) {})
+		earlier, unfit := c.plan(table, func(string) {})
 		if unfit != nil {
 			continue
 		}
@@ -123,7 +124,7 @@ func (c *tuneCmd) open(plan *tune.Plan, limits tune.Limits) (*tune.Study, error)
 	return nil, err
 }
 
-func (c *tuneCmd) plan(params string, warnf func(string, ...any)) (tune.Plan, error) {
+func (c *tuneCmd) plan(params string, warn func(string)) (tune.Plan, error) {
 	plan := tune.Plan{Seed: c.Seed, Seeds: c.Seeds, Objective: c.Objective, Sampler: c.Sampler, Pruner: c.Pruner}
 	overrides, err := c.overrides(settings.Values{"run.agent": c.Agent})
 	if err != nil {
@@ -132,7 +133,11 @@ func (c *tuneCmd) plan(params string, warnf func(string, ...any)) (tune.Plan, er
 	if overrides["run.seed"] != nil {
 		return plan, input.Errorf("a search takes its seeds from --seed, not from --set run.seed")
 	}
-	if plan.Config, err = train.Resolve(params, overrides); err != nil {
+	described, err := c.beneath(overrides, params, warn)
+	if err != nil {
+		return plan, err
+	}
+	if plan.Config, err = train.Resolve(params, described); err != nil {
 		return plan, err
 	}
 	if c.Space != "" {
@@ -147,7 +152,7 @@ func (c *tuneCmd) plan(params string, warnf func(string, ...any)) (tune.Plan, er
 	space, err := tune.DefaultSpace(plan.Config)
 	plan.Space = space.Without(overrides)
 	if err == nil && len(plan.Space) == 0 {
-		warnf("%s has no setting to search, so there is one trial; --space gives ranges", plan.Config.Agent)
+		warn(plan.Config.Agent + " has no setting to search, so there is one trial; --space gives ranges")
 	}
 	return plan, err
 }

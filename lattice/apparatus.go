@@ -8,13 +8,13 @@ import (
 // An Apparatus is everything in the Hamiltonian but the protocol, and the packet's width.
 // Its fields are env.* settings.
 type Apparatus struct {
-	Depth            float64 `range:"[0,100]" help:"lattice depth V, in recoil energies"`
+	Depth            float64 `range:"[0,100]" si:"energy" help:"lattice depth V, in recoil energies"`
 	SigmaP           float64 `range:"[0,0.2]" help:"momentum width of the packet, in ħk; 0 is a plane wave"`
-	Omega            float64 `range:"[-1,1]" help:"rotation rate Ω, in ω_r: a gyroscope's working point"`
-	Acceleration     float64 `range:"[-1,1]" help:"known acceleration along x, in ω_r²/k: a tilt, or a working point"`
-	Bandwidth        float64 `range:"[0,1e5]" help:"cut-off ω_c of the lattice's actuator, in ω_r; 0 is none"`
-	BeltSpeed        float64 `range:"[0,100]" help:"top speed of the belt, in ω_r/k; 0 is no belt"`
-	BeltAcceleration float64 `range:"(0,1000]" help:"acceleration of the belt, in ω_r²/k"`
+	Omega            float64 `range:"[-1,1]" si:"rotation" help:"rotation rate Ω, in ω_r: a gyroscope's working point"`
+	Acceleration     float64 `range:"[-1,1]" si:"tilt" help:"acceleration along x, in ω_r²/k: a tilt or working point"`
+	Bandwidth        float64 `range:"[0,1e5]" si:"frequency" help:"cut-off ω_c of the actuator, in ω_r; 0 is none"`
+	BeltSpeed        float64 `range:"[0,100]" si:"speed" help:"top speed of the belt, in ω_r/k; 0 is no belt"`
+	BeltAcceleration float64 `range:"(0,1000]" si:"acceleration" help:"acceleration of the belt, in ω_r²/k"`
 	BeltCycles       int     `range:"[1,100]" help:"times that the belt goes out and back"`
 
 	Momentum float64 `toml:"-"` // of the atoms at the start, in ħk
@@ -54,15 +54,16 @@ type Quantity struct {
 	Name      string
 	Symbol    string
 	Unit      string
+	Dimension string // as in its setting's tag si
 	Low, High float64
 }
 
 // Quantity describes p.
 func (p Parameter) Quantity() Quantity {
 	return [...]Quantity{
-		Rotation:     {"omega", "rotation", "Ω", "ω_r", -1, 1},
-		Acceleration: {"acceleration", "acceleration", "a", "ω_r²/k", -1, 1},
-		Depth:        {"depth", "depth", "V", "E_r", 0, 100},
+		Rotation:     {"omega", "rotation", "Ω", "ω_r", "rotation", -1, 1},
+		Acceleration: {"acceleration", "acceleration", "a", "ω_r²/k", "tilt", -1, 1},
+		Depth:        {"depth", "depth", "V", "E_r", "energy", 0, 100},
 	}[p]
 }
 

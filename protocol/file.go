@@ -76,7 +76,7 @@ func ReadWith(r io.Reader, name string, o Overrides) (f File, changes []string, 
 	if err != nil {
 		return File{}, nil, err
 	}
-	s := newSamples(t, n)
+	s, o := newSamples(t, n), o.settled(n.task)
 	if err := s.checkEnd(); err != nil {
 		return File{}, nil, err
 	}

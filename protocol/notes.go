@@ -45,6 +45,10 @@ const lastRowFormat = "%d at time %v with phase %v"
 // writeNotes takes the times as the file will have them.
 func (f File) writeNotes(out *table.Writer, times []float64) {
 	p, version := f.Problem, 1
+	laboratory := f.Units.Laboratory()
+	if laboratory.Cycle != "" {
+		version = formatVersion
+	}
 	if p.Name != defaultTask || p.BeltSpeed == 0 || slices.ContainsFunc(unusualSettings(p).Keys(), isNew) {
 		version = formatVersion
 	}
@@ -58,9 +62,10 @@ func (f File) writeNotes(out *table.Writer, times []float64) {
 	if f.Control != "" {
 		out.Note("control", f.Control)
 	}
-	if f.Units != nil {
-		out.Note("atom", f.Units.Atom)
-		out.Note("wavelength", fmt.Sprintf("%.12gnm", f.Units.Wavelength*1e9))
+	for _, field := range settings.Fields(laboratory) {
+		if !field.IsZero() {
+			out.Note(field.Key, field.Value)
+		}
 	}
 	if f.Command != "" {
 		out.Note("command", f.Command)
@@ -151,6 +156,15 @@ func (n *notes) number(key string) float64 {
 	return x
 }
 
+// cycle is empty where a note of that name is the user's own, such as the number of a shot.
+func (n *notes) cycle() string {
+	text := n.values["cycle"]
+	if _, err := parseCycle(text); n.version > 1 || n.version == 0 && err == nil && strings.HasSuffix(text, "s") {
+		return text
+	}
+	return ""
+}
+
 // control is empty for a user's own note, such as "control = PID".
 func (n *notes) control() string {
 	if control := strings.ToLower(n.values["control"]); control == Discrete || control == Continuous {
@@ -171,7 +185,7 @@ func parse(note table.Note) (key, value string, prefixed bool) {
 func (n *notes) add(note table.Note) error {
 	key, value, prefixed := parse(note)
 	isSetting := slices.ContainsFunc(n.fields, func(f settings.Field) bool { return f.Key == key })
-	isUnit := key == "atom" || key == "wavelength"
+	isUnit := key == "atom" || key == "wavelength" || key == "cycle" && n.version > 1
 	meant := n.meant(key, value)
 	if key == "task" || note.Unsigned && meant == "" && !quantity.MatchString(value) {
 		return nil // prose, such as "# depth scan"

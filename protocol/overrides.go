@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
 )
@@ -16,10 +15,30 @@ type Overrides struct {
 	// Like is the settings of an environment of that task. The file takes its packet and its read-out, and whatever
 	// else sets it apart from the defaults of the file's own task.
 	Like settings.Values
-	// Settings come last. A [lattice.Parameter]'s may be text with a unit, as for [ParseQuantity].
+	// Apparatus comes next, unless it is nil: it returns those of an apparatus's settings that apply to a task.
+	Apparatus func(defaults settings.Group) settings.Values
+	// Settings come last. They, and the apparatus's, may have units, and may be those of a [Laboratory].
 	Settings settings.Values
-	// A waveform keeps its seconds and phases under another atom or wavelength.
-	Atom, Wavelength string
+	// These stand in for a laboratory's settings. A waveform keeps its seconds and phases under another atom or
+	// wavelength.
+	Atom, Wavelength, Cycle string
+}
+
+// settled returns o with the apparatus among its settings, and a laboratory's moved from there to their fields.
+func (o Overrides) settled(taskName string) Overrides {
+	var described settings.Values
+	if o.Apparatus != nil {
+		defaults, _ := task.Settings(taskName) // the notes were read by them
+		described = o.Apparatus(settings.Group{defaults, Laboratory{}})
+	}
+	o.Settings = described.With("", o.Settings)
+	for key, field := range map[string]*string{"atom": &o.Atom, "wavelength": &o.Wavelength, "cycle": &o.Cycle} {
+		if value, ok := o.Settings[key]; ok {
+			*field = cmp.Or(*field, settings.Text(value))
+			delete(o.Settings, key)
+		}
+	}
+	return o
 }
 
 // units returns those in force, or nil. It converts a waveform's notes to them.
@@ -36,7 +55,15 @@ func (o Overrides) units(s *samples) (units *Units, changes []string, err error)
 		return nil, nil, input.Errorf("%s has times in seconds but no atom and wavelength: "+
 			"give --atom and --wavelength", s.Name)
 	default:
-		return nil, nil, nil
+		units, err = Laboratory{Cycle: o.Cycle}.Units()
+		return units, nil, err
+	}
+	if cycle := cmp.Or(o.Cycle, s.cycle()); cycle != "" {
+		if units.Cycle, err = parseCycle(cycle); err != nil && o.Cycle == "" {
+			return nil, nil, fmt.Errorf("%s: %w", s.Name, err)
+		} else if err != nil {
+			return nil, nil, err
+		}
 	}
 	own, _ := ParseUnits(s.values["atom"], s.values["wavelength"]) // nil if the notes have none
 	if own == nil || own.String() == units.String() {
@@ -82,14 +109,8 @@ func (o Overrides) settings(n *notes, units *Units) (resolved settings.Group, ch
 			values[key] = value
 		}
 	}
-	values = values.With("", o.Settings)
-	for _, parameter := range []lattice.Parameter{lattice.Rotation, lattice.Acceleration} {
-		key := parameter.Quantity().Key
-		if text, ok := values[key].(string); ok {
-			if values[key], err = ParseQuantity("env."+key, text, parameter, units); err != nil {
-				return nil, nil, err
-			}
-		}
+	if values, err = InRecoilUnits(n.settings, values.With("", o.Settings), units); err != nil {
+		return nil, nil, err
 	}
 	if resolved, err = settings.Apply(n.settings, "env.", values); err != nil {
 		return nil, nil, err

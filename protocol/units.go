@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/si"
-	"github.com/gyrogym/gyrogym/lattice"
-	"github.com/gyrogym/gyrogym/report"
 )
 
 const (
@@ -31,6 +28,7 @@ type Units struct {
 	Atom       string  // an isotope, or a mass as it was given
 	Mass       float64 // in kg
 	Wavelength float64 // of the lattice light, in m
+	Cycle      float64 // from one shot to the next, in s; 0 if that is not known
 }
 
 // ParseUnits takes an isotope such as "Rb87" or a mass such as "86.9u" or "1.44e-25kg",
@@ -86,40 +84,5 @@ func (u *Units) RecoilHertz() float64 { return u.Recoil() / (2 * math.Pi) }
 
 // Acceleration is the unit of acceleration ω_r²/k, in m/s².
 func (u *Units) Acceleration() float64 { return u.Recoil() * u.Recoil() / u.Wavenumber() }
-
-// An SIUnit is a parameter's unit in a laboratory.
-type SIUnit struct {
-	Name   string
-	Key    string  // as it ends a key in JSON
-	Factor float64 // the recoil unit, in this one
-}
-
-// Of returns the unit of a parameter. That of the depth is V/h.
-func (u *Units) Of(p lattice.Parameter) SIUnit {
-	return [...]SIUnit{
-		lattice.Rotation:     {"rad/s", "rad_s", u.Recoil()},
-		lattice.Acceleration: {"m/s²", "m_s2", u.Acceleration()},
-		lattice.Depth:        {"Hz", "hz", u.RecoilHertz()},
-	}[p]
-}
-
-// ParseQuantity returns a parameter's value in recoil units. A bare number is in those already. One with a unit, such
-// as 0.5rad/s or 1mm/s2, needs units that are not nil. Errors call the quantity what.
-func ParseQuantity(what, text string, p lattice.Parameter, units *Units) (float64, error) {
-	if x, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
-		return x, nil
-	}
-	plain, quantity := strings.NewReplacer("²", "2", "^2", "2"), p.Quantity()
-	unit := cmp.Or(units, &Units{}).Of(p)
-	text, name := plain.Replace(text), plain.Replace(unit.Name)
-	if !strings.HasSuffix(text, name) {
-		return 0, input.Errorf("%s: %q is neither a number in %s nor one with a unit, such as 0.5%s",
-			what, text, quantity.Unit, name)
-	} else if units == nil {
-		return 0, input.Errorf("%s: a value in %s needs --atom and --wavelength", what, unit.Name)
-	}
-	x, err := si.Parse(what, text, name, quantity.Low*unit.Factor, quantity.High*unit.Factor)
-	return report.Round(x/unit.Factor, 7), err // as precise as the masses, and fit to print
-}
 
 func (u *Units) String() string { return fmt.Sprintf("%s at %.8g nm", u.Atom, u.Wavelength*1e9) }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gyrogym/gyrogym/apparatus"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
@@ -19,16 +20,18 @@ const (
 )
 
 type makeRequest struct {
-	Version  int
-	Env      string
-	Count    int
-	Settings settings.Values
+	Version   int
+	Env       string
+	Count     int
+	Settings  settings.Values
+	Apparatus string // the path of a file, if any
 }
 
 type makeReply struct {
-	Observation space `json:"observation"`
-	Action      space `json:"action"`
-	MaxSteps    int   `json:"max_steps"`
+	Observation space  `json:"observation"`
+	Action      space  `json:"action"`
+	MaxSteps    int    `json:"max_steps"`
+	Notice      string `json:"notice,omitempty"`
 }
 
 // A space is Discrete if it has N. JSON has no infinity, so a missing bound is null.
@@ -50,6 +53,10 @@ func makeBatch(body []byte) (*batch, []byte, error) {
 	if request.Count < 1 || request.Count > maxEnvs {
 		return nil, nil, input.Errorf("%d environments are outside the limits of 1 to %d", request.Count, maxEnvs)
 	}
+	notice, err := request.readApparatus()
+	if err != nil {
+		return nil, nil, err
+	}
 	first, err := env.Make(request.Env, request.Settings)
 	if err != nil {
 		return nil, nil, err
@@ -58,15 +65,29 @@ func makeBatch(body []byte) (*batch, []byte, error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, env.Close(first))
 	}
-	reply, err := describe(first.Spec())
+	reply, err := describe(first.Spec(), notice)
 	if err != nil {
 		return nil, nil, errors.Join(err, env.Close(envs...))
 	}
 	return newBatch(envs), reply, nil
 }
 
-func describe(spec env.Spec) ([]byte, error) {
-	reply := makeReply{Observation: describeBox(spec.Observation), MaxSteps: spec.MaxSteps}
+// readApparatus puts the apparatus beneath the settings. It returns a sentence on any keys that do not apply.
+func (r *makeRequest) readApparatus() (notice string, err error) {
+	if r.Apparatus == "" {
+		return "", nil
+	}
+	file, err := apparatus.Read(r.Apparatus)
+	if err != nil {
+		return "", err
+	}
+	used, rest, err := file.ForEnv(r.Env)
+	r.Settings = used.With("", r.Settings)
+	return file.Unused(rest), err
+}
+
+func describe(spec env.Spec, notice string) ([]byte, error) {
+	reply := makeReply{Observation: describeBox(spec.Observation), MaxSteps: spec.MaxSteps, Notice: notice}
 	switch action := spec.Action.(type) {
 	case spaces.Discrete:
 		reply.Action.N = action.N

@@ -8,6 +8,7 @@
 //	choices:"adam,sgd"         the valid strings
 //	file:"true"                a string that is no choice names a file, of which a run folder keeps a copy
 //	search:"log:1e-4,1e-2"     its default search space: linear:, log:, int: or choice:
+//	si:"time"                  the dimension of a lattice's setting, which lets it be typed with a unit
 //	or:"anneal_steps"          a key that says the same in another way: giving one makes the other 0
 //
 // Fields are bools, ints, float64s, strings or slices of these. The fields of an embedded struct count as

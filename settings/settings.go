@@ -15,6 +15,7 @@ type Field struct {
 	Range, Search string
 	Choices       []string
 	Or            string // the key that this one takes the place of, and the reverse
+	Dimension     string // of a number that may be typed with a unit
 	File          bool   // any text but a choice is the path of a file
 	Value         any    // its value in the struct that it was read from
 
@@ -50,7 +51,7 @@ func Fields(s any) []Field {
 			Key: key, Help: f.Tag.Get("help"), Range: f.Tag.Get("range"), Search: f.Tag.Get("search"),
 			File: f.Tag.Get("file") == "true", Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
 		}
-		field.Or = f.Tag.Get("or")
+		field.Or, field.Dimension = f.Tag.Get("or"), f.Tag.Get("si")
 		if choices := f.Tag.Get("choices"); choices != "" {
 			field.Choices = strings.Split(choices, ",")
 		}

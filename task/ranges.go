@@ -10,7 +10,7 @@ const (
 
 // Ranges say how far the apparatus may be from its settings.
 type Ranges struct {
-	OmegaRange float64 `range:"[0,0.01]" help:"score over Ω₀ ± this"`
+	OmegaRange float64 `range:"[0,0.01]" si:"rotation" help:"score over Ω₀ ± this"`
 	DepthError float64 `range:"[0,0.5]" help:"score over depths within ± this share of the depth"`
 	Over       string  `choices:"mean,worst" help:"how the scores over those ranges are combined"`
 }

@@ -62,7 +62,7 @@ func Resolve(params string, overrides settings.Values) (Config, error) {
 		for _, key := range []string{"run.env", "run.agent"} {
 			names[key] = name(file.With("", overrides), key)
 		}
-		if _, own := ResolveValues(file, names); own != nil {
+		if _, own := ResolveValues(file, names); own != nil && own.Error() == err.Error() {
 			return Config{}, fmt.Errorf("%s: %w", params, own)
 		}
 		return Config{}, err
@@ -71,6 +71,15 @@ func Resolve(params string, overrides settings.Values) (Config, error) {
 		config = config.withCopies(filepath.Dir(params), file)
 	}
 	return config, nil
+}
+
+// EnvFor returns the ID of the environment that [Resolve] would settle on.
+func EnvFor(params string, overrides settings.Values) (string, error) {
+	if !isFile(params) {
+		return name(overrides, "run.env"), nil
+	}
+	file, err := settings.ReadFile(params)
+	return name(file.With("", overrides), "run.env"), err
 }
 
 // name returns "run.env" or "run.agent".

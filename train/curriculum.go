@@ -88,7 +88,7 @@ func (c Config) courses() (courses []course, err error) {
 		}
 		next := course{key: key}
 		for text := range strings.SplitSeq(list, ":") {
-			values, err := complete(environment.Resolve, settings.Values{key: text})
+			values, err := complete(environment.Resolve, c.EnvSettings.With("", settings.Values{key: text}))
 			if err != nil {
 				return nil, err
 			}

@@ -44,11 +44,11 @@ func scalesFor(u *protocol.Units) scales {
 	if u == nil {
 		return scales{scale{"1/ω_r", 1}, scale{"1/k", 1}, scale{"ω_r", 1}, scale{"ω_r²/k", 1}, scale{"ħk", 1}}
 	}
-	const gravity = 9.80665
 	return scales{
 		time: scale{"ms", 1e3 / u.Recoil()}, length: scale{"µm", 1e6 / u.Wavenumber()},
-		frequency: scale{"kHz", u.RecoilHertz() / 1e3}, tilt: scale{"mrad of tilt", 1e3 * u.Acceleration() / gravity},
-		momentum: scale{"µm/s", 2e6 * u.Recoil() / u.Wavenumber()},
+		frequency: scale{"kHz", u.RecoilHertz() / 1e3},
+		tilt:      scale{"mrad of tilt", 1e3 * u.Acceleration() / protocol.Gravity},
+		momentum:  scale{"µm/s", 2e6 * u.Recoil() / u.Wavenumber()},
 	}
 }
 

@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"cli"},
 	{"tune", "benchmarks", "twin", "serve"},
 	{"train", "analysis", "internal/toy"},
-	{"agents", "lab"},
+	{"agents", "lab", "apparatus"},
 	{"replay"},
 	{"env"},
 	{"protocol"},
@@ -31,7 +31,7 @@ var layers = [][]string{
 // The core knows nothing of lattices.
 var (
 	core = []string{
-		"train", "tune", "tune/temporal", "serve", "replay", "env", "env/classic", "env/envtest",
+		"train", "tune", "tune/temporal", "serve", "apparatus", "replay", "env", "env/classic", "env/envtest",
 		"agents", "agents/agenttest", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
 	}
 	physics = []string{"lattice", "task", "protocol", "lab", "analysis", "env/shaken", "agents/internal/script"}

@@ -12,9 +12,9 @@ import (
 // Episode is the env.* settings that shape the search for a protocol, and say nothing of a finished one.
 type Episode struct {
 	Control     string  `choices:"discrete,continuous" help:"three rates, or any rate between them"`
-	Duration    float64 `range:"(0,1000]" help:"length of an episode, in 1/ω_r"`
+	Duration    float64 `range:"(0,1000]" si:"time" help:"length of an episode, in 1/ω_r"`
 	Steps       int     `range:"[0,20000]" help:"steps in an episode; 0 keeps their usual length, such as 0.25"`
-	Rate        float64 `range:"(0,100]" help:"the largest |φ̇|, in ω_r"`
+	Rate        float64 `range:"(0,100]" si:"frequency" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
 	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
 	QPoints     int     `toml:"q_points" range:"[0,16384]" help:"quasimomenta of the search grid; 0 chooses"`
@@ -32,6 +32,7 @@ type Episode struct {
 type Model struct {
 	Problem task.Problem
 	Episode
+	Units *protocol.Units // nil if no atom and wavelength are known
 }
 
 // TimeGrid returns the steps of an episode.
@@ -43,6 +44,11 @@ func (m Model) TimeGrid() lattice.TimeGrid {
 			usual = m.discreteStep
 		}
 		times.Steps = max(1, int(math.Round(m.Duration/usual)))
+		// A duration in seconds is no whole number of steps, and then none may be longer than usual.
+		if whole := float64(times.Steps) * usual; m.Units != nil && whole < m.Duration &&
+			!task.SameDuration(whole, m.Duration) {
+			times.Steps++
+		}
 	}
 	times.Step = m.Duration / float64(times.Steps)
 	return times
@@ -68,6 +74,11 @@ func (m Model) Grid() task.Grid {
 const maxAmplitudes = 4 << 20
 
 func (m Model) check() error {
+	if m.Units != nil && m.Units.Cycle > 0 {
+		if err := m.Units.CheckCycle(m.Units.Cycle, m.Duration); err != nil {
+			return err
+		}
+	}
 	grid := m.Grid()
 	if grid.Reach < observedReach {
 		return input.Errorf("env.orders: %d is fewer than the %d that an agent observes", m.Orders, 2*observedReach+1)

@@ -32,23 +32,59 @@ func Register(r Registration) *env.Entry {
 			Control: protocol.Discrete, Duration: r.Duration, Rate: 16, Observation: "paper", Reward: "terminal",
 			discreteStep: cmp.Or(r.DiscreteStep, 0.25),
 		}
-		defaults, err = settings.Apply(append(slices.Clone(defaults), episode), "env.", r.Settings)
+		defaults, err = resolve(append(slices.Clone(defaults), episode, protocol.Laboratory{}), r.Settings)
 	}
 	if err != nil {
 		panic(fmt.Sprintf("registering %s: %v", r.ID, err))
 	}
-	entry := env.Register(r.ID, defaults, func(all settings.Group) (env.Env, error) {
-		last := len(all) - 1
-		episode := all[last].(Episode)
-		problem, err := task.New(r.Task, episode.Duration, settings.Of(all[:last]))
+	entry := env.Register(r.ID, defaults, r.build)
+	// These take the place of the entry's own, which know nothing of units.
+	entry.Resolve = func(values settings.Values) (any, error) { return resolve(defaults, values) }
+	entry.New = func(values settings.Values) (env.Env, error) {
+		all, err := resolve(defaults, values)
 		if err != nil {
 			return nil, err
 		}
-		return Model{problem, episode}.NewEnv()
-	})
+		return r.build(all)
+	}
 	entry.Summary, entry.BuiltIn = r.Summary, false // the task may be a user's
 	registered.Store(r.ID, true)
 	return entry
+}
+
+// resolve puts values in the place of defaults, which end with a laboratory. What it returns is in recoil units.
+func resolve(defaults settings.Group, values settings.Values) (settings.Group, error) {
+	laboratory := settings.Of(defaults[len(defaults)-1])
+	for key := range laboratory {
+		laboratory[key] = cmp.Or(values[key], laboratory[key])
+	}
+	typed, err := settings.Apply(protocol.Laboratory{}, "env.", laboratory)
+	if err != nil {
+		return nil, err
+	}
+	units, err := typed.Units()
+	if err != nil {
+		return nil, err
+	}
+	if values, err = protocol.InRecoilUnits(defaults, values, units); err != nil {
+		return nil, err
+	}
+	return settings.Apply(defaults, "env.", values.With("", settings.Of(units.Laboratory())))
+}
+
+// build takes the task's settings, and then an episode's and a laboratory's.
+func (r Registration) build(all settings.Group) (env.Env, error) {
+	own := len(all) - 2
+	episode := all[own].(Episode)
+	units, err := all[own+1].(protocol.Laboratory).Units()
+	if err != nil {
+		return nil, err
+	}
+	problem, err := task.New(r.Task, episode.Duration, settings.Of(all[:own]))
+	if err != nil {
+		return nil, err
+	}
+	return Model{problem, episode, units}.NewEnv()
 }
 
 var registered sync.Map

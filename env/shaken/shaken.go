@@ -117,7 +117,8 @@ func (e *Env) Score() float64 { return e.potential[0] }
 // Design returns the episode's protocol, as a [Design]. Under env.draw it is for the conditions that were drawn.
 func (e *Env) Design() env.Design {
 	m := e.model.(Model)
-	return Design{Protocol: lattice.FromRates(e.rates, e.times.Step), Problem: e.problem, Control: m.Control}
+	shaking := lattice.FromRates(e.rates, e.times.Step)
+	return Design{Protocol: shaking, Problem: e.problem, Units: m.Units, Control: m.Control}
 }
 
 // A Design is a protocol, with the problem that it was made for.
