@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"context"
 	"io/fs"
 	"math/rand/v2"
 
@@ -18,6 +19,9 @@ type Entry struct {
 	// Tables holds named settings as TOML, with the sections [agent], [env] and [run]. The table NAME is
 	// tables/NAME.ENV.toml on the environment ENV if there is one, else tables/NAME.toml. The default is "tuned".
 	Tables fs.FS
+	// Source is set for an agent that is a file, whose path is its Name. Probe says why this machine cannot run it.
+	Source []byte
+	Probe  func(ctx context.Context) error
 	// Resolve returns the agent's settings struct, with values in place of the defaults.
 	Resolve func(values settings.Values) (any, error)
 	// New builds the agent with those settings.
@@ -48,5 +52,10 @@ func Register[S any](name string, defaults S, build func(env.Spec, S, *rand.Rand
 // Names lists the registered agents in order.
 func Names() []string { return entries.Names() }
 
-// Lookup finds a registered agent.
-func Lookup(name string) (*Entry, error) { return entries.Lookup(name) }
+// Lookup finds a registered agent, or reads an agent's file (see [RegisterFiles]).
+func Lookup(name string) (*Entry, error) {
+	if IsFile(name) {
+		return LookupCopy(name, name)
+	}
+	return entries.Lookup(name)
+}

@@ -23,7 +23,7 @@ const earlierFolder = "earlier"
 // outdated reports whether dir holds a run that a change to a plug-in's code may have made wrong, or whose
 // schedules were fitted to a smaller budget.
 func outdated(dir string, config train.Config) bool {
-	return train.Exists(dir) && (config.PlugIn() && !train.SameBuild(dir) || train.Rescheduled(dir, config))
+	return train.Exists(dir) && (config.PlugIn() && !train.SameBuild(dir, config) || train.Rescheduled(dir, config))
 }
 
 // Continues reports whether the folder is free, or holds runs that this comparison goes on with and none that it
@@ -67,7 +67,7 @@ func (c Comparison) setAside() error {
 		label := c.Contestants[i/c.Seeds].Label
 		if outdated(dir, config) {
 			stale, staleLabels = append(stale, dir), append(staleLabels, label)
-		} else if train.Exists(dir) && !train.SameBuild(dir) {
+		} else if train.Exists(dir) && !train.SameBuild(dir, config) {
 			reusedLabels = append(reusedLabels, label)
 		}
 	}

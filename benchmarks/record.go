@@ -80,7 +80,7 @@ func obtain(
 	if err != nil {
 		return Record{}, err
 	}
-	record.reused = !train.SameBuild(dir)
+	record.reused = !train.SameBuild(dir, config)
 	if record.Build == version.Build() {
 		return record, nil
 	}

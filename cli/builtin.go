@@ -6,6 +6,7 @@ import (
 	_ "github.com/gyrogym/gyrogym/agents/ddqn"
 	_ "github.com/gyrogym/gyrogym/agents/grape"
 	_ "github.com/gyrogym/gyrogym/agents/ppo"
+	_ "github.com/gyrogym/gyrogym/agents/pyagent"
 	_ "github.com/gyrogym/gyrogym/agents/random"
 	_ "github.com/gyrogym/gyrogym/agents/sac"
 	_ "github.com/gyrogym/gyrogym/agents/twopath"

@@ -58,6 +58,6 @@ func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
 
 // agentFlags choose one agent and its settings, for a command to embed.
 type agentFlags struct {
-	Agent  string `placeholder:"NAME" help:"The agent (default: ddqn)."`
+	Agent  string `placeholder:"NAME|FILE.py" help:"The agent, or a Python agent's file (default: ddqn)."`
 	Params string `placeholder:"TABLE|FILE.toml" help:"One of the agent's tables, or a settings file (default: tuned)."`
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type listCmd struct {
-	Name   string `arg:"" optional:"" help:"An environment or an agent, to show its settings."`
+	Name   string `arg:"" optional:"" help:"An environment, an agent or a FILE.py, to show its settings."`
 	Env    string `placeholder:"ID" help:"Show an agent's settings as they are on this environment (default: Gyro-v0)."`
 	Params string `placeholder:"TABLE|FILE.toml" help:"The agent's table or file to show (default: tuned)."`
 	apparatusFlags
@@ -39,7 +39,7 @@ func (c *listCmd) Run(_ context.Context, con *console) error {
 		return listAll(con)
 	case slices.Contains(env.IDs(), c.Name):
 		return c.listEnv(con)
-	case slices.Contains(agents.Names(), c.Name):
+	case slices.Contains(agents.Names(), c.Name), agents.IsFile(c.Name):
 		return c.listAgent(con)
 	}
 	return input.Unknown("environment or agent", c.Name, append(env.IDs(), agents.Names()...))
@@ -118,7 +118,7 @@ func (c *listCmd) listAgent(con *console) error {
 	if err != nil {
 		return err
 	}
-	agent, _ := agents.Lookup(config.Agent)
+	agent, _ := config.AgentEntry()
 	environment, _ := env.Lookup(config.Env)
 	agentSettings, _ := agent.Resolve(config.AgentSettings) // Resolve has checked them
 	envSettings, _ := environment.Resolve(config.EnvSettings)

@@ -87,7 +87,7 @@ func (c *trainCmd) create(con *console, overrides settings.Values) (*train.Folde
 	if c.Out == "" {
 		// A script may start many runs in one second.
 		suffix := strings.ToLower(rand.Text()[:4])
-		c.Out = defaultFolder(config.Env, config.Agent, time.Now().Format("20060102-150405"), suffix)
+		c.Out = defaultFolder(config.Env, filepath.Base(config.Agent), time.Now().Format("20060102-150405"), suffix)
 	}
 	var created *train.Folder
 	err = c.guard(append(filesNamed(config), c.Params, c.Apparatus)...).Into(c.Out, output.Run, func() (err error) {

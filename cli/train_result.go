@@ -111,6 +111,9 @@ func scoreRun(ctx context.Context, result *train.Result) (s runScores, err error
 	file, sound := protocolOf(result.Final)
 	final := s.summary
 	switch {
+	case result.Unsaid:
+		s.final, s.finalText = number(math.NaN()), train.NoPolicy
+		return s, nil
 	case !sound:
 		s.final, s.finalText = number(math.NaN()), "There is no final policy: it has diverged."
 		return s, nil

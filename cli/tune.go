@@ -71,7 +71,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 		defer server.Close()
 		limits.Parallel = cmp.Or(c.Parallel, tune.MaxParallel)
 	}
-	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, plan.Config.Agent))
+	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, filepath.Base(plan.Config.Agent)))
 	var study *tune.Study
 	inputs := append(filesNamed(plan.Config), c.Params, c.Space, c.Apparatus)
 	err = c.guard(inputs...).Into(c.Out, output.Study, func() (err error) {

@@ -4,12 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/gyrogym/gyrogym/settings"
 )
 
 // A Batch is several like environments, which its user resets and steps one by one. It checks each action and each
 // step, and keeps the episodes. Different environments may be used from different goroutines at once.
 // A [Vector] is a batch that resets itself.
 type Batch struct {
+	// OnReset, if set, is called before environment i is reset, and OnStep after each step.
+	OnReset func(i int) error
+	OnStep  func(episode Episode, ended bool)
+
 	spec    Spec
 	members []member
 }
@@ -46,6 +52,46 @@ func (b *Batch) place(i int, e Env) {
 	b.members[i] = member{Episode{Env: e, Index: i}, scaled, ErrEnded}
 }
 
+// MakeBatch builds so many of a registered environment.
+func MakeBatch(id string, values settings.Values, count int) (*Batch, error) {
+	first, err := Make(id, values)
+	if err != nil {
+		return nil, err
+	}
+	envs, err := Replicate(first, count, id, values)
+	if err != nil {
+		return nil, errors.Join(err, Close(first))
+	}
+	return NewBatch(envs), nil
+}
+
+// Share gives all the normalising wrappers one set of statistics. The environments then need one goroutine.
+func (b *Batch) Share(statistics []*Moments) {
+	for _, m := range b.members {
+		share(m.Env, statistics)
+	}
+}
+
+func share(e Env, statistics []*Moments) {
+	for i, n := range normalizers(e) {
+		n.moments = statistics[i]
+	}
+}
+
+// Replace closes environment i, which is between episodes, and puts e, which has the same spaces and wrappers,
+// in its place.
+func (b *Batch) Replace(i int, e Env) error {
+	old := b.members[i].Env
+	shared := Statistics(old)
+	if len(Statistics(e)) != len(shared) {
+		return errors.Join(errors.New("the new environment has other normalising wrappers"), Close(e))
+	}
+	share(e, shared)
+	b.place(i, e)
+	b.spec.MaxSteps = max(b.spec.MaxSteps, e.Spec().MaxSteps)
+	return Close(old)
+}
+
 // Play plays a whole episode in environment i. The policy returns the action for an observation.
 func (b *Batch) Play(i int, seed uint64, policy func(obs []float32) []float32) (Episode, error) {
 	obs, err := b.Reset(i, seed)
@@ -74,6 +120,11 @@ func (b *Batch) Episode(i int) Episode { return b.members[i].Episode }
 
 // Reset starts an episode in environment i, and returns its first observation.
 func (b *Batch) Reset(i int, seed uint64) ([]float32, error) {
+	if b.OnReset != nil {
+		if err := b.OnReset(i); err != nil {
+			return nil, err
+		}
+	}
 	m := &b.members[i]
 	m.Episode, m.stopped = Episode{Env: m.Env, Index: i, Seed: seed, Actions: m.Actions[:0]}, nil
 	obs := m.Env.Reset(seed)
@@ -112,6 +163,9 @@ func (b *Batch) Step(i int, action []float32, to *Step) error {
 		err = errors.New("an episode outlasted the environment's MaxSteps: wrap it in env.TimeLimit")
 	default:
 		m.record(action, step.Reward)
+		if b.OnStep != nil {
+			b.OnStep(m.Episode, done)
+		}
 	}
 	if err != nil || done {
 		m.stopped = ErrEnded

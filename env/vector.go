@@ -1,7 +1,6 @@
 package env
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 )
@@ -29,33 +28,17 @@ func NewVector(envs []Env, seed uint64) *Vector {
 		batch: batch, seeds: make([]rand.PCG, len(envs)), transitions: make([]Transition, len(envs)),
 		obs: make([]float32, size), previous: make([]float32, size), next: make([]float32, size),
 	}
-	shared := Statistics(envs[0])
-	for i, e := range envs {
-		share(e, shared)
+	batch.Share(Statistics(envs[0]))
+	for i := range envs {
 		v.seeds[i].Seed(seed, uint64(i))
 		_ = v.reset(i) // the first Step reports a fault
 	}
 	return v
 }
 
-func share(e Env, statistics []*Moments) {
-	for i, n := range normalizers(e) {
-		n.moments = statistics[i]
-	}
-}
-
 // Replace closes environment i, and puts e, which has the same spaces and wrappers, in its place. It is for the time
 // between two episodes: in OnEpisode, or before LoadState.
-func (v *Vector) Replace(i int, e Env) error {
-	old, shared := v.Env(i), v.Statistics()
-	if len(Statistics(e)) != len(shared) {
-		return errors.Join(errors.New("the new environment has other normalising wrappers"), Close(e))
-	}
-	share(e, shared)
-	v.batch.place(i, e)
-	v.batch.spec.MaxSteps = max(v.batch.spec.MaxSteps, e.Spec().MaxSteps)
-	return Close(old)
-}
+func (v *Vector) Replace(i int, e Env) error { return v.batch.Replace(i, e) }
 
 // Env returns environment i.
 func (v *Vector) Env(i int) Env { return v.batch.members[i].Env }

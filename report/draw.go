@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/crc32"
+	"image"
 	"image/color"
 	"io"
 	"math"
@@ -60,25 +61,43 @@ func (p Plot) WriteSVG(w io.Writer) error {
 	return err
 }
 
-// WritePNG writes plots as one PNG picture, two to a row.
-func WritePNG(w io.Writer, plots ...Plot) error {
+// rasterize draws plots two to a row.
+func rasterize(dpi int, plots []Plot) (*vgimg.Canvas, error) {
 	tiles := draw.Tiles{
 		Cols: min(max(len(plots), 1), 2), Rows: max((len(plots)+1)/2, 1),
 		PadX: 14, PadY: 10, PadLeft: 6, PadRight: 6, PadTop: 6, PadBottom: 6,
 	}
 	size := vgimg.UseWH(vg.Length(tiles.Cols*plotWidth), vg.Length(tiles.Rows*plotHeight))
-	canvas := vgimg.NewWith(size, vgimg.UseDPI(120))
+	canvas := vgimg.NewWith(size, vgimg.UseDPI(dpi))
 	for i, p := range plots {
 		if err := p.draw(tiles.At(draw.New(canvas), i%2, i/2)); err != nil {
-			return err
+			return nil, err
 		}
+	}
+	return canvas, nil
+}
+
+// Frame draws plots as a small picture, for a film.
+func Frame(plots ...Plot) (image.Image, error) {
+	canvas, err := rasterize(72, plots)
+	if err != nil {
+		return nil, err
+	}
+	return canvas.Image(), nil
+}
+
+// WritePNG writes plots as one PNG picture, two to a row.
+func WritePNG(w io.Writer, plots ...Plot) error {
+	canvas, err := rasterize(120, plots)
+	if err != nil {
+		return err
 	}
 	var png bytes.Buffer
 	if _, err := (vgimg.PngCanvas{Canvas: canvas}).WriteTo(&png); err != nil {
 		return err
 	}
 	const header = 33 // the signature and the IHDR chunk, which must come first
-	_, err := w.Write(slices.Insert(png.Bytes(), header, textChunk("Software", "gyrogym")...))
+	_, err = w.Write(slices.Insert(png.Bytes(), header, textChunk("Software", "gyrogym")...))
 	return err
 }
 

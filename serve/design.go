@@ -19,6 +19,7 @@ type kept struct {
 
 type designRequest struct {
 	Index     *int   // the last episode of this environment; if null, the best episode of all
+	Baseline  bool   // the environment's baseline, in the place of any episode
 	Path      string // where to save it, if anywhere
 	Overwrite bool   // whatever is there
 }
@@ -29,19 +30,11 @@ func (b *batch) design(ctx context.Context, body []byte) ([]byte, error) {
 	if err := decode(body, &request); err != nil {
 		return nil, err
 	}
-	chosen := b.best
-	if i := request.Index; i != nil {
-		if *i < 0 || *i >= len(b.slots) {
-			return nil, input.Errorf("there is no environment %d among %d", *i, len(b.slots))
-		}
-		chosen = b.slots[*i].last
+	chosen, err := b.choose(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case b.slots[0].designer == nil:
-		return nil, input.Errorf("this environment's episodes build nothing to save or score")
-	case chosen == nil:
-		return nil, input.Errorf("no episode has ended yet")
-	case request.Path != "":
+	if request.Path != "" {
 		guard := output.Guard{Overwrite: request.Overwrite, Option: "overwrite=True"}
 		write := func(w io.Writer) error { return chosen.Write(w, "gyrogym serve") }
 		file := output.File{Path: request.Path, Kind: output.Protocol, Write: write}
@@ -49,9 +42,32 @@ func (b *batch) design(ctx context.Context, body []byte) ([]byte, error) {
 			return nil, errors.New(err.Error()) // whyever a file is not written, the reply is replyFailed
 		}
 	}
-	score, err := env.Score(ctx, chosen.Design)
+	score, err := env.Score(ctx, chosen)
 	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(map[string]float64{"score": score})
+}
+
+func (b *batch) choose(ctx context.Context, request designRequest) (env.Design, error) {
+	chosen, first := b.best, b.Episode(0).Env
+	if i := request.Index; i != nil {
+		if err := b.checkIndex(*i); err != nil {
+			return nil, err
+		}
+		chosen = b.slots[*i].last
+	}
+	_, designs := env.As[env.Designer](first)
+	baseliner, hasBaseline := env.As[env.Baseliner](first)
+	switch {
+	case !designs:
+		return nil, input.Errorf("this environment's episodes build nothing to save or score")
+	case request.Baseline && hasBaseline:
+		return baseliner.Baseline(ctx)
+	case request.Baseline:
+		return nil, input.Errorf("this environment has no baseline")
+	case chosen == nil:
+		return nil, input.Errorf("no episode has ended yet")
+	}
+	return chosen.Design, nil
 }

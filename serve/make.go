@@ -32,6 +32,8 @@ type makeReply struct {
 	Action      space  `json:"action"`
 	MaxSteps    int    `json:"max_steps"`
 	Notice      string `json:"notice,omitempty"`
+	Renders     bool   `json:"renders,omitempty"`
+	Seed        uint64 `json:"seed,omitempty"`
 }
 
 // A space is Discrete if it has N. JSON has no infinity, so a missing bound is null.
@@ -41,35 +43,32 @@ type space struct {
 	High []*float32 `json:"high,omitempty"`
 }
 
-func makeBatch(body []byte) (*batch, []byte, error) {
+func (s *Session) make(body []byte) ([]byte, error) {
 	request := makeRequest{Count: 1}
 	if err := decode(body, &request); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if request.Version != protocolVersion {
-		return nil, nil, input.Errorf("the client speaks version %d of the protocol, and this program version %d",
+		return nil, input.Errorf("the client speaks version %d of the protocol, and this program version %d",
 			request.Version, protocolVersion)
 	}
 	if request.Count < 1 || request.Count > maxEnvs {
-		return nil, nil, input.Errorf("%d environments are outside the limits of 1 to %d", request.Count, maxEnvs)
+		return nil, input.Errorf("%d environments are outside the limits of 1 to %d", request.Count, maxEnvs)
 	}
 	notice, err := request.readApparatus()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	first, err := env.Make(request.Env, request.Settings)
+	envs, err := s.build(request)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	envs, err := env.Replicate(first, request.Count, request.Env, request.Settings)
+	reply, err := s.describe(envs.Episode(0).Env, notice)
 	if err != nil {
-		return nil, nil, errors.Join(err, env.Close(first))
+		return nil, errors.Join(err, envs.Close())
 	}
-	reply, err := describe(first.Spec(), notice)
-	if err != nil {
-		return nil, nil, errors.Join(err, env.Close(envs...))
-	}
-	return newBatch(envs), reply, nil
+	s.envs = newBatch(envs, s.Host != nil)
+	return reply, nil
 }
 
 // readApparatus puts the apparatus beneath the settings. It returns a sentence on any keys that do not apply.
@@ -86,8 +85,21 @@ func (r *makeRequest) readApparatus() (notice string, err error) {
 	return file.Unused(rest), err
 }
 
-func describe(spec env.Spec, notice string) ([]byte, error) {
-	reply := makeReply{Observation: describeBox(spec.Observation), MaxSteps: spec.MaxSteps, Notice: notice}
+func (s *Session) build(request makeRequest) (*env.Batch, error) {
+	if s.Host == nil {
+		return env.MakeBatch(request.Env, request.Settings, request.Count)
+	}
+	if keys := request.Settings.Keys(); len(keys) > 0 {
+		return nil, input.Errorf("a run decides its environment's settings: give --set env.%s=… to gyrogym", keys[0])
+	}
+	return s.Host(request.Count)
+}
+
+func (s *Session) describe(e env.Env, notice string) ([]byte, error) {
+	spec := e.Spec()
+	reply := makeReply{Observation: describeBox(spec.Observation), MaxSteps: spec.MaxSteps, Seed: s.Seed}
+	reply.Notice = notice
+	_, reply.Renders = env.As[env.Renderer](e)
 	switch action := spec.Action.(type) {
 	case spaces.Discrete:
 		reply.Action.N = action.N

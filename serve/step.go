@@ -24,32 +24,31 @@ const spreadAbove = 300 * time.Microsecond
 // A batch is the environments of one client, and what the replies say of them.
 type batch struct {
 	*env.Batch
-	spec          env.Spec
-	slots         []slot
-	seeds, orders []byte // of the request in hand
-	reply         []byte
-	spread        bool
-	best          *kept
+	spec           env.Spec
+	slots          []slot
+	seeds, orders  []byte // of the request in hand
+	reply          []byte
+	hosted, spread bool
+	best           *kept
 }
 
 type slot struct {
-	designer env.Designer // nil if the environment builds nothing
-	action   []float32
-	step     env.Step
-	err      error
-	last     *kept
+	action []float32
+	begun  bool // it has had a reset
+	step   env.Step
+	err    error
+	last   *kept
 }
 
-func newBatch(envs []env.Env) *batch {
-	b := &batch{Batch: env.NewBatch(envs), spec: envs[0].Spec()}
-	for _, e := range envs {
-		designer, _ := env.As[env.Designer](e)
+func newBatch(envs *env.Batch, hosted bool) *batch {
+	b := &batch{Batch: envs, spec: envs.Episode(0).Env.Spec(), hosted: hosted}
+	for range envs.Len() {
 		b.slots = append(b.slots, slot{
-			designer: designer, action: make([]float32, b.spec.Action.Dim()),
-			step: env.Step{Obs: make([]float32, b.spec.Observation.Dim())},
+			action: make([]float32, b.spec.Action.Dim()),
+			step:   env.Step{Obs: make([]float32, b.spec.Observation.Dim())},
 		})
 	}
-	b.reply = make([]byte, len(envs)*(8+8+4*b.spec.Observation.Dim()+2))
+	b.reply = make([]byte, envs.Len()*(8+8+4*b.spec.Observation.Dim()+2))
 	return b
 }
 
@@ -95,7 +94,7 @@ func (b *batch) read(request []byte) error {
 // obeyAll uses every core if the last request was slow enough. The results are the same either way.
 func (b *batch) obeyAll() {
 	start, workers := time.Now(), 1
-	if b.spread {
+	if b.spread && !b.hosted {
 		workers = parallel.Workers()
 		parallel.For(len(b.slots), func(_, i int) { b.obey(i) })
 	} else {
@@ -110,12 +109,15 @@ func (b *batch) obey(i int) {
 	s := &b.slots[i]
 	switch b.orders[i] {
 	case orderReset:
-		s.step = env.Step{}
+		s.step, s.begun = env.Step{}, true
 		s.step.Obs, s.err = b.Reset(i, binary.LittleEndian.Uint64(b.seeds[8*i:]))
 	case orderStep:
 		s.err = b.Step(i, s.action, &s.step)
-		if s.designer != nil && s.step.Done() && s.err == nil {
-			s.last = &kept{s.designer.Design(), s.designer.Score()}
+		if !s.step.Done() || s.err != nil {
+			return
+		}
+		if designer, ok := env.As[env.Designer](b.Episode(i).Env); ok {
+			s.last = &kept{designer.Design(), designer.Score()}
 		}
 	}
 }

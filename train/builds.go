@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/version"
 )
@@ -18,8 +19,16 @@ func readBuilds(dir string) string {
 	return cmp.Or(strings.TrimSpace(string(data)), "unknown")
 }
 
-// SameBuild reports whether the running program, and no other, has trained the run in dir.
-func SameBuild(dir string) bool { return readBuilds(dir) == version.Build() }
+// Build names the code that runs: the program, and the content of the agent's file if it is one.
+func (c Config) Build() string {
+	if c.script == nil {
+		return version.Build()
+	}
+	return version.Build() + " " + agents.Fingerprint(c.script.Source)
+}
+
+// SameBuild reports whether config's build, and no other, has trained the run in dir.
+func SameBuild(dir string, config Config) bool { return readBuilds(dir) == config.Build() }
 
 func (f *Folder) writeBuilds(builds string) error {
 	return atomicfile.WriteBytes(f.path(buildsFile), []byte(builds+"\n"))
@@ -28,11 +37,11 @@ func (f *Folder) writeBuilds(builds string) error {
 // addBuild records that this program goes on with the run.
 func (f *Folder) addBuild() error {
 	builds := readBuilds(f.dir)
-	if strings.HasSuffix(builds, version.Build()) || f.run.Progress() == 1 {
+	if strings.HasSuffix(builds, f.run.config.Build()) || f.run.Progress() == 1 {
 		return nil
 	}
 	if f.run.config.PlugIn() {
 		f.warn(f.dir + " was trained by another build: if the plug-in has changed, the run now mixes both")
 	}
-	return f.writeBuilds(builds + "\n" + version.Build())
+	return f.writeBuilds(builds + "\n" + f.run.config.Build())
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/settings"
 )
@@ -27,12 +26,12 @@ func (c Config) Command() string {
 // settingFlags names the table that is nearest to the settings, and sets the rest.
 func (c Config) settingFlags() []string {
 	var tables []string
-	if agent, err := agents.Lookup(c.Agent); err == nil {
+	if agent, err := c.AgentEntry(); err == nil {
 		tables = Tables(agent)
 	}
 	shortest := setFlags(c.Values())
 	for _, table := range tables {
-		base, err := Resolve(table, settings.Values{"run.env": c.Env, "run.agent": c.Agent})
+		base, err := c.ofTable(table)
 		if err != nil {
 			continue // the table is for other environments
 		}
@@ -45,6 +44,15 @@ func (c Config) settingFlags() []string {
 		}
 	}
 	return shortest
+}
+
+// ofTable returns the config that one of the agent's tables gives on the same environment.
+func (c Config) ofTable(table string) (Config, error) {
+	names := settings.Values{"run.env": c.Env, "run.agent": c.Agent}
+	if c.script != nil {
+		return ResolveScript(c.script, nil, names) // it has only its defaults
+	}
+	return Resolve(table, names)
 }
 
 // setFlags returns --set for each value that has no flag of its own.

@@ -21,7 +21,7 @@ const configFormat = 1
 // A Config is everything that decides a run. Its own fields are the run.* settings.
 type Config struct {
 	Env   string `help:"the environment's ID"`
-	Agent string `help:"the agent's name"`
+	Agent string `help:"the agent's name, or its Python file"`
 	Seed  int    `range:"[0,1e15]" help:"the source of every random stream"`
 	Budget
 	EvalEpisodes  int `range:"[1,100000]" help:"episodes over which the final policy is evaluated"`
@@ -33,6 +33,7 @@ type Config struct {
 	AgentSettings settings.Values `toml:"-"`
 
 	copies settings.Values // paths in a run folder, to be read in the place of the files that settings name
+	script *agents.Entry   // if the agent is a file: as that was when it was read
 }
 
 var defaultConfig = Config{
@@ -55,14 +56,18 @@ func Resolve(params string, overrides settings.Values) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	config, err := ResolveValues(file, overrides)
+	script, err := keptScript(params, file, overrides)
+	if err != nil {
+		return Config{}, err
+	}
+	config, err := ResolveScript(script, file, overrides)
 	if err != nil {
 		// The file is at fault if the error stays when all but its settings are taken away.
 		names := settings.Values{}
 		for _, key := range []string{"run.env", "run.agent"} {
 			names[key] = name(file.With("", overrides), key)
 		}
-		if _, own := ResolveValues(file, names); own != nil && own.Error() == err.Error() {
+		if _, own := ResolveScript(script, file, names); own != nil && own.Error() == err.Error() {
 			return Config{}, fmt.Errorf("%s: %w", params, own)
 		}
 		return Config{}, err
@@ -92,6 +97,11 @@ func name(values settings.Values, key string) string {
 
 // ResolveValues is [Resolve] with base in the place of a table or a file.
 func ResolveValues(base, overrides settings.Values) (Config, error) {
+	return ResolveScript(nil, base, overrides)
+}
+
+// ResolveScript is [ResolveValues], with script, unless it is nil, in the place of the file that run.agent names.
+func ResolveScript(script *agents.Entry, base, overrides settings.Values) (Config, error) {
 	values := base.With("", nil)
 	if slices.ContainsFunc(budgetKeys, func(key string) bool { return overrides[key] != nil }) {
 		maps.DeleteFunc(values, func(key string, _ any) bool { return IsBudgetKey(key) })
@@ -111,9 +121,13 @@ func ResolveValues(base, overrides settings.Values) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	agent, err := agents.Lookup(c.Agent)
+	c.script = script
+	agent, err := c.AgentEntry()
 	if err != nil {
 		return Config{}, err
+	}
+	if agent.Source != nil {
+		c.script = agent
 	}
 	if c.EnvSettings, err = complete(environment.Resolve, values.Section("env.")); err != nil {
 		return Config{}, err
@@ -170,9 +184,17 @@ func (c Config) Values() settings.Values {
 	return values
 }
 
+// AgentEntry returns the agent. One that is a file stays as it was when the config was resolved.
+func (c Config) AgentEntry() (*agents.Entry, error) {
+	if c.script != nil {
+		return c.script, nil
+	}
+	return agents.Lookup(c.Agent)
+}
+
 // PlugIn reports whether the agent, its network or the environment is a user's own, whose code may change.
 func (c Config) PlugIn() bool {
-	agent, agentErr := agents.Lookup(c.Agent)
+	agent, agentErr := c.AgentEntry()
 	environment, envErr := env.Lookup(c.Env)
 	network, _ := c.AgentSettings["network"].(string)
 	return agentErr != nil || envErr != nil || !agent.BuiltIn || !environment.BuiltIn || network != ""

@@ -99,6 +99,12 @@ func (r *Run) extendCurve(ctx context.Context, progress float64) error {
 		c.Evaluated = progress
 		return nil
 	}
+	if _, err := r.policy(ctx); errors.Is(err, errUnsaid) { // a driver's last work is on the clock
+		c.Evaluated = progress
+		return nil
+	} else if err != nil {
+		return err
+	}
 	paused := time.Now()
 	t, err := r.playPolicy(ctx, r.evaluationSeeds(r.config.CurveEpisodes), true)
 	r.started = r.started.Add(time.Since(paused))

@@ -84,8 +84,10 @@ type Result struct {
 	Chance bool
 	// Competed is set if an episode has competed for Best: one has ended under the environment's own settings.
 	Competed bool
-	// Learns is set for an [agents.Learner], whose final policy may well differ from its best episode.
+	// Learns is set for an [agents.Learner] or a Driver, whose final policy may well differ from its best episode.
 	Learns bool
+	// Unsaid is set if an [agents.Driver] has given no policy, or was interrupted. Final is then nil.
+	Unsaid bool
 	// MeanReturn is that of the policy without exploration, or NaN if it has diverged.
 	MeanReturn float64
 	// Final is the policy's: its mean return, or the design of its median episode. Where a design's score depends on
@@ -99,6 +101,7 @@ type Result struct {
 // unevaluated is the result but for the policy.
 func (r *Run) unevaluated() Result {
 	_, learns := r.agent.(agents.Learner)
+	learns = learns || r.driver != nil
 	return Result{
 		Episodes: len(r.state.Episodes), Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
 		Chance: r.chance != nil, Competed: r.best != nil, Learns: learns, MeanReturn: math.NaN(), Best: r.best,
@@ -117,6 +120,15 @@ func (r *Run) Evaluate(ctx context.Context) (Result, error) {
 
 // evaluate also reports whether it has played all the episodes, which it may not if ctx ends.
 func (r *Run) evaluate(ctx context.Context) (result Result, whole bool, err error) {
+	result, whole, err = r.evaluatePolicy(ctx)
+	if r.driver != nil && err != nil && (errors.Is(err, errUnsaid) || errors.Is(err, ctx.Err())) {
+		result.Unsaid = true
+		return result, ctx.Err() == nil, nil
+	}
+	return result, whole, err
+}
+
+func (r *Run) evaluatePolicy(ctx context.Context) (result Result, whole bool, err error) {
 	if err := r.chooseBest(ctx); err != nil {
 		return r.unevaluated(), true, err
 	}
@@ -253,9 +265,14 @@ func (r *Run) playPolicy(ctx context.Context, seeds []uint64, hurry bool) (*tria
 	t, started := &trial{drawn: r.chance != nil}, time.Now()
 	batch := env.NewBatch([]env.Env{e})
 	starter, _ := r.agent.(agents.Starter)
+	policy, err := r.policy(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var action []float32
+	var failed error
 	greedy := func(obs []float32) []float32 {
-		action = r.agent.Act(obs, false)
+		action, failed = policy(obs) // without an action the episode stops
 		return action
 	}
 	for played, seed := range seeds {
@@ -267,7 +284,7 @@ func (r *Run) playPolicy(ctx context.Context, seeds []uint64, hurry bool) (*tria
 		}
 		episode, err := batch.Play(0, seed, greedy)
 		if err != nil {
-			return nil, blame(err, action)
+			return nil, cmp.Or(failed, blame(err, action))
 		}
 		t.add(episode)
 	}

@@ -31,7 +31,7 @@ func (c Config) files() map[string]string {
 	if environment, err := env.Lookup(c.Env); err == nil {
 		add("env.", environment.Resolve, c.EnvSettings)
 	}
-	if agent, err := agents.Lookup(c.Agent); err == nil {
+	if agent, err := c.AgentEntry(); err == nil {
 		add("agent.", agent.Resolve, c.AgentSettings)
 	}
 	return paths
@@ -53,6 +53,19 @@ func (c Config) withCopies(dir string, run settings.Values) Config {
 	return c
 }
 
+// keptScript returns the copy of the agent's file, if params is a run's settings file and that run has one.
+func keptScript(params string, run, overrides settings.Values) (*agents.Entry, error) {
+	path := name(run, "run.agent")
+	if filepath.Base(params) != configFile || !agents.IsFile(path) || overrides["run.agent"] != nil {
+		return nil, nil
+	}
+	kept := copyIn(filepath.Dir(params), "run.agent", path)
+	if _, err := os.Stat(kept); err != nil {
+		return nil, nil
+	}
+	return agents.LookupCopy(path, kept)
+}
+
 // section returns the settings with which the environment ("env.") or the agent ("agent.") is built.
 func (c Config) section(prefix string) settings.Values {
 	return c.Values().With("", c.copies).Section(prefix)
@@ -66,6 +79,11 @@ func (c Config) readFile(key string) ([]byte, error) {
 // keepFiles gives the folder a copy of each file that the run reads, so that it needs nothing outside it.
 func (f *Folder) keepFiles() error {
 	config := f.run.config
+	if config.script != nil {
+		if err := atomicfile.WriteBytes(copyIn(f.dir, "run.agent", config.Agent), config.script.Source); err != nil {
+			return err
+		}
+	}
 	for key, path := range config.files() {
 		kept := copyIn(f.dir, key, path)
 		if config.copies[key] == kept {

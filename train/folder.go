@@ -15,7 +15,6 @@ import (
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/output"
-	"github.com/gyrogym/gyrogym/internal/version"
 	"github.com/gyrogym/gyrogym/report"
 )
 
@@ -75,7 +74,7 @@ func Create(dir string, config Config) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(f.write(configFile, config.Write), f.writeBuilds(version.Build()), f.keepFiles())
+	err = errors.Join(f.write(configFile, config.Write), f.writeBuilds(config.Build()), f.keepFiles())
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -131,6 +130,9 @@ func (f *Folder) Train(ctx context.Context, progress report.Progress) (*Result, 
 		return nil
 	})
 	logged := events.close()
+	if warning := f.run.driverWarning(); warning != "" && stopped == nil {
+		f.warn(warning)
+	}
 	result, err := f.finish(ctx, stopped)
 	if err := errors.Join(err, logged); err != nil {
 		return nil, err

@@ -261,13 +261,13 @@ func TestARunRecordsItsBuilds(t *testing.T) {
 	dir := runIn(t, "run.steps=10")
 	folder, warnings := open(dir, train.Budget{Steps: 15})
 	finish(t, folder)
-	if !train.SameBuild(dir) || warnings != "" {
+	if !train.SameBuild(dir, folder.Run().Config()) || warnings != "" {
 		t.Errorf("its builds are %q, with the warnings %q", read(dir, "builds.txt"), warnings)
 	}
 	writeFile(t, filepath.Join(dir, "builds.txt"), "v0 1234\n")
 	folder, warnings = open(dir, train.Budget{Steps: 20})
 	finish(t, folder)
-	if train.SameBuild(dir) || !strings.Contains(warnings, "another build") {
+	if train.SameBuild(dir, folder.Run().Config()) || !strings.Contains(warnings, "another build") {
 		t.Errorf("its builds are %q, with the warnings %q", read(dir, "builds.txt"), warnings)
 	}
 }

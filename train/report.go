@@ -13,6 +13,9 @@ import (
 const NoEpisode = "No training episode ended under the environment's own settings, so there is no best episode: " +
 	"only the final policy was evaluated."
 
+// NoPolicy tells the user of a result that is [Result.Unsaid].
+const NoPolicy = "There is no final policy: the agent's loop has returned none."
+
 // WriteReport writes the folder's report: the first sections, the learning curve, the last sections, and the settings.
 func (f *Folder) WriteReport(result *Result, first, last []report.Section) error {
 	config := f.run.config
@@ -69,7 +72,9 @@ func (r *Run) learningSection(result *Result) report.Section {
 		curve.Caption += " These and the mean return are the simulation's quick estimates, not converged figures."
 	}
 	var blocks []report.Block
-	if result.Final == nil {
+	if result.Unsaid {
+		blocks = append(blocks, report.Warning(NoPolicy))
+	} else if result.Final == nil {
 		blocks = append(blocks, report.Warning("Training diverged, and was stopped."))
 	} else if progress := r.Progress(); progress < 1 {
 		warning := fmt.Sprintf("Training was interrupted at %.0f%% of its budget.", 100*progress)

@@ -39,6 +39,7 @@ type Run struct {
 
 	config Config
 	agent  agents.Agent
+	driver *driving    // nil unless the agent keeps its own loop
 	plans  bool        // the agent is a planner
 	chance *env.Chance // nil unless episodes draw their conditions
 	source *rand.PCG   // the agent's random stream
@@ -67,7 +68,7 @@ type runState struct {
 	Steps       int
 	Seconds     float64
 	Underway    bool // an episode has begun and not ended
-	Exhausted   bool // the planner has had its last round
+	Exhausted   bool // the planner has had its last round, or the driver's loop has ended
 	BestSeed    uint64
 	BestActions []float32
 	Shortlist   []candidate // by falling estimate
@@ -111,7 +112,7 @@ func (r *Run) build() error {
 		return input.Errorf("run.eval_episodes cannot be set on %s: every policy is evaluated on the same %d draws",
 			config.Env, len(r.chance.HeldOut))
 	}
-	entry, err := agents.Lookup(config.Agent)
+	entry, err := config.AgentEntry()
 	if err != nil {
 		return err
 	}
@@ -123,6 +124,9 @@ func (r *Run) build() error {
 	}
 	r.agent = agent
 	_, r.plans = agent.(agents.Planner)
+	if driver, ok := agent.(agents.Driver); ok {
+		r.driver = &driving{Driver: driver}
+	}
 	if err := r.probeModel(); err != nil {
 		return err
 	}
@@ -203,6 +207,9 @@ const tickPeriod = 20 * time.Millisecond
 // If tick is not nil, it is called between steps many times a second. The error is ctx's, tick's,
 // [agents.ErrDiverged], or one of the agent or the environment.
 func (r *Run) Train(ctx context.Context, until float64, tick func() error) error {
+	if err := r.startDriver(ctx); err != nil {
+		return err
+	}
 	r.started = time.Now().Add(-duration(r.state.Seconds))
 	defer r.readClock()
 	var due atomic.Bool
@@ -217,7 +224,7 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 	player := r.player()
 	for {
 		// An episode that follows a plan is played out, or the plan would be lost.
-		if !r.state.Underway || player.planner == nil {
+		if (!r.state.Underway || player.planner == nil) && !r.overrunning() {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
@@ -273,6 +280,9 @@ func (r *Run) player() (p player) {
 
 // step moves every environment once.
 func (r *Run) step(ctx context.Context, p *player) error {
+	if r.driver != nil {
+		return r.drive(ctx)
+	}
 	if p.scheduler != nil {
 		p.scheduler.SetProgress(r.scheduled())
 	}
@@ -339,14 +349,18 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 }
 
 func (r *Run) record(episode env.Episode) {
+	r.addEpisode(episode, r.stageOf(episode.Index))
+	r.fault = cmp.Or(r.fault, r.checkModel(episode), r.followCurriculum(episode.Index))
+}
+
+func (r *Run) addEpisode(episode env.Episode, stage int) {
 	r.readClock()
 	r.state.Underway = false
 	if limit := r.config.Episodes; limit > 0 && len(r.state.Episodes) >= limit {
 		// Several environments may end in the budget's last step. Those past it count for nothing.
-		r.fault = cmp.Or(r.fault, r.followCurriculum(episode.Index))
 		return
 	}
-	score, stage, best := estimate(episode), r.stageOf(episode.Index), math.NaN()
+	score, best := estimate(episode), math.NaN()
 	if n := len(r.state.Episodes); n > 0 {
 		best = r.state.Episodes[n-1].Best // r.best may be from before the run started again
 	}
@@ -360,7 +374,6 @@ func (r *Run) record(episode env.Episode) {
 		Steps: r.state.Steps, Updates: r.updates(), Seconds: r.state.Seconds,
 		Length: episode.Steps, Return: episode.Return, Score: score, Best: best, Stage: stage,
 	})
-	r.fault = cmp.Or(r.fault, r.checkModel(episode), r.followCurriculum(episode.Index))
 }
 
 func (r *Run) updates() int {

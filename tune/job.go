@@ -1,13 +1,16 @@
 package tune
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/settings"
@@ -24,6 +27,9 @@ type Job struct {
 	Objective  string
 	Rungs      []float64 // the shares of the budget at which it asks whether to go on
 	KeepDesign bool
+	// Script is the content of the agent's file, if it is one. ScriptAt is where a worker has found that file.
+	Script   []byte `json:",omitempty"`
+	ScriptAt string `json:"-"`
 }
 
 // An Outcome is what came of a job.
@@ -71,7 +77,14 @@ func (j Job) config(seed int) (train.Config, error) {
 	for key, text := range j.Settings {
 		values[key] = text
 	}
-	return train.ResolveValues(values, settings.Values{"run.seed": seed})
+	var script *agents.Entry
+	if j.Script != nil {
+		var err error
+		if script, err = agents.Load(cmp.Or(j.ScriptAt, j.Agent), j.Script); err != nil {
+			return train.Config{}, err
+		}
+	}
+	return train.ResolveScript(script, values, settings.Values{"run.seed": seed})
 }
 
 func (j Job) run(ctx context.Context, referee Referee, outcome *Outcome) (err error) {
@@ -191,6 +204,12 @@ func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, meas
 		evaluated := result.Final
 		if j.Objective == ObjectiveBest {
 			evaluated = result.Best
+		}
+		switch {
+		case evaluated == nil && share < 1:
+			evaluated = &train.Outcome{Estimate: run.Recent()}
+		case evaluated == nil:
+			return nil, errors.New("the agent has returned no policy to score: return one, or try --objective best")
 		}
 		value, err := measure(evaluated)
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
@@ -102,7 +101,7 @@ func around(f settings.Field) (Dimension, bool) {
 
 // fieldsOf lists the agent's and the environment's settings, under their full keys.
 func fieldsOf(config train.Config) ([]settings.Field, error) {
-	agent, err := agents.Lookup(config.Agent)
+	agent, err := config.AgentEntry()
 	if err != nil {
 		return nil, err
 	}

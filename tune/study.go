@@ -201,7 +201,10 @@ func (s *Study) job(trial *Trial, name string, seeds []int) Job {
 		ID: s.ID() + "-" + name, Env: s.plan.Config.Env, Agent: s.plan.Config.Agent,
 		Settings: s.plan.settingsWith(trial.Params), Seeds: seeds, Objective: s.plan.Objective,
 	}
-	if s.plan.hasPlugIn() {
+	if agent, err := s.plan.Config.AgentEntry(); err == nil {
+		job.Script = agent.Source
+	}
+	if s.plan.needsProgram() {
 		job.Build = version.Build()
 	}
 	return job

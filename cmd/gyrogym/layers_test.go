@@ -15,10 +15,11 @@ import (
 var layers = [][]string{
 	{"cmd", "examples"},
 	{"cli"},
-	{"tune", "benchmarks", "twin", "serve"},
+	{"tune", "benchmarks", "twin"},
 	{"train", "analysis", "internal/toy"},
-	{"agents", "lab", "apparatus"},
-	{"replay"},
+	{"agents", "lab"},
+	{"serve", "python"},
+	{"replay", "apparatus"},
 	{"env"},
 	{"protocol"},
 	{"task"},
@@ -32,7 +33,7 @@ var layers = [][]string{
 var (
 	core = []string{
 		"train", "tune", "tune/temporal", "serve", "apparatus", "replay", "env", "env/classic", "env/envtest",
-		"agents", "agents/agenttest", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
+		"agents", "agents/agenttest", "agents/pyagent", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
 	}
 	physics = []string{"lattice", "task", "protocol", "lab", "analysis", "env/shaken", "agents/internal/script"}
 )

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 
+	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/version"
 	"github.com/gyrogym/gyrogym/tune"
@@ -91,9 +92,17 @@ func stop(workers ...worker.Worker) {
 func releaseQueue() string { return "gyrogym/" + version.String() }
 func buildQueue() string   { return "gyrogym-build/" + version.Build() }
 
-// queue is where a job waits for a worker that can run it. Not every build has libtorch.
+// queue is where a job waits for a worker that can run it.
 func queue(job tune.Job) string {
-	if job.Build != "" || job.Settings["agent.backend"] == "torch" {
+	if job.Script != nil {
+		return scriptQueue(programQueue(job), agents.Fingerprint(job.Script))
+	}
+	return programQueue(job)
+}
+
+// programQueue is that of the programs which can run a job. Not every build has libtorch.
+func programQueue(job tune.Job) string {
+	if job.Build != "" || job.Script == nil && job.Settings["agent.backend"] == "torch" {
 		return buildQueue()
 	}
 	return releaseQueue()

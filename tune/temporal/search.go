@@ -26,6 +26,9 @@ type Search struct {
 	host     worker.Worker
 	referees sync.Map    // by job ID
 	lonely   *time.Timer // warns unless a worker is heard from
+
+	announced sync.Once
+	withdraw  func() // the notice of the agent's file
 }
 
 func studyQueue(studyID string) string { return "gyrogym-study/" + studyID }
@@ -33,7 +36,7 @@ func studyQueue(studyID string) string { return "gyrogym-study/" + studyID }
 // NewSearch starts to host the workflows of the study with that ID. It makes warn the server's Warn.
 func (s *Server) NewSearch(studyID string, warn func(message string)) (*Search, error) {
 	s.Warn = warn
-	search := &Search{server: s, queue: studyQueue(studyID)}
+	search := &Search{server: s, queue: studyQueue(studyID), withdraw: func() {}}
 	search.host = worker.New(s.client, search.queue, worker.Options{
 		LocalActivityWorkerOnly:      true,
 		StickyScheduleToStartTimeout: time.Second, // how long a killed search keeps its workflows
@@ -42,7 +45,8 @@ func (s *Server) NewSearch(studyID string, warn func(message string)) (*Search, 
 	search.host.RegisterWorkflowWithOptions(search.trial, workflow.RegisterOptions{Name: workflowName})
 	search.lonely = time.AfterFunc(15*time.Second, func() {
 		s.warnf("no word from a worker yet: 'gyrogym worker --temporal %s' starts one. It must be of this version, "+
-			"and for a plug-in or torch a copy of this very program", s.address)
+			"and for a plug-in or torch a copy of this very program. A Python agent's file must be where it "+
+			"can find it", s.address)
 	})
 	if err := search.host.Start(); err != nil {
 		search.lonely.Stop()
@@ -54,6 +58,7 @@ func (s *Server) NewSearch(studyID string, warn func(message string)) (*Search, 
 // Close stops hosting. Jobs that are under way go on, and the next search of the study collects them.
 func (s *Search) Close() {
 	s.lonely.Stop()
+	s.withdraw()
 	stop(s.host)
 }
 
@@ -61,6 +66,9 @@ func (s *Search) Close() {
 func (s *Search) Execute(ctx context.Context, job tune.Job, referee tune.Referee) (tune.Outcome, error) {
 	s.referees.Store(job.ID, referee)
 	defer s.referees.Delete(job.ID)
+	if job.Script != nil {
+		s.announced.Do(func() { s.withdraw = s.announce(job) })
+	}
 	for {
 		outcome, err := s.await(ctx, job)
 		failure, failed := errors.AsType[*sdk.WorkflowExecutionError](err)

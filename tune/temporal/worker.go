@@ -1,7 +1,9 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -17,10 +19,10 @@ import (
 func (s *Server) Work(ctx context.Context, parallel int, done func(tune.Job, tune.Outcome)) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	trainer := trainer{s, make(chan struct{}, parallel), done}
+	trainer := &trainer{server: s, slots: make(chan struct{}, parallel), done: done, verdicts: map[string]error{}}
 	var workers []worker.Worker
 	defer func() { stop(workers...) }()
-	for _, queue := range []string{releaseQueue(), buildQueue()} {
+	poll := func(queue string) error {
 		w := worker.New(s.client, queue, worker.Options{
 			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: parallel,
 			MaxConcurrentActivityTaskPollers: 1, MaxHeartbeatThrottleInterval: heartbeatTimeout / 4,
@@ -31,19 +33,27 @@ func (s *Server) Work(ctx context.Context, parallel int, done func(tune.Job, tun
 			return s.fault(err)
 		}
 		workers = append(workers, w)
+		return nil
 	}
-	<-ctx.Done()
-	return context.Cause(ctx)
+	for _, queue := range []string{releaseQueue(), buildQueue()} {
+		if err := poll(queue); err != nil {
+			return err
+		}
+	}
+	return trainer.watchNotices(ctx, poll)
 }
 
 type trainer struct {
 	server *Server
 	slots  chan struct{} // shared by the queues
 	done   func(tune.Job, tune.Outcome)
+
+	scripts  sync.Map         // the agents' files that it can run, by fingerprint
+	verdicts map[string]error // on each that it has tried
 }
 
 // train is the activity.
-func (t trainer) train(ctx context.Context, job tune.Job) (tune.Outcome, error) {
+func (t *trainer) train(ctx context.Context, job tune.Job) (tune.Outcome, error) {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	go heartbeat(ctx, end)
@@ -54,13 +64,17 @@ func (t trainer) train(ctx context.Context, job tune.Job) (tune.Outcome, error) 
 			fate = "is left to another worker"
 		}
 		t.server.warnf("trial %s %s", job.ID, fate)
-		return outcome, context.Cause(ctx)
+		return outcome, cmp.Or(context.Cause(ctx), err)
 	}
 	t.done(job, outcome)
 	return outcome, nil
 }
 
-func (t trainer) run(ctx context.Context, job tune.Job) (tune.Outcome, error) {
+func (t *trainer) run(ctx context.Context, job tune.Job) (tune.Outcome, error) {
+	job, err := t.local(job)
+	if err != nil {
+		return tune.Outcome{}, err
+	}
 	select {
 	case t.slots <- struct{}{}:
 		defer func() { <-t.slots }()

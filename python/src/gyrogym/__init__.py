@@ -1,6 +1,6 @@
 """Gymnasium environments that the gyrogym program simulates.
 
-Importing this package registers Gyro-v0, GyroPlaneWave-v0 and GyroLab-v0.
+Importing this package registers the shaken lattices, such as Gyro-v0.
 """
 
 import gymnasium
@@ -25,3 +25,7 @@ def register(env_id: str, binary: str = "gyrogym") -> None:
 register("Gyro-v0")
 register("GyroPlaneWave-v0")
 register("GyroLab-v0")
+register("GyroDrawn-v0")
+register("Accel-v0")
+register("Splitter-v0")
+register("Mirror-v0")

@@ -1,28 +1,33 @@
 """The environments of one server, as Env and VectorEnv both use them."""
 
+import json
 import os
+import struct
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from gyrogym._connection import HEADER, Connection, message
+from gyrogym._connection import HEADER, Connection, json_message, message
 
 VERSION = 1
 STEP, RESET, WAIT = range(3)
+RENDER_FPS = 25
 
 
 class Batch:
     """Fill in seeds, actions and orders, which are views of one request, and then call send."""
 
     def __init__(self, env_id: str, count: int, binary: str, render_mode: str | None, settings: dict[str, Any]) -> None:
-        if render_mode is not None:
-            # As from any environment without this keyword. Stable-Baselines3 then asks again without it.
-            raise TypeError("there is no render_mode: save a protocol, and run gyrogym evaluate --report")
+        self._arguments = env_id, count, binary, render_mode, settings
         self.connection = Connection(binary)
         try:
             spec = self.connection.call_json(b"M", version=VERSION, env=env_id, count=count, settings=settings)
+            self.render_modes = ["rgb_array"] if spec.get("renders") else []
+            if render_mode not in (None, *self.render_modes):
+                # As from any environment without this keyword. Stable-Baselines3 then asks again without it.
+                raise TypeError(f"{env_id} has no render_mode {render_mode!r}")
         except BaseException:
             self.connection.close()
             raise
@@ -30,6 +35,8 @@ class Batch:
         self.action_space = _space(spec["action"])
         self.observation_size = len(spec["observation"]["low"])
         self.max_steps: int = spec["max_steps"]
+        self.seed: int | None = spec.get("seed")  # in a run, it stands in for the system's randomness
+        self.single_reply = struct.Struct(f"<dd{4 * self.observation_size}x??")
 
         layout = np.dtype(
             [
@@ -47,38 +54,68 @@ class Batch:
     def send(self) -> bytes:
         return self.connection.call(self._request)
 
+    def seed_of(self, options: dict[str, Any]) -> int:
+        """Return the seed of an episode that draws what the options of a reset ask for."""
+        return int(json.loads(self.connection.call(json_message(b"O", options)))["seed"])
+
+    def render(self, index: int) -> NDArray[np.uint8]:
+        reply = self.connection.call(json_message(b"P", {"index": index}))
+        height, width = struct.unpack_from("<II", reply)
+        return np.frombuffer(reply, np.uint8, offset=8).reshape(height, width, 3).copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has a server of its own, which plays the present episodes again."""
+        return Batch, self._arguments, (self.connection.call_json(b"H"), self.seeds.copy())
+
+    def __setstate__(self, state: tuple[list[dict[str, Any] | None], NDArray[np.uint64]]) -> None:
+        episodes = {i: episode for i, episode in enumerate(state[0]) if episode}
+        self.orders[:] = WAIT
+        for i, episode in episodes.items():
+            self.seeds[i], self.orders[i] = episode["seed"], RESET
+        self.send()
+        actions = {i: np.reshape(episode["actions"], (-1, *self.actions.shape[1:])) for i, episode in episodes.items()}
+        for step in range(max(map(len, actions.values()), default=0)):
+            self.orders[:] = WAIT
+            for i, taken in actions.items():
+                if step < len(taken):
+                    self.actions[i], self.orders[i] = taken[step], STEP
+            self.send()
+        self.seeds[:] = state[1]
+
 
 class Protocols:
     """Saving and scoring what finished episodes built."""
 
     _batch: Batch
 
-    def score_protocol(self, *, best: bool = False, index: int = 0) -> float:
+    def score_protocol(self, *, best: bool = False, index: int = 0, baseline: bool = False) -> float:
         """Return the converged score of a finished episode: for a gyroscope, its Fisher information in I_Sagnac.
 
         The episode is the last of environment `index`, or with `best` the best so far of them all.
+        With `baseline`, the protocol is the two-path interferometer under the same settings.
         """
-        return self._design("", best, index)
+        return self._design("", best, index, baseline)
 
     def save_protocol(
-        self, path: str | os.PathLike[str], *, best: bool = False, index: int = 0, overwrite: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        best: bool = False,
+        index: int = 0,
+        baseline: bool = False,
+        overwrite: bool = False,
     ) -> float:
         """Write the protocol that score_protocol would score as CSV, and return that score.
 
         It replaces a protocol. Any other file, or one that is read-only or part of a run, needs `overwrite`.
         """
-        return self._design(os.path.abspath(path), best, index, overwrite)
+        return self._design(os.path.abspath(path), best, index, baseline, overwrite)
 
-    def _design(self, path: str, best: bool, index: int, overwrite: bool = False) -> float:
-        request = {"index": None if best else index, "path": path, "overwrite": overwrite}
+    def _design(self, path: str, best: bool, index: int, baseline: bool, overwrite: bool = False) -> float:
+        if best and baseline:
+            raise ValueError("give best or baseline, not both")
+        request = {"index": None if best else index, "baseline": baseline, "path": path, "overwrite": overwrite}
         return float(self._batch.connection.call_json(b"D", **request)["score"])
-
-
-def check_options(options: dict[str, Any] | None, *known: str) -> None:
-    """Refuse the options of a reset that it would ignore."""
-    for key in options or ():
-        if key not in known:
-            raise ValueError(f"reset has no option {key!r}: settings are keywords of gymnasium.make and make_vec")
 
 
 def _space(described: dict[str, Any]) -> spaces.Space[Any]:

@@ -1,10 +1,11 @@
-"""Messages to and from a `gyrogym serve` process."""
+"""Messages to and from the gyrogym program."""
 
 import contextlib
 import io
 import json
 import os
 import select
+import socket
 import struct
 import subprocess
 import sys
@@ -29,10 +30,28 @@ def message(kind: bytes, body: bytes = b"") -> bytes:
     return HEADER.pack(kind, len(body)) + body
 
 
+def json_message(kind: bytes, fields: dict[str, Any]) -> bytes:
+    return message(kind, json.dumps(fields, default=_plain).encode())
+
+
+class Socket(str):
+    """The path at which gyrogym serves a Python agent. It stands in the place of a program to start."""
+
+
 class Connection:
-    """A server process, which ends when this is closed or collected."""
+    """A server process, which ends when this is closed or collected; or else a line to a Socket."""
+
+    process: "subprocess.Popen[bytes] | None" = None
+    close: "weakref.finalize[..., Connection]"
 
     def __init__(self, binary: str) -> None:
+        self._interrupted = False
+        if isinstance(binary, Socket):
+            self._connect(binary)
+        else:
+            self._start(binary)
+
+    def _start(self, binary: str) -> None:
         try:
             # In a session of its own it survives Ctrl-C, so the best protocol can still be saved.
             self.process = subprocess.Popen(
@@ -45,8 +64,14 @@ class Connection:
             ) from error
         self._requests = cast(io.BufferedWriter, self.process.stdin)
         self._replies = cast(io.BufferedReader, self.process.stdout)
-        self._interrupted = False
         self.close = weakref.finalize(self, _quit, self.process, os.getpid())
+
+    def _connect(self, path: Socket) -> None:
+        with socket.socket(socket.AF_UNIX) as line:  # the copies keep it open
+            line.connect(path)
+            self._requests = open(os.dup(line.fileno()), "wb")  # noqa: SIM115
+            self._replies = open(os.dup(line.fileno()), "rb")  # noqa: SIM115
+        self.close = weakref.finalize(self, _hang_up, self._requests, self._replies)
 
     def call(self, request: bytes | bytearray) -> bytes:
         """Send a whole message, and return the body of its reply."""
@@ -68,20 +93,21 @@ class Connection:
             if not self.close.alive:
                 raise ServerError("the environment is closed") from None
             self.close()
-            raise ServerError(f"gyrogym serve has ended, with status {self.process.returncode}") from error
+            status = f", with status {self.process.returncode}" if self.process else ""
+            raise ServerError(f"gyrogym serve has ended{status}") from error
         if kind != b"K":
             raise ERRORS[kind](body.decode(errors="replace"))
         return body
 
     def call_json(self, kind: bytes, **fields: Any) -> Any:
-        return json.loads(self.call(message(kind, json.dumps(fields, default=_plain).encode())))
+        return json.loads(self.call(json_message(kind, fields)))
 
     def _send(self, request: bytes | bytearray) -> None:
         try:
             self._requests.write(request)
             self._requests.flush()
         except KeyboardInterrupt:
-            if len(request) > PIPE_SIZE:  # only a part may have gone, and nothing can follow that
+            if self.process and len(request) > PIPE_SIZE:  # only a part may have gone, and nothing can follow that
                 self.process.kill()
             raise
 
@@ -109,6 +135,12 @@ class Connection:
 
 def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _hang_up(*files: io.IOBase) -> None:
+    for file in files:
+        with contextlib.suppress(OSError):  # the other side may have gone already
+            file.close()
 
 
 def _quit(process: "subprocess.Popen[bytes]", owner: int) -> None:

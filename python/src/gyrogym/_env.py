@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import math
-import struct
 from typing import Any
 
 import gymnasium
@@ -11,7 +10,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
-from gyrogym._batch import RESET, STEP, Batch, Protocols, check_options
+from gyrogym._batch import RENDER_FPS, RESET, STEP, Batch, Protocols
 
 Observation = NDArray[np.float32]
 
@@ -19,11 +18,17 @@ Observation = NDArray[np.float32]
 class Env(Protocols, gymnasium.Env[Observation, Any]):
     """An environment of the program `binary`. Further keywords are its settings, without the "env." prefix."""
 
+    metadata = {"render_modes": ["rgb_array"], "render_fps": RENDER_FPS}  # noqa: RUF012
+
     def __init__(self, env_id: str, binary: str = "gyrogym", render_mode: str | None = None, **settings: Any) -> None:
         self._batch = Batch(env_id, 1, binary, render_mode, settings)
         self.observation_space = self._batch.observation_space
         self.action_space = self._batch.action_space
-        self._reply = struct.Struct(f"<dd{4 * self._batch.observation_size}x??")
+        self.render_mode = render_mode
+        self.metadata = {**self.metadata, "render_modes": self._batch.render_modes}
+        if self._batch.seed is not None:
+            super().reset(seed=self._batch.seed)
+            self.action_space.seed(self._batch.seed + 1)
         self._spec: EnvSpec | None = None
         with contextlib.suppress(gymnasium.error.Error):  # an ID that is not of Gymnasium's form has no spec
             self.spec = EnvSpec(env_id, "gyrogym:Env", kwargs={"env_id": env_id, "binary": binary, **settings})
@@ -40,10 +45,11 @@ class Env(Protocols, gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        check_options(options)
         super().reset(seed=seed)
         self._batch.seeds[0] = self.np_random.integers(2**63) if seed is None else seed % 2**64
         self._batch.orders[0] = RESET
+        if options:
+            self._batch.seeds[0] = self._batch.seed_of(options)
         return self._observation(self._batch.send()), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -52,8 +58,12 @@ class Env(Protocols, gymnasium.Env[Observation, Any]):
         batch.actions[...] = np.asarray(action).reshape(batch.actions.shape)
         batch.orders[0] = STEP
         reply = batch.send()
-        reward, score, terminated, truncated = self._reply.unpack(reply)
+        reward, score, terminated, truncated = batch.single_reply.unpack(reply)
         return self._observation(reply), reward, terminated, truncated, {} if math.isnan(score) else {"score": score}
+
+    def render(self) -> Any:
+        """Return a picture of the phase so far and of the momenta, if there is a render_mode."""
+        return self._batch.render(0) if self.render_mode else None
 
     def close(self) -> None:
         self._batch.connection.close()

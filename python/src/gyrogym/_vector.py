@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from gyrogym._batch import RESET, STEP, WAIT, Batch, Protocols, check_options
+from gyrogym._batch import RENDER_FPS, RESET, STEP, WAIT, Batch, Protocols
 
 Array = NDArray[Any]
 
@@ -32,14 +32,19 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         self._limit = None if max_episode_steps == -1 else max_episode_steps  # as for gymnasium.make
         if self._limit is not None and not (isinstance(self._limit, int | np.integer) and self._limit > 0):
             raise ValueError(f"max_episode_steps must be a positive integer, not {max_episode_steps!r}")
-        self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
         self._batch = Batch(env_id, num_envs, binary, render_mode, settings)
         self.closed = False
+        self.render_mode = render_mode
+        self.metadata = dict(autoreset_mode=self._mode, render_modes=self._batch.render_modes, render_fps=RENDER_FPS)
         self.num_envs = num_envs
         self.single_observation_space = self._batch.observation_space
         self.single_action_space = self._batch.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        if self._batch.seed is not None:
+            super().reset(seed=self._batch.seed)
+            self.action_space.seed(self._batch.seed + 1)
+            self.single_action_space.seed(self._batch.seed + 2)
         self._ended = np.zeros(num_envs, bool)
         self._elapsed = np.zeros(num_envs, int)
         self._reply = np.dtype(
@@ -57,10 +62,11 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         """Start new episodes; with options["reset_mask"], only where it is true.
 
-        The seeds are seed, seed + 1, …, or a list with one for each environment.
+        The seeds are seed, seed + 1, …, or a list with one for each environment. Any other option is also one
+        value or such a list.
         """
-        check_options(options, "reset_mask")
-        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        options = dict(options or {})
+        mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if mask.shape != (self.num_envs,):
             raise ValueError(f"reset_mask has the shape {mask.shape}, for {self.num_envs} environments")
         if isinstance(seed, int):
@@ -72,6 +78,9 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         if len(given) < self.num_envs:
             self._draw_seeds()
         self._batch.seeds[list(given)] = [s % 2**64 for s in given.values()]
+        for i, own in enumerate(self._spread(options) if options else ()):
+            if own and mask[i]:
+                self._batch.seeds[i] = self._batch.seed_of(own)
         return self._reset(mask), {}
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -99,8 +108,16 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
                 observations = self._reset(ended)
         return observations, rewards, terminated, truncated, infos
 
+    def render(self) -> Any:
+        """Return a picture of each environment, if there is a render_mode."""
+        return tuple(map(self._batch.render, range(self.num_envs))) if self.render_mode else None
+
     def close_extras(self, **kwargs: Any) -> None:
         self._batch.connection.close()
+
+    def _spread(self, options: dict[str, Any]) -> list[dict[str, Any]]:
+        columns = {key: np.broadcast_to(np.asarray(value, object), self.num_envs) for key, value in options.items()}
+        return [{key: c[i] for key, c in columns.items() if c[i] is not None} for i in range(self.num_envs)]
 
     def _draw_seeds(self) -> None:
         self._batch.seeds[:] = self.np_random.integers(2**63, size=self.num_envs)

@@ -1,0 +1,134 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/tune"
+)
+
+// The jobs of an agent's file wait in a queue of their own, which only workers that can run it poll. They learn of
+// it from a notice: a workflow that nobody runs, whose ID is the file's fingerprint and path.
+const (
+	noticeName = "gyrogym-notice"
+	noticeLife = time.Hour // for a search that is killed
+	noticePoll = 2 * time.Second
+)
+
+func noticeQueue(programQueue string) string { return programQueue + "/notices" }
+
+func scriptQueue(programQueue, fingerprint string) string { return programQueue + "/" + fingerprint }
+
+// announce keeps a notice of the job's file up until it is withdrawn.
+func (s *Search) announce(job tune.Job) (withdraw func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var posting sync.WaitGroup
+	posting.Go(func() { s.post(ctx, job) })
+	return func() {
+		cancel()
+		posting.Wait()
+	}
+}
+
+func (s *Search) post(ctx context.Context, job tune.Job) {
+	options := client.StartWorkflowOptions{
+		ID:        strings.Join([]string{s.queue, agents.Fingerprint(job.Script), job.Agent}, " "),
+		TaskQueue: noticeQueue(programQueue(job)), WorkflowExecutionTimeout: noticeLife,
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
+	}
+	for ctx.Err() == nil {
+		wait := noticeLife / 2
+		if _, err := s.server.client.ExecuteWorkflow(ctx, options, noticeName); err != nil {
+			wait = noticePoll
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	_ = s.server.client.TerminateWorkflow(ctx, options.ID, "", "the search has ended") // or else it runs out
+}
+
+// watchNotices calls poll with the queue of each announced file that this machine can run, until ctx ends.
+func (t *trainer) watchNotices(ctx context.Context, poll func(queue string) error) error {
+	polled, told := map[string]bool{}, map[string]bool{}
+	for {
+		for _, program := range []string{releaseQueue(), buildQueue()} {
+			notices, _ := t.server.running(ctx, noticeQueue(program)) // the connection reports its own troubles
+			for _, notice := range notices {
+				_, rest, _ := strings.Cut(notice, " ")
+				fingerprint, path, _ := strings.Cut(rest, " ")
+				queue := scriptQueue(program, fingerprint)
+				if polled[queue] {
+					continue
+				}
+				if err := t.adopt(ctx, path, fingerprint); err != nil {
+					if !told[notice] && ctx.Err() == nil {
+						t.server.warnf("the trials of %s are left to other workers: %v", path, err)
+					}
+					told[notice] = true
+					continue
+				}
+				if err := poll(queue); err != nil {
+					return err
+				}
+				polled[queue] = true
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(noticePoll):
+		}
+	}
+}
+
+// adopt finds the file at its path or in the working folder, and tries once whether it can be run.
+func (t *trainer) adopt(ctx context.Context, path, fingerprint string) error {
+	if verdict, tried := t.verdicts[fingerprint]; tried {
+		return verdict
+	}
+	for _, local := range []string{path, filepath.Base(path)} {
+		if !agents.IsFile(local) {
+			continue
+		}
+		source, err := agents.ReadFile(local)
+		if err != nil || agents.Fingerprint(source) != fingerprint {
+			continue
+		}
+		entry, err := agents.Load(local, source)
+		if err == nil {
+			err = entry.Probe(ctx)
+		}
+		t.verdicts[fingerprint] = err
+		if err == nil {
+			t.scripts.Store(fingerprint, entry)
+		}
+		return err
+	}
+	return errors.New("no file with the same content is at that path, or in this folder")
+}
+
+// local returns the job with this machine's own file as its agent. So no code that a job brings is ever run.
+func (t *trainer) local(job tune.Job) (tune.Job, error) {
+	if job.Script == nil {
+		return job, nil
+	}
+	found, ok := t.scripts.Load(agents.Fingerprint(job.Script))
+	if !ok {
+		return job, fmt.Errorf("this worker does not have %s", job.Agent)
+	}
+	job.Script, job.ScriptAt = found.(*agents.Entry).Source, found.(*agents.Entry).Name
+	return job, nil
+}
