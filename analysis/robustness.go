@@ -41,6 +41,9 @@ func (s *Subject) findRobustness(ctx context.Context) (err error) {
 		})
 	}
 	widths := []float64{0, 0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2}
+	if s.Coupled() {
+		widths = widths[4:] // a trap or a mean field needs a packet that a position grid can hold
+	}
 	sweep(&r.Width, widths, func(e task.Experiment, sigma float64) (float64, error) {
 		return atWidth(ctx, e, sigma)
 	})
@@ -62,7 +65,7 @@ func (s *Subject) findRobustness(ctx context.Context) (err error) {
 func atWidth(ctx context.Context, e task.Experiment, sigma float64) (float64, error) {
 	ratio := sigma / e.SigmaP
 	e.SigmaP = sigma
-	if !(ratio > 0 && ratio <= 2) {
+	if !(ratio > 0 && ratio <= 2) || e.Coupled() {
 		return e.Converged(ctx)
 	}
 	e.SetPoints(int(float64(e.Grid.Points) * ratio)) // as closely spaced as before

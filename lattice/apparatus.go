@@ -13,6 +13,8 @@ type Apparatus struct {
 	Omega            float64 `range:"[-1,1]" si:"rotation" help:"rotation rate Ω, in ω_r: a gyroscope's working point"`
 	Acceleration     float64 `range:"[-1,1]" si:"tilt" help:"acceleration along x, in ω_r²/k: a tilt or working point"`
 	Bandwidth        float64 `range:"[0,1e5]" si:"frequency" help:"cut-off ω_c of the actuator, in ω_r; 0 is none"`
+	Trap             float64 `range:"[0,1]" si:"frequency" help:"frequency ω_t of a trap along x, in ω_r; only scored"`
+	MeanField        float64 `range:"[-5,5]" si:"energy" help:"mean field μ at the packet's peak, in E_r; only scored"`
 	BeltSpeed        float64 `range:"[0,100]" si:"speed" help:"top speed of the belt, in ω_r/k; 0 is no belt"`
 	BeltAcceleration float64 `range:"(0,1000]" si:"acceleration" help:"acceleration of the belt, in ω_r²/k"`
 	BeltCycles       int     `range:"[1,100]" help:"times that the belt goes out and back"`
@@ -34,9 +36,14 @@ func (a Apparatus) Check(duration float64) error {
 		return input.Errorf("a duration of %g is past the limit of %d", duration, maxDuration)
 	case a.Omega != 0 && a.BeltSpeed == 0:
 		return input.Errorf("env.omega acts only through the belt, and env.belt_speed is 0")
+	case a.Coupled() && a.SigmaP == 0:
+		return input.Errorf("env.trap and env.mean_field act on a packet, and env.sigma_p is 0")
 	}
 	return nil
 }
+
+// Coupled reports whether a trap or a mean field joins the quasimomenta. Only a [Simulation] has those terms.
+func (a Apparatus) Coupled() bool { return a.Trap != 0 || a.MeanField != 0 }
 
 // A Parameter is a number in the Hamiltonian that the atoms can sense.
 type Parameter int

@@ -120,6 +120,9 @@ type cursor struct {
 	segment  int
 }
 
+// moved is θ − θ(0) at the cursor, for the actuator's lag there.
+func (c *cursor) moved(lag float64) float64 { return c.protocol.At(c.now) - lag - c.protocol.Phases[0] }
+
 // compile makes the program the protocol from the cursor toward a later time, and moves the cursor on.
 // It stops short of that time if the program fills up.
 func (e *engine[T]) compile(c *cursor, until float64) {

@@ -1,7 +1,9 @@
 package lattice
 
 import (
+	"cmp"
 	"math"
+	"math/bits"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,6 +17,8 @@ type Grid struct {
 	Shift  float64 // and are moved by this share of their spacing
 	Reach  int     // the orders are −Reach … Reach; what goes further is absorbed
 	Step   float64 // the longest step of the integrator
+	// Interval is the longest time between the kicks of a trap and a mean field; 0 takes the usual one.
+	Interval float64
 	// Interpolation is the factor by which ideally resolved momentum is interpolated before it is measured, since
 	// (∂P)²/P has spikes where P nearly vanishes. A camera interpolates as far as it needs. With 0 neither does.
 	Interpolation int
@@ -48,6 +52,35 @@ func SearchGrid(a Apparatus, r Readout, times TimeGrid) Grid {
 	}
 	return Grid{Points: PointsFor(a.SigmaP, span, spread), Span: span, Reach: reach, Step: 0.0625}
 }
+
+// For returns g as a [Simulation] takes it. Under a trap or a mean field, its points are a power of 2, and its
+// interval keeps time with the protocol's rows, so that no kick cuts an even step in two.
+func (g Grid) For(a Apparatus, p Protocol) Grid {
+	if !a.Coupled() {
+		return g
+	}
+	usual := 1.0 / 8
+	if a.MeanField != 0 {
+		// Four-wave mixing between orders k and l apart is detuned by 8·k·l, and kicks at that frequency would make
+		// it resonant. This is past 8·5·5, which the usual paths reach.
+		usual = 1.0 / 48
+	}
+	g.Points, g.Interval = powerOfTwo(g.Points), cmp.Or(g.Interval, usual)
+	if row := p.Times[1]; row > g.Interval {
+		g.Interval = row / math.Ceil(row/g.Interval-rounding)
+	} else {
+		g.Interval = row * math.Floor(g.Interval/row+rounding)
+	}
+	return g
+}
+
+// rounding is how far a ratio of times may be from a whole number, and count as one.
+const rounding = 1e-6
+
+func powerOfTwo(least int) int { return 1 << bits.Len(uint(max(least, 1)-1)) } //nolint:gosec // it is positive
+
+// Widen doubles the span, with the quasimomenta at least as close together as they were.
+func (g *Grid) Widen() { g.Points, g.Span = 2*g.Points, 2*g.Span }
 
 // Spacing is that of a packet's quasimomenta.
 func (g Grid) Spacing(sigma float64) float64 {

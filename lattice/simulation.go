@@ -2,6 +2,7 @@ package lattice
 
 import (
 	"context"
+	"math"
 	"math/cmplx"
 
 	"github.com/gyrogym/gyrogym/internal/parallel"
@@ -25,6 +26,7 @@ func (s Simulation) Final(ctx context.Context) (final *Wave, err error) {
 // packet starts. The wave is valid until visit returns, or for good at the last time.
 func (s Simulation) Visit(ctx context.Context, times []float64, visit func(w *Wave)) error {
 	duration, directions := s.Protocol.Duration(), s.directions()
+	s.Grid = s.Grid.For(s.Apparatus, s.Protocol)
 	e := newEngine[float64](newDrive(s.Apparatus, duration), s.Grid)
 	bloch := newBloch(s.Depth, s.Grid.Reach)
 	sheets, scratches := e.prepare(s.Start, bloch), e.newScratches()
@@ -32,20 +34,37 @@ func (s Simulation) Visit(ctx context.Context, times []float64, visit func(w *Wa
 	w.Interpolation = s.Grid.Interpolation
 
 	at := cursor{protocol: s.Protocol}
+	var slow *field
+	if s.Coupled() {
+		slow = newField(e, s.Protocol, s.Grid.Interval, len(directions))
+		slow.apply(sheets, &at)
+	}
 	for _, stop := range times {
 		for until := min(stop, duration); at.now < until; {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			e.compile(&at, until)
+			if slow == nil {
+				e.compile(&at, until)
+			} else {
+				e.compile(&at, min(until, slow.due()))
+			}
 			parallel.For(len(directions)*e.blocks(), func(worker, i int) {
 				block := e.block(sheets, i)
 				e.run(block, block, i%e.blocks(), &directions[i/e.blocks()], scratches[worker])
 			})
+			if slow != nil && at.now == slow.due() {
+				slow.apply(sheets, &at)
+			}
 		}
 		e.unpack(w, sheets, 0)
 		w.Shift = e.drive.shift(at.now)
-		w.translate(e.drive.at(at.now).phase)
+		distance := e.drive.at(at.now).phase
+		if w.fillsZone() {
+			// The lattice's own move, less whole sites, makes the wave smooth across the zone's edges.
+			distance += math.Remainder(at.moved(e.lag), 2*math.Pi) / 2
+		}
+		w.translate(distance)
 		visit(w)
 	}
 	return nil

@@ -63,6 +63,26 @@ func (w *Wave) Populations() []float64 {
 	return populations
 }
 
+// fillsZone reports whether each order's quasimomenta run on into the next one's.
+func (w *Wave) fillsZone() bool {
+	return len(w.Q) > 1 && float64(len(w.Q))*(w.Q[1]-w.Q[0]) > 2-1e-9
+}
+
+// Outermost is the share of the atoms near the ends of the quasimomenta, to which a trap or a mean field can push
+// them. It is 0 if those fill the Brillouin zone, and so have no ends.
+func (w *Wave) Outermost() (share float64) {
+	if w.fillsZone() {
+		return 0
+	}
+	points := len(w.Q)
+	for entry, c := range w.C {
+		if i := entry % points; min(i, points-1-i) < points/16 {
+			share += square(c)
+		}
+	}
+	return share
+}
+
 // Quantum returns the entry j, k of the quantum Fisher information matrix, 4·Re(⟨d_j|d_k⟩ − ⟨d_j|c⟩⟨c|d_k⟩).
 // No read-out exceeds it.
 func (w *Wave) Quantum(j, k int) float64 {
@@ -93,7 +113,8 @@ func (w *Wave) mapped(q []float64, reach int, f func([]complex128) []complex128)
 }
 
 // Interpolated returns w on factor times as many quasimomenta. The amplitudes are band-limited in q, by how far the
-// atoms travel, and vanish at the ends of the grid, so Fourier interpolation is exact.
+// atoms travel, and vanish at the ends of the grid or else run on into the next order, so Fourier interpolation is
+// exact.
 func (w *Wave) Interpolated(factor int) *Wave {
 	points := len(w.Q)
 	if points == 1 || factor <= 1 {
@@ -104,17 +125,21 @@ func (w *Wave) Interpolated(factor int) *Wave {
 	for i := range q {
 		q[i] = w.Q[0] + float64(i)*(w.Q[1]-w.Q[0])/float64(factor)
 	}
+	stretches := 2*w.Reach + 1
+	if w.fillsZone() {
+		points, many, stretches = points*stretches, many*stretches, 1
+	}
 	scale := 1 / (complex(float64(points), 0) * cmplx.Sqrt(complex(float64(factor), 0)))
 	type plan struct{ coarse, fine *fourier.CmplxFFT }
 	plans := make([]plan, parallel.Workers())
 	return w.mapped(q, w.Reach, func(amplitudes []complex128) []complex128 {
 		fine := make([]complex128, len(amplitudes)*factor)
-		parallel.For(2*w.Reach+1, func(worker, order int) {
+		parallel.For(stretches, func(worker, i int) {
 			if plans[worker].fine == nil {
 				plans[worker] = plan{fourier.NewCmplxFFT(points), fourier.NewCmplxFFT(many)}
 			}
-			spectrum := plans[worker].coarse.Coefficients(nil, amplitudes[order*points:][:points])
-			row := fine[order*many:][:many]
+			spectrum := plans[worker].coarse.Coefficients(nil, amplitudes[i*points:][:points])
+			row := fine[i*many:][:many]
 			cmplxs.ScaleTo(row[:points/2], scale, spectrum[:points/2])
 			cmplxs.ScaleTo(row[many-points/2:], scale, spectrum[points/2:])
 			plans[worker].fine.Sequence(row, row)

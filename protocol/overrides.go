@@ -89,6 +89,8 @@ func keepSeconds(c task.Conditions, from, to *Units) settings.Values {
 	c.Omega *= rate
 	c.OmegaRange *= rate
 	c.Bandwidth *= rate
+	c.Trap *= rate
+	c.MeanField *= rate
 	c.Acceleration *= from.Acceleration() / to.Acceleration()
 	if c.BeltSpeed > 0 {
 		c.BeltSpeed *= rate

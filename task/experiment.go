@@ -32,6 +32,7 @@ func NewExperiment(ctx context.Context, protocol lattice.Protocol, p Problem) (E
 func (e Experiment) Halved() Experiment {
 	e.Problem = e.Nominal()
 	e.SetPoints(e.Grid.Points / 2)
+	e.Grid.Interval *= 2
 	return e
 }
 
@@ -77,9 +78,20 @@ func (e Experiment) Final(ctx context.Context) (*lattice.Wave, error) {
 	return w, err
 }
 
+// Widened returns a changed experiment on enough quasimomenta to hold the atoms, and its wave at the end.
+func (e Experiment) Widened(ctx context.Context) (Experiment, *lattice.Wave, error) {
+	for {
+		w, err := e.Final(ctx)
+		if err != nil || !e.Coupled() || w.Outermost() < 1e-3 || e.Grid.Points >= maxPoints {
+			return e, w, err
+		}
+		e.Grid.Widen()
+	}
+}
+
 // Value returns the objective. A changed experiment may need a larger basis, and gets it.
 func (e Experiment) Value(ctx context.Context) (float64, error) {
-	w, err := e.Final(ctx)
+	_, w, err := e.Widened(ctx)
 	if errors.Is(err, errLeavesBasis) {
 		return e.Converged(ctx)
 	} else if err != nil {
@@ -128,6 +140,9 @@ func (e Experiment) Coarsened(ctx context.Context) (Experiment, error) {
 	e.Grid.Reach = min(e.Grid.Reach+1, full.Reach)
 	if e.SigmaP == 0 {
 		return e, ctx.Err() // it has one q, over which no error of the time step averages out
+	}
+	if e.Coupled() {
+		return e, ctx.Err() // its quasimomenta can only be halved, and have been
 	}
 	shrink(func(t *Experiment) bool {
 		t.Grid.Span--

@@ -73,12 +73,19 @@ func New(name string, duration float64, values settings.Values) (Problem, error)
 		return Problem{}, err
 	}
 	p.Task, err = e.build(p.own, p.Conditions, duration)
-	return p, err
+	if err != nil {
+		return p, err
+	}
+	return p, p.check()
 }
 
 func (p Problem) check() error {
 	if p.OmegaRange > 0 && p.BeltSpeed == 0 {
 		return input.Errorf("env.omega_range acts only through the belt, and env.belt_speed is 0")
+	}
+	if p.MeanField != 0 && p.Task != nil && p.Task.Start().Partner != nil {
+		return input.Errorf("env.mean_field has no meaning for the task %s, which asks one linear evolution of two "+
+			"states: under a mean field, each would feel its own density", p.Name)
 	}
 	return p.Check(p.Duration)
 }

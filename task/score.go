@@ -38,10 +38,12 @@ var ErrNotConverged = errors.New("the score does not converge")
 const (
 	maxPoints = 1 << 14
 	maxReach  = 64
+	maxKicked = 1 << 30 // amplitudes, times the kicks of a trap or a mean field
 )
 
 // Score returns the figures of a protocol of the problem's duration, in float64. It refines its grid until twice the
 // quasimomenta, four more orders and a shorter time step change no figure by 0.1%, and samples the ranges likewise.
+// Under a trap or a mean field it also widens the quasimomenta until they hold the atoms, and kicks more often.
 func Score(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, error) {
 	if _, err := protocol.Check(); err != nil {
 		return nil, err
@@ -76,10 +78,22 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 	for grid.Points < lattice.PointsFor(p.SigmaP, span, spreadPerTime*p.Duration) {
 		grid.Points *= 2
 	}
+	if p.Coupled() {
+		grid.Widen() // the atoms are pushed to other quasimomenta
+	}
 	var coarser []Figure
 	for grid.Points <= maxPoints {
+		*grid = grid.For(p.Apparatus, protocol)
 		if grid.Reach > maxReach {
 			return nil, input.Errorf("%w: momentum leaves the largest basis, of ±%d orders", ErrNotConverged, maxReach)
+		}
+		kicked := float64(grid.Points*(2*grid.Reach+1)) * p.Duration / grid.Interval
+		if coarser == nil {
+			kicked *= 3 // a finer grid is still to come
+		}
+		if p.Coupled() && kicked > maxKicked {
+			return nil, input.Errorf("%w on the largest position grid: the protocol is too long for this env.trap "+
+				"or env.mean_field", ErrNotConverged)
 		}
 		grid.Step = stepAtReach10 * min(1, 10/float64(grid.Reach))
 		if p.SigmaP == 0 {
@@ -93,6 +107,10 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 			grid.Reach += 4
 			continue
 		}
+		if p.Coupled() && w.Outermost() > 1e-4 {
+			grid.Widen()
+			continue
+		}
 		figures := p.Task.Figures(w)
 		if len(figures) == 0 || math.IsNaN(figures[0].Value) {
 			return nil, fmt.Errorf("the task %s gave no objective among its figures, %v", p.Name, figures)
@@ -101,7 +119,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 			return &Result{e, figures, w}, nil
 		}
 		coarser = figures
-		grid.Points, grid.Reach = 2*grid.Points, grid.Reach+2
+		grid.Points, grid.Reach, grid.Interval = 2*grid.Points, grid.Reach+2, grid.Interval*3/4
 	}
 	return nil, input.Errorf("%w on %d quasimomenta: the protocol is too long for this env.sigma_p",
 		ErrNotConverged, maxPoints)

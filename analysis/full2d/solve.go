@@ -42,8 +42,8 @@ func Suits(p task.Problem) error {
 	switch sensor := p.Sensor(); {
 	case sensor == nil || sensor.Parameter != lattice.Rotation || p.BeltSpeed == 0:
 		return input.Errorf("the 2D solver needs a gyroscope with a belt")
-	case p.Acceleration != 0:
-		return input.Errorf("the 2D solver has no env.acceleration")
+	case p.Acceleration != 0 || p.Coupled():
+		return input.Errorf("the 2D solver has no env.acceleration, env.trap or env.mean_field: set them to 0")
 	}
 	return nil
 }

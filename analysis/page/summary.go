@@ -111,6 +111,8 @@ func conditions(s *analysis.Summary, lead string) string {
 	add(s.BeltSpeed > 0, "Ω₀ = %g", s.Omega)
 	add(s.Acceleration != 0, "a₀ = %g", s.Acceleration)
 	add(s.Bandwidth > 0, "bandwidth %.4g", s.Bandwidth)
+	add(s.Trap != 0, "trap %.4g", s.Trap)
+	add(s.MeanField != 0, "mean field %.4g", s.MeanField)
 	add(s.OmegaRange > 0, "%s over Ω₀ ± %g", s.Over, s.OmegaRange)
 	add(s.DepthError > 0, "%s over depths within ±%.4g%%", s.Over, 100*s.DepthError)
 	if sensor := s.Sensor(); sensor != nil {
