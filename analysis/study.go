@@ -26,10 +26,12 @@ type Subject struct {
 	Film       *Film
 	Robustness Robustness
 
-	// The rest are a sensor's, and nil if it senses nothing.
+	// The rest are a sensor's, and empty if it senses nothing.
 	Range          *Range
 	Reconstruction *Reconstruction
-	Systematics    *Systematics
+	Systematics    []Systematic
+	// LeftByTilt is the Fisher information that is left if the acceleration must be estimated too.
+	LeftByTilt float64
 }
 
 // The names of a study's subjects.
@@ -48,7 +50,7 @@ func (s *Summary) Study(ctx context.Context, progress report.Progress) (*Study, 
 		st.Subjects = append(st.Subjects, &Subject{Name: BaselineName, Experiment: s.TwoPath.Experiment})
 	}
 	parts := []func(*Subject, context.Context) error{(*Subject).findFilm, (*Subject).findRobustness}
-	if s.Figure(task.QuantumFisher) > 1e-12 && s.Sensor() != nil {
+	if s.senses() {
 		parts = append(parts, (*Subject).findRange, (*Subject).findSystematics)
 	}
 	var done atomic.Int32

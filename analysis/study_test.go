@@ -20,7 +20,8 @@ func searchedExperiment(t testing.TB, sigma float64) task.Experiment {
 
 func falseRotation(t *testing.T, e task.Experiment, tilt float64) float64 {
 	accelerate := func(a *lattice.Apparatus, size float64) { a.Acceleration = size }
-	return must(falseSignals(t.Context(), e, []float64{tilt}, accelerate))(t).Y[0]
+	estimator := must(newEstimator(t.Context(), e))(t)
+	return must(estimator.read(t.Context(), estimator.Experiment, disturbance{apply: accelerate}, tilt))(t)
 }
 
 func TestATiltReadsAsRotation(t *testing.T) {

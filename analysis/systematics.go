@@ -7,91 +7,179 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/task"
 )
 
-// Systematics are the false signals that a sensor reads when something is off, unknown to it.
-// One that would be the sensor's own parameter is empty.
-type Systematics struct {
-	Tilt       Systematic // an acceleration along x
-	Momentum   Systematic // at the start
-	DepthError Systematic // as a share of the depth
-	// LeftByTilt is the Fisher information that is left if the acceleration must be estimated too.
-	LeftByTilt float64
-}
+// An Imperfection is something that may be off in an apparatus, unknown to its user. Its value is its key in JSON.
+type Imperfection string
 
-// A Systematic is the false signal against the size of its cause.
+// The imperfections, and what their sizes are.
+const (
+	Tilt           Imperfection = "tilt"            // an acceleration along x
+	Momentum       Imperfection = "momentum"        // at the start
+	DepthError     Imperfection = "depth_error"     // a share of the depth
+	Trap           Imperfection = "trap_squared"    // what is added to ω_t²
+	MeanField      Imperfection = "mean_field"      // what is added to μ
+	BandwidthError Imperfection = "bandwidth_error" // a share of the bandwidth
+	ResponseTime   Imperfection = "response_time"   // 1/ω_c, of an actuator that is taken to be ideal
+)
+
+// A Systematic is the false signal that a sensor reads, against the size of an imperfection.
 type Systematic struct {
-	Curve
+	Imperfection
 	Slope float64 // at 0
+	Curve         // only a [Study] has it
 }
 
-func (s *Subject) findSystematics(ctx context.Context) (err error) {
-	found, own := &Systematics{}, s.Sensor().Parameter
-	// The largest size gives about a radian of phase between the arms, or a good part of the packet's width.
-	sweep := func(to *Systematic, largest float64, disturb func(a *lattice.Apparatus, size float64)) {
+// A disturbance says how an imperfection enters an experiment.
+type disturbance struct {
+	Imperfection
+	largest  float64 // gives about a radian of phase between the arms, or is a good part of what it disturbs
+	oneSided bool
+	apply    func(a *lattice.Apparatus, size float64)
+}
+
+// disturbances leaves out the sensor's own parameter, and what has no meaning for a plane wave.
+func disturbances(e task.Experiment) (all []disturbance) {
+	add := func(applies bool, d disturbance) {
+		if applies {
+			all = append(all, d)
+		}
+	}
+	own, t := e.Sensor().Parameter, e.Duration
+	add(own != lattice.Acceleration, disturbance{Tilt, 0.25 / (t * t), false,
+		func(a *lattice.Apparatus, tilt float64) { a.Acceleration += tilt }})
+	add(true, disturbance{Momentum, max(0.125/t, e.SigmaP/2), false,
+		func(a *lattice.Apparatus, p float64) { a.Momentum += p }})
+	add(own != lattice.Depth, disturbance{DepthError, 0.05, false,
+		func(a *lattice.Apparatus, share float64) { a.Depth *= 1 + share }})
+	add(e.SigmaP > 0, disturbance{Trap, min(7/(t*t*t), e.SigmaP/t), true,
+		func(a *lattice.Apparatus, square float64) { a.Trap = math.Sqrt(a.Trap*a.Trap + square) }})
+	add(e.SigmaP > 0, disturbance{MeanField, min(3.125/t, 0.25), true,
+		func(a *lattice.Apparatus, mu float64) { a.MeanField += mu }})
+	add(e.Bandwidth > 0, disturbance{BandwidthError, 0.1, false,
+		func(a *lattice.Apparatus, share float64) { a.Bandwidth *= 1 + share }})
+	add(e.Bandwidth == 0, disturbance{ResponseTime, 0.01, true,
+		func(a *lattice.Apparatus, time float64) { a.Bandwidth = 1 / time }})
+	return all
+}
+
+// senses reports whether the protocol is a sensor's that has any information.
+func (s *Summary) senses() bool { return s.Sensor() != nil && s.Figure(task.QuantumFisher) > 1e-12 }
+
+// Systematics returns the slope of each imperfection's false signal, at one or two simulations each.
+// It returns none unless the protocol senses something.
+func (s *Summary) Systematics(ctx context.Context) ([]Systematic, error) {
+	if !s.senses() {
+		return nil, nil
+	}
+	estimator, err := newEstimator(ctx, s.Coarser())
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(ctx, disturbances(s.Experiment), func(d disturbance) (Systematic, error) {
+		return estimator.slope(ctx, d)
+	})
+}
+
+func (s *Subject) findSystematics(ctx context.Context) error {
+	estimator, err := newEstimator(ctx, s.Experiment)
+	if err != nil {
+		return err
+	}
+	s.Systematics, err = parallel.Map(ctx, disturbances(s.Experiment), func(d disturbance) (Systematic, error) {
+		found, err := estimator.slope(ctx, d)
 		if err != nil {
-			return
+			return found, err
 		}
-		sizes := []float64{-1, -0.7, -0.4, -0.2, -0.02, 0.02, 0.2, 0.4, 0.7, 1}
-		floats.Scale(largest, sizes)
-		if to.Curve, err = falseSignals(ctx, s.Experiment, sizes, disturb); err == nil {
-			to.Slope = (to.Y[5] - to.Y[4]) / (sizes[5] - sizes[4])
+		found.Curve, err = estimator.sweep(ctx, d)
+		return found, err
+	})
+	if err != nil || s.Sensor().Parameter == lattice.Acceleration {
+		return err
+	}
+	e := s.Experiment
+	e.Problem = e.WithSensor(func(sensor *task.Sensor) {
+		if !slices.Contains(sensor.Nuisances, lattice.Acceleration) {
+			sensor.Nuisances = append(slices.Clone(sensor.Nuisances), lattice.Acceleration)
 		}
-	}
-	sweep(&found.Momentum, max(0.125/s.Duration, s.SigmaP/2), func(a *lattice.Apparatus, p float64) { a.Momentum += p })
-	if own != lattice.Depth {
-		sweep(&found.DepthError, 0.05, func(a *lattice.Apparatus, share float64) { a.Depth *= 1 + share })
-	}
-	if own != lattice.Acceleration {
-		sweep(&found.Tilt, 0.25/(s.Duration*s.Duration), func(a *lattice.Apparatus, tilt float64) {
-			a.Acceleration += tilt
-		})
-	}
-	if own != lattice.Acceleration && err == nil {
-		e := s.Experiment
-		e.Problem = e.WithSensor(func(sensor *task.Sensor) {
-			if !slices.Contains(sensor.Nuisances, lattice.Acceleration) {
-				sensor.Nuisances = append(slices.Clone(sensor.Nuisances), lattice.Acceleration)
-			}
-		})
-		found.LeftByTilt, err = e.Value(ctx)
-	}
-	s.Systematics = found
+	})
+	s.LeftByTilt, err = e.Value(ctx)
 	return err
 }
 
-// falseSignals returns what disturbances of each size seem to add, to the best linear estimator at the working point:
-// Σ δP·∂P/P over Σ (∂P)²/P.
-func falseSignals(ctx context.Context, e task.Experiment, sizes []float64,
-	disturb func(a *lattice.Apparatus, size float64),
-) (Curve, error) {
+// An estimator is the best linear one at an experiment's working point: it reads Σ δP·∂P/P over Σ (∂P)²/P.
+type estimator struct {
+	task.Experiment
+	bins     lattice.Bins
+	expected []float64 // in each bin
+	gains    []float64
+}
+
+func newEstimator(ctx context.Context, e task.Experiment) (*estimator, error) {
 	e.Problem = e.Alone()
 	bins := lab.Bins(e)
 	_, out, err := lab.Detect(ctx, e, bins)
 	if err != nil {
-		return Curve{}, err
+		return nil, err
 	}
 	gains := make([]float64, bins.Count)
 	for bin, p := range out.P {
 		gains[bin] = out.DP[0][bin] / max(p, lab.Impossible)
 	}
 	floats.Scale(1/(floats.Dot(gains, out.DP[0])*e.Sensor().Scale), gains)
-	return curve(ctx, sizes, func(size float64) (float64, error) {
-		disturbed := e
-		disturb(&disturbed.Apparatus, size)
-		if e.SigmaP > 0 && !bins.AreOrders() {
-			// The moved grid meets the bins just as the first did, so that their errors cancel.
-			moved := disturbed.Momentum - e.Momentum - (disturbed.Acceleration-e.Acceleration)*e.Duration/2
-			disturbed.Grid.Shift = math.Remainder(-moved/e.Grid.Spacing(e.SigmaP), 1)
-		}
-		_, changed, err := lab.Detect(ctx, disturbed, bins)
+	return &estimator{e, bins, out.P, gains}, nil
+}
+
+// slope takes two sizes that are simulated alike, so that the grid's errors cancel. A one-sided 0 is not.
+func (e *estimator) slope(ctx context.Context, d disturbance) (Systematic, error) {
+	sizes := []float64{0, 0.002 * d.largest}
+	if d.oneSided {
+		sizes = []float64{0.0002 * d.largest, 0.001 * d.largest}
+	}
+	c, err := curve(ctx, sizes, func(size float64) (float64, error) { return e.read(ctx, e.Experiment, d, size) })
+	if err != nil {
+		return Systematic{}, err
+	}
+	return Systematic{Imperfection: d.Imperfection, Slope: (c.Y[1] - c.Y[0]) / (sizes[1] - sizes[0])}, nil
+}
+
+func (e *estimator) sweep(ctx context.Context, d disturbance) (Curve, error) {
+	sizes := []float64{-1, -0.7, -0.4, -0.2, 0, 0.2, 0.4, 0.7, 1}
+	if d.oneSided {
+		sizes = []float64{0, 0.1, 0.25, 0.4, 0.6, 0.8, 1}
+	}
+	floats.Scale(d.largest, sizes)
+	on, farthest := e.Experiment, e.Experiment
+	d.apply(&farthest.Apparatus, d.largest)
+	if farthest.Coupled() {
+		widened, _, err := farthest.Widened(ctx)
 		if err != nil {
-			return 0, err
+			return Curve{}, err
 		}
-		floats.Sub(changed.P, out.P)
-		return floats.Dot(gains, changed.P), nil
-	})
+		on.Grid = widened.Grid
+	}
+	return curve(ctx, sizes, func(size float64) (float64, error) { return e.read(ctx, on, d, size) })
+}
+
+// read returns what a disturbance of the estimator's experiment, on some grid, seems to add to the parameter.
+func (e *estimator) read(ctx context.Context, disturbed task.Experiment, d disturbance, size float64) (float64, error) {
+	if size == 0 {
+		return 0, nil
+	}
+	d.apply(&disturbed.Apparatus, size)
+	if e.SigmaP > 0 && !e.bins.AreOrders() {
+		// The moved grid meets the bins just as the first did, so that their errors cancel.
+		moved := disturbed.Momentum - e.Momentum - (disturbed.Acceleration-e.Acceleration)*e.Duration/2
+		disturbed.Grid.Shift = math.Remainder(-moved/disturbed.Grid.Spacing(e.SigmaP), 1)
+	}
+	_, changed, err := lab.Detect(ctx, disturbed, e.bins)
+	if err != nil {
+		return 0, err
+	}
+	floats.Sub(changed.P, e.expected)
+	return floats.Dot(e.gains, changed.P), nil
 }

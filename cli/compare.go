@@ -59,6 +59,7 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	config := contestants[0].Config
+	con.warnOfSearch(config)
 	bar := con.progress("compare on " + config.Env)
 	comparison := benchmarks.Comparison{
 		Contestants: contestants, Seeds: c.Seeds, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Dir: c.Out,

@@ -52,7 +52,8 @@ func (*evaluateCmd) Help() string {
 // An evaluation is what evaluate shows of a protocol. Each part after the summary is there only if it applies.
 type evaluation struct {
 	page.Evaluation
-	policy *policyResult
+	policy      *policyResult
+	systematics []analysis.Systematic
 }
 
 func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
@@ -152,6 +153,11 @@ func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProto
 			return e, err
 		}
 	}
+	if con.json {
+		if e.systematics, err = e.Summary.Systematics(ctx); err != nil {
+			return e, err
+		}
+	}
 	if c.Full2D {
 		e.Plane, err = c.solvePlane(ctx, con, e.Summary)
 	}
@@ -205,6 +211,13 @@ func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol
 
 func (e evaluation) object() map[string]any {
 	object := e.Summary.JSON()
+	if e.systematics != nil {
+		slopes := map[analysis.Imperfection]number{}
+		for _, s := range e.systematics {
+			slopes[s.Imperfection] = number(s.Slope)
+		}
+		object["false_"+e.Summary.Sensor().Parameter.Quantity().Key+"_per"] = slopes
+	}
 	if e.Belt != nil {
 		object["belt"] = e.Belt
 	}

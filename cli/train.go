@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
@@ -61,6 +63,7 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	scoring, stop := graceful(ctx)
 	defer stop()
 	run := folder.Run()
+	con.warnOfSearch(run.Config())
 	bar := con.progress(run.Config().Agent)
 	result, stopped := folder.Train(ctx, bar.set)
 	bar.close()
@@ -110,6 +113,17 @@ func (c *trainCmd) resume(con *console, overrides settings.Values) (*train.Folde
 		return nil, err
 	}
 	return train.Open(c.Resume, budget, con.warn)
+}
+
+// warnOfSearch says what a run's search leaves out of its environment.
+func (c *console) warnOfSearch(config train.Config) {
+	if !shaken.Registered(config.Env) {
+		return
+	}
+	spec, _ := env.Describe(config.Env, config.EnvSettings) // the run has checked them
+	if model, ok := spec.Model.(shaken.Model); ok && model.Problem.Coupled() {
+		c.warn("the search leaves out env.trap and env.mean_field, and its result is scored with them")
+	}
 }
 
 // defaultFolder names a folder under runs/.

@@ -83,6 +83,7 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 	}
 	defer func() { err = errors.Join(err, study.Close()) }()
 
+	con.warnOfSearch(plan.Config)
 	if notice := study.Notice(); notice != "" {
 		con.warn(notice)
 	}

@@ -36,6 +36,22 @@ func (e Experiment) Halved() Experiment {
 	return e
 }
 
+// Coarser is [Experiment.Halved] with the orders and the time step that the score agreed with, too.
+func (e Experiment) Coarser() Experiment {
+	e = e.Halved()
+	e.setReach(e.Grid.Reach - addedReach)
+	return e
+}
+
+// setReach also sets the time step, which the higher orders need shorter.
+func (e *Experiment) setReach(reach int) {
+	const stepAtReach10 = 0.0625
+	e.Grid.Reach, e.Grid.Step = reach, stepAtReach10*min(1, 10/float64(reach))
+	if e.SigmaP == 0 {
+		e.Grid.Step /= 2 // its errors do not average out over q, and it is cheap
+	}
+}
+
 // SetPoints takes at least that many quasimomenta, in a count that suits the kernels and the Fourier transform.
 func (e *Experiment) SetPoints(points int) {
 	e.Grid.Points = smooth(points)

@@ -34,14 +34,14 @@ func onPositionGrid(p lattice.Protocol, a lattice.Apparatus, omega float64) (dis
 		if step == 0 {
 			share = 0.5
 		}
-		kickAt(psi, x, a.Depth, p.At(t), omega, belt, t, share*dt)
+		kickAt(psi, x, a, p.At(t), omega, belt, t, share*dt)
 		y, _ := belt.At(t + dt/2)
 		for i, c := range fft.Coefficients(psi, psi) {
 			psi[i] = c * cmplx.Rect(1.0/n, -dt*momenta[i]*(momenta[i]+omega*y))
 		}
 		fft.Sequence(psi, psi)
 	}
-	kickAt(psi, x, a.Depth, p.At(p.Duration()), omega, belt, p.Duration(), dt/2)
+	kickAt(psi, x, a, p.At(p.Duration()), omega, belt, p.Duration(), dt/2)
 	fft.Coefficients(psi, psi)
 	cmplxs.ScaleReal(1/cmplxs.Norm(psi, 2), psi)
 	for _, c := range psi {
@@ -50,10 +50,14 @@ func onPositionGrid(p lattice.Protocol, a lattice.Apparatus, omega float64) (dis
 	return distribution, momenta
 }
 
-func kickAt(psi []complex128, x []float64, depth, phase, omega float64, belt lattice.Belt, t, dt float64) {
+// kickAt takes a ψ whose density peaks at 1 at the start, on average over a site.
+func kickAt(
+	psi []complex128, x []float64, a lattice.Apparatus, phase, omega float64, belt lattice.Belt, t, dt float64,
+) {
 	_, velocity := belt.At(t)
 	for i := range psi {
-		psi[i] *= cmplx.Rect(1, dt*(depth/2*math.Cos(2*x[i]+phase)+omega*velocity/2*x[i]))
+		slow := a.Trap*a.Trap*x[i]*x[i]/4 + a.MeanField*real(psi[i]*cmplx.Conj(psi[i]))
+		psi[i] *= cmplx.Rect(1, dt*(a.Depth/2*math.Cos(2*x[i]+phase)+omega*velocity/2*x[i]-slow))
 	}
 }
 

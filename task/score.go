@@ -69,9 +69,12 @@ func Score(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, 
 // SameDuration reports whether two durations differ only as a unit's rounding makes them.
 func SameDuration(a, b float64) bool { return math.Abs(a-b) <= 1e-4*b }
 
+// addedReach is what a refinement adds on either side of the orders.
+const addedReach = 2
+
 // converge scores the nominal case.
 func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, error) {
-	const span, spreadPerTime, stepAtReach10 = 5.5, 44, 0.0625
+	const span, spreadPerTime = 5.5, 44
 	e := Experiment{Problem: p, Protocol: protocol}
 	grid := &e.Grid
 	*grid = lattice.Grid{Points: 32, Span: span, Reach: 7 + int(math.Sqrt(p.Depth)), Interpolation: 32}
@@ -95,10 +98,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 			return nil, input.Errorf("%w on the largest position grid: the protocol is too long for this env.trap "+
 				"or env.mean_field", ErrNotConverged)
 		}
-		grid.Step = stepAtReach10 * min(1, 10/float64(grid.Reach))
-		if p.SigmaP == 0 {
-			grid.Step /= 2 // its errors do not average out over q, and it is cheap
-		}
+		e.setReach(grid.Reach)
 		w, err := e.Simulation().Final(ctx)
 		if err != nil {
 			return nil, err
@@ -119,7 +119,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 			return &Result{e, figures, w}, nil
 		}
 		coarser = figures
-		grid.Points, grid.Reach, grid.Interval = 2*grid.Points, grid.Reach+2, grid.Interval*3/4
+		grid.Points, grid.Reach, grid.Interval = 2*grid.Points, grid.Reach+addedReach, grid.Interval*3/4
 	}
 	return nil, input.Errorf("%w on %d quasimomenta: the protocol is too long for this env.sigma_p",
 		ErrNotConverged, maxPoints)

@@ -48,14 +48,10 @@ func TestScoreMatchesTheReference(t *testing.T) {
 func TestScoreMatchesTheReferenceForAnImperfectApparatus(t *testing.T) {
 	skipIfShort(t)
 	rows := table("apparatus.tsv")
-	unmodelled := func(row []string) bool {
-		return strings.Contains(row[2], "trap") || strings.Contains(row[2], "mean_field")
+	if len(rows) != 10 {
+		t.Fatal(len(rows), "rows")
 	}
-	modelled := slices.DeleteFunc(rows[1:], unmodelled)
-	if len(modelled) != 7 {
-		t.Fatal(len(modelled), "rows")
-	}
-	for _, row := range modelled {
+	for _, row := range rows[1:] {
 		t.Run(row[1]+" "+row[2], func(t *testing.T) {
 			model := must(env.Describe(row[1], parse(row[2]))).Model.(shaken.Model)
 			got, want := mustScore(t, reference(row[0]), model.Problem), numbers(row[3:])

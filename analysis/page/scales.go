@@ -38,17 +38,23 @@ func (s scale) of(values []float64) []float64 {
 
 func (s scale) text(value float64) string { return report.Number(value * s.factor) }
 
-type scales struct{ time, length, frequency, tilt, momentum scale }
+type scales struct {
+	time, length, frequency, tilt, momentum scale
+	brief, slow                             scale // for an actuator's time, and a trap's frequency
+}
 
 func scalesFor(u *protocol.Units) scales {
 	if u == nil {
-		return scales{scale{"1/ω_r", 1}, scale{"1/k", 1}, scale{"ω_r", 1}, scale{"ω_r²/k", 1}, scale{"ħk", 1}}
+		time, frequency := scale{"1/ω_r", 1}, scale{"ω_r", 1}
+		return scales{time, scale{"1/k", 1}, frequency, scale{"ω_r²/k", 1}, scale{"ħk", 1}, time, frequency}
 	}
 	return scales{
 		time: scale{"ms", 1e3 / u.Recoil()}, length: scale{"µm", 1e6 / u.Wavenumber()},
 		frequency: scale{"kHz", u.RecoilHertz() / 1e3},
 		tilt:      scale{"mrad of tilt", 1e3 * u.Acceleration() / protocol.Gravity},
 		momentum:  scale{"µm/s", 2e6 * u.Recoil() / u.Wavenumber()},
+		brief:     scale{"µs", 1e6 / u.Recoil()},
+		slow:      scale{"Hz", u.RecoilHertz()},
 	}
 }
 
