@@ -33,10 +33,12 @@ func (s *Summary) Export(ctx context.Context, w *protocol.Waveform) (*Export, er
 	populations := s.Readings[len(s.Readings)-1]
 	exported := result.Figure(populations.Key)
 	if baseline := populations.TwoPath; baseline != nil && exported < 0.99*baseline.Value() {
-		e.Warnings = append(e.Warnings, fmt.Sprintf("from the order populations alone, this waveform gives %.4g %s, "+
-			"less than the two-path baseline's %.4g: "+
-			"if populations are what you measure, design with env.readout = orders",
-			exported, s.Sensor().Unit, baseline.Value()))
+		warning := fmt.Sprintf("from the order populations alone, this waveform gives %.4g %s, "+
+			"less than the two-path baseline's %.4g", exported, s.Sensor().Unit, baseline.Value())
+		if !populations.Own {
+			warning += ": if populations are what you measure, design with env.readout = orders"
+		}
+		e.Warnings = append(e.Warnings, warning)
 	}
 	return e, nil
 }

@@ -39,10 +39,14 @@ func (s *Subject) findFilm(ctx context.Context) (err error) {
 func newFilm(ctx context.Context, e task.Experiment, frames int) (*Film, error) {
 	e.Problem = e.Alone()
 	f := &Film{Times: evenly(frames, 0, e.Protocol.Duration())}
+	oversampling := 4
+	if e.Duration < 8 {
+		oversampling = 16 // the cloud stays within a few sites
+	}
 	var fft *fourier.CmplxFFT
 	err := e.Simulation().Visit(ctx, f.Times, func(w *lattice.Wave) {
 		points := len(w.Q)
-		n := 4 * points
+		n := oversampling * points
 		dx := 2 * math.Pi / (w.Q[1] - w.Q[0]) / float64(n)
 		if fft == nil {
 			fft, f.X = fourier.NewCmplxFFT(n), evenly(n, -dx*float64(n/2), dx*float64(n/2-1))

@@ -57,7 +57,8 @@ func TestAllAgentsGetOneBudgetAndConvergedScores(t *testing.T) {
 	c := comparison(t, "toy,toy:slow,toy-planner", "run.steps=2010", "agent.goal=0")
 	s := standingsOf(t, c)
 	learner, planner := s.Rows[0], s.Rows[2]
-	if learner.Final.Mean != 3.75 || learner.Best.Mean <= 3.75 || learner.Best.Mean > 5 || math.Abs(planner.Best.Mean-4.55) > 1e-6 {
+	if learner.Final.Mean != 3.75 || learner.Best.Mean <= 3.75 || learner.Best.Mean > 5 ||
+		math.Abs(planner.Best.Mean-4.55) > 1e-6 {
 		t.Errorf("the learner has %v and %v, and the planner %v", learner.Best, learner.Final, planner.Best)
 	}
 	for _, row := range s.Rows {
@@ -65,11 +66,13 @@ func TestAllAgentsGetOneBudgetAndConvergedScores(t *testing.T) {
 			t.Errorf("%s took %v steps", row.Label, row.Steps)
 		}
 	}
-	if learner.Observation != "full" || s.Rows[1].Observation != "paper" || *learner.Records[0].Best == *learner.Records[1].Best {
+	if learner.Observation != "full" || s.Rows[1].Observation != "paper" ||
+		*learner.Records[0].Best == *learner.Records[1].Best {
 		t.Errorf("got %+v", learner)
 	}
 	summary, _ := os.ReadFile(filepath.Join(c.Dir, summaryFile))
-	if lines := strings.Split(string(summary), "\n"); len(lines) != 5 || !strings.HasPrefix(lines[2], "toy:slow,,paper,,,3,") {
+	if lines := strings.Split(string(summary), "\n"); len(lines) != 5 ||
+		!strings.HasPrefix(lines[2], "toy:slow,,paper,,,3,") {
 		t.Errorf("the summary is\n%s", summary)
 	}
 }
@@ -113,7 +116,8 @@ func TestAComparisonResumesAndExtendsWhateverTheThreadCount(t *testing.T) {
 func TestADivergedRunKeepsItsBestAndIsCounted(t *testing.T) {
 	for at, wantBest := range map[int]bool{2: false, 12: true} {
 		s := standingsOf(t, comparison(t, "toy", fmt.Sprint("agent.diverge_at=", at)))
-		if row := s.Rows[0]; row.Diverged != 3 || math.IsNaN(row.Best.Mean) == wantBest || !slices.Contains(s.Tables()[0].Header, "diverged") {
+		if row := s.Rows[0]; row.Diverged != 3 || math.IsNaN(row.Best.Mean) == wantBest ||
+			!slices.Contains(s.Tables()[0].Header, "diverged") {
 			t.Errorf("diverging at step %d gave %+v", at, row)
 		}
 	}
@@ -204,7 +208,8 @@ func TestAGyroscopeStandsBesideTwoPathUnderEachReadout(t *testing.T) {
 	s := standingsOf(t, c)
 	row := s.Rows[0]
 	if len(row.Readings) != 3 || !row.Readings[2].Chosen || row.Readings[2].Fisher != row.Best.Mean ||
-		row.Readings[0].Fisher < row.Best.Mean || row.TwoPath() != row.Readings[2].TwoPath || row.Control != "discrete" {
+		row.Readings[0].Fisher < row.Best.Mean || row.TwoPath() != row.Readings[2].TwoPath ||
+		row.Control != "discrete" {
 		t.Errorf("got %+v", row)
 	}
 	if tables := s.Tables(); len(tables) != 2 || !slices.Contains(tables[0].Header, "/ two-path") {

@@ -18,11 +18,13 @@ func ExampleComparison() {
 		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
-	contestants, err := benchmarks.Contestants([]string{"random"}, settings.Values{"run.env": "CartPole-v1", "run.steps": 1000})
+	contestants, err := benchmarks.Contestants([]string{"random"},
+		settings.Values{"run.env": "CartPole-v1", "run.steps": 1000})
 	if err != nil {
 		log.Panic(err)
 	}
-	standings, err := benchmarks.Comparison{Contestants: contestants, Seeds: 3, Parallel: 2, Dir: dir}.Run(context.Background())
+	standings, err := benchmarks.Comparison{Contestants: contestants, Seeds: 3, Parallel: 2,
+		Dir: dir}.Run(context.Background())
 	if err != nil {
 		log.Panic(err)
 	}

@@ -113,10 +113,12 @@ func (r Row) note() string {
 
 // differences names the settings, other than those that the table shows, in which the tasks are not alike.
 func (s *Standings) differences() (notes []string) {
+	shown := []string{"control", "observation", "reward"}
+	searchGrid := []string{"q_points", "orders", "cases"} // a converged score does not depend on it
 	first := s.Rows[0]
 	for _, row := range s.Rows[1:] {
 		for _, key := range row.Config.EnvSettings.Without(first.Config.EnvSettings).Keys() {
-			if key != "control" && key != "observation" && key != "reward" {
+			if !slices.Contains(shown, key) && !slices.Contains(searchGrid, key) {
 				notes = append(notes, fmt.Sprintf("Not the same task: env.%s is %s for %s, and %s for %s.",
 					key, first.setting(key), first.Label, row.setting(key), row.Label))
 			}

@@ -74,6 +74,13 @@ func (c *estimateCmd) prior(p *loadedProtocol) (prior metrology.Interval, err er
 	if c.Range == "" || sensor == nil {
 		return prior, nil
 	}
+	given, err := c.envSettings()
+	if err != nil {
+		return prior, err
+	}
+	if key := sensor.Parameter.Quantity().Key; given[key] != nil {
+		return prior, input.Errorf("env.%s only centres the default prior, so it has no bearing beside --range", key)
+	}
 	dimension := sensor.Parameter.Quantity().Dimension
 	low, high, _ := strings.Cut(c.Range, ":")
 	if prior.Low, err = protocol.ParseQuantity("--range LOW:HIGH", low, dimension, p.Units); err != nil {

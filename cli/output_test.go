@@ -112,7 +112,8 @@ func TestARefusedOutputChangesNothing(t *testing.T) {
 	// Whatever these commands write is guarded, whatever is added to them.
 	for path := range before {
 		dir, _, _ := strings.Cut(path, "/")
-		if !slices.Contains([]string{"run", "study", "versus", "shots", "model"}, dir) || filepath.Base(path) == ".lock" {
+		if !slices.Contains([]string{"run", "study", "versus", "shots", "model"}, dir) ||
+			filepath.Base(path) == ".lock" {
 			continue
 		}
 		if err := errors.Join(os.Remove("link.csv"), os.Symlink(path, "link.csv")); err != nil {

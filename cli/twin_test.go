@@ -11,17 +11,25 @@ import (
 
 func TestTwinFromRawFramesToNewtons(t *testing.T) {
 	run := inLaboratory(t)
-	for name, flags := range map[string]string{"free": "--shots 120", "cal": "--shots 40 --force 4e-26N", "test": "--shots 30", "down": "--shots 30 --force -4e-26"} {
-		run(0, "twin simulate --set size=80 --set raw_frames=true --seed "+strconv.Itoa(len(name)+len(flags))+" --out "+name+" "+flags)
+	for name, flags := range map[string]string{
+		"free": "--shots 120", "cal": "--shots 40 --force 4e-26N", "test": "--shots 30",
+		"down": "--shots 30 --force -4e-26",
+	} {
+		run(0, "twin simulate --set size=80 --set raw_frames=true --seed "+strconv.Itoa(len(name)+len(flags))+
+			" --out "+name+" "+flags)
 	}
-	if out, _ := run(0, "twin inspect free --json"); figureAt(t, out, "frames") != 360 || figureAt(t, out, "cols") != 80 {
+	if out, _ := run(0, "twin inspect free --json"); figureAt(t, out, "frames") != 360 ||
+		figureAt(t, out, "cols") != 80 {
 		t.Errorf("inspect printed %s", out)
 	}
-	out, warnings := run(0, "twin train free --frames atoms,light,dark --roi 8,4,64,72 --steps 2 --set width=16 --out model --json")
-	if figureAt(t, out, "held_out") != 12 || figureAt(t, out, "gan", "steps") != 2 || !strings.Contains(warnings, "collapsed") {
+	out, warnings := run(0, "twin train free --frames atoms,light,dark --roi 8,4,64,72 "+
+		"--steps 2 --set width=16 --out model --json")
+	if figureAt(t, out, "held_out") != 12 || figureAt(t, out, "gan", "steps") != 2 ||
+		!strings.Contains(warnings, "collapsed") {
 		t.Errorf("train printed %s and %s", out, warnings)
 	}
-	if out, warnings := run(0, "twin score model test"); !strings.HasPrefix(out, "shot,com,com_smoothed,peaks,gan,pca\n") || !strings.Contains(warnings, "calibrate") {
+	if out, warnings := run(0, "twin score model test"); !strings.HasPrefix(out,
+		"shot,com,com_smoothed,peaks,gan,pca\n") || !strings.Contains(warnings, "calibrate") {
 		t.Errorf("before a calibration, score printed %.50s and %s", out, warnings)
 	}
 	run(0, "twin calibrate model cal --force 4e-26")

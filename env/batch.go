@@ -179,8 +179,10 @@ func (m *member) record(action []float32, reward float64) {
 	}
 	m.Return += reward
 	m.Steps++
-	for _, x := range action { // quicker than a copy, for so few
-		m.Actions = append(m.Actions, x)
+	if len(action) == 1 { // the usual case, for which a copy is slow
+		m.Actions = append(m.Actions, action[0])
+	} else {
+		m.Actions = append(m.Actions, action...)
 	}
 }
 

@@ -79,7 +79,7 @@ func (v *Vector) Step(actions []float32) ([]Transition, error) {
 		t.Obs, t.Action, t.Next = v.row(v.previous, i), action, v.row(v.next, i)
 		t.Reward, t.Terminated, t.Truncated = step.Reward, step.Terminated, step.Truncated
 		copy(t.Next, step.Obs)
-		if !step.Done() {
+		if !t.Terminated && !t.Truncated {
 			copy(v.row(v.obs, i), step.Obs)
 			continue
 		}

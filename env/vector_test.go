@@ -139,7 +139,8 @@ func TestFaultyEnvironmentsAreNamed(t *testing.T) {
 
 func TestResumesExactly(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		n, build := rapid.IntRange(1, 3).Draw(t, "n"), rapid.SampledFrom([]func() env.Env{cartPole, normalized}).Draw(t, "env")
+		n, build := rapid.IntRange(1, 3).Draw(t,
+			"n"), rapid.SampledFrom([]func() env.Env{cartPole, normalized}).Draw(t, "env")
 		unbroken, resumed := vectorOf(n, rapid.Uint64().Draw(t, "seed"), build), vectorOf(n, 0, build)
 		trace(t, unbroken, rapid.IntRange(0, 60).Draw(t, "steps"), 1)
 		var state bytes.Buffer
@@ -163,7 +164,8 @@ func TestRefusesAStateThatItCannotRestore(t *testing.T) {
 		"normalising wrappers": {vectorOf(1, 0, normalized), vectorOf(1, 0, cartPole)},
 	} {
 		var state bytes.Buffer
-		if err := errors.Join(pair[0].SaveState(&state), pair[1].LoadState(&state)); !strings.Contains(fmt.Sprint(err), want) {
+		if err := errors.Join(pair[0].SaveState(&state), pair[1].LoadState(&state)); !strings.Contains(fmt.Sprint(err),
+			want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -99,7 +99,8 @@ func BenchmarkEstimateOmega(b *testing.B) {
 	for _, half := range []float64{5e-4, 5e-3} {
 		b.Run(fmt.Sprint(half), func(b *testing.B) {
 			for b.Loop() {
-				must(NewEstimate(b.Context(), f.Protocol, f.Problem, counts, metrology.Interval{Low: -half, High: half}))(b)
+				must(NewEstimate(b.Context(), f.Protocol, f.Problem, counts,
+					metrology.Interval{Low: -half, High: half}))(b)
 			}
 		})
 	}

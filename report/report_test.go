@@ -30,14 +30,17 @@ func TestTextStaysText(t *testing.T) {
 	const name = `=1"><script>alert(1)</script>`
 	grid := Grid{Label: name, Rows: 1, Cols: 1, Values: []float64{1}}
 	axis := Axis{Label: name, Names: []string{name}}
-	plot := Plot{Title: name, Caption: name, X: axis, Y: axis, Series: []Series{{Name: name, Y: []float64{0}}}, Heat: &Heat{Grid: grid}}
-	page := html(t, plot, Text(name), Warning(name), Facts{{name, name, name}}, Table{name, []string{name}, [][]string{{name, name}}},
+	plot := Plot{Title: name, Caption: name, X: axis, Y: axis, Series: []Series{{Name: name, Y: []float64{0}}},
+		Heat: &Heat{Grid: grid}}
+	page := html(t, plot, Text(name), Warning(name), Facts{{name, name, name}},
+		Table{name, []string{name}, [][]string{{name, name}}},
 		Images{name, name, []Grid{grid}})
 	if strings.Contains(page, "<script") || !strings.Contains(page, "&lt;script&gt;") {
 		t.Error("the page does not escape its text")
 	}
 	var data strings.Builder
-	if err := plot.WriteCSV(&data); err != nil || strings.Count(data.String(), "=1") != strings.Count(data.String(), "'=1") {
+	if err := plot.WriteCSV(&data); err != nil ||
+		strings.Count(data.String(), "=1") != strings.Count(data.String(), "'=1") {
 		t.Errorf("a formula in %s (%v)", data.String(), err)
 	}
 }
@@ -74,7 +77,8 @@ func TestThinningKeepsSpikesAndEnds(t *testing.T) {
 }
 
 func TestAnyNumbersCanBePlotted(t *testing.T) {
-	number := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, -1, math.NaN(), math.Inf(1), math.Inf(-1)}))
+	number := rapid.OneOf(rapid.Float64(),
+		rapid.SampledFrom([]float64{0, 1, -1, math.NaN(), math.Inf(1), math.Inf(-1)}))
 	property.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(0, 5).Draw(t, "points")
 		list := func() []float64 { return rapid.SliceOfN(number, n, n).Draw(t, "list") }
@@ -86,14 +90,16 @@ func TestAnyNumbersCanBePlotted(t *testing.T) {
 			Histogram("", list(), 3, 0, 0),
 		}}
 		var out strings.Builder
-		if err := plot.WriteSVG(&out); err != nil || strings.Contains(out.String(), "NaN") || strings.Contains(out.String(), "Inf") {
+		if err := plot.WriteSVG(&out); err != nil || strings.Contains(out.String(), "NaN") ||
+			strings.Contains(out.String(), "Inf") {
 			t.Fatalf("%v in %s", err, out.String())
 		}
 	})
 }
 
 func TestUnequalListsAreAnError(t *testing.T) {
-	for _, block := range []Block{Plot{Series: []Series{{X: []float64{1}}}}, Plot{Heat: &Heat{}}, Images{Grids: []Grid{{Rows: 1, Cols: 2}}}} {
+	for _, block := range []Block{Plot{Series: []Series{{X: []float64{1}}}}, Plot{Heat: &Heat{}},
+		Images{Grids: []Grid{{Rows: 1, Cols: 2}}}} {
 		if err := (Page{Sections: []Section{{Blocks: []Block{block}}}}).WriteHTML(io.Discard); err == nil {
 			t.Errorf("%+v was drawn", block)
 		}
@@ -101,13 +107,15 @@ func TestUnequalListsAreAnError(t *testing.T) {
 }
 
 func TestHistogram(t *testing.T) {
-	if s := Histogram("", []float64{0, 1, 1, 4, math.NaN()}, 2, 0, 0); !slices.Equal(s.X, []float64{0, 2, 4}) || !slices.Equal(s.Y, []float64{3, 1, 0}) {
+	if s := Histogram("", []float64{0, 1, 1, 4, math.NaN()}, 2, 0, 0); !slices.Equal(s.X, []float64{0, 2, 4}) ||
+		!slices.Equal(s.Y, []float64{3, 1, 0}) {
 		t.Errorf("%+v", s)
 	}
 }
 
 func TestHeatMapHasRowZeroAtTheBottom(t *testing.T) {
-	plot := Plot{Heat: &Heat{Grid: Grid{Rows: 2, Cols: 2, Values: []float64{1, 0, 0, 0}}, X0: 10, X1: 20, Y0: -1, Y1: 1}}
+	plot := Plot{Heat: &Heat{Grid: Grid{Rows: 2, Cols: 2, Values: []float64{1, 0, 0, 0}}, X0: 10, X1: 20, Y0: -1,
+		Y1: 1}}
 	var file, data bytes.Buffer
 	if err := WritePNG(&file, plot); err != nil {
 		t.Fatal(err)
@@ -122,7 +130,8 @@ func TestHeatMapHasRowZeroAtTheBottom(t *testing.T) {
 			t.Errorf("quarter %v has red %x", at, red)
 		}
 	}
-	if err := plot.WriteCSV(&data); err != nil || !strings.HasPrefix(data.String(), "series,x,y,value\nmap,10,-1,1\nmap,20,-1,0\n") {
+	if err := plot.WriteCSV(&data); err != nil ||
+		!strings.HasPrefix(data.String(), "series,x,y,value\nmap,10,-1,1\nmap,20,-1,0\n") {
 		t.Errorf("%s, %v", data.String(), err)
 	}
 }

@@ -75,7 +75,7 @@ func TestEnvironmentsAreClosedHoweverItEnds(t *testing.T) {
 	}{
 		"the client quits":   {in: pack(create, message("Q")), reply: "max_steps"},
 		"it goes away":       {in: create, err: "went away"},
-		"a step is faulty":   {in: pack(create, reset, step(4), message("Q")), reply: "1: the environment gave the reward"},
+		"a step is faulty":   {in: pack(create, reset, step(4), message("Q")), reply: "the reward NaN"},
 		"scoring is stopped": {in: pack(create, reset, step(1), message("D", `{}`)), err: "canceled"},
 		"one cannot be made": {
 			in:    pack(message("M", `{"version":1,"env":"Device-v0","count":3,"settings":{"most":2}}`), message("Q")),

@@ -190,13 +190,13 @@ func BenchmarkStep(b *testing.B) {
 			order := func(o string) []byte { return message("S", make(u64, n), make(f32, n), strings.Repeat(o, n)) }
 			episode := append(order("\x01"), bytes.Repeat(order("\x00"), 199)...)
 			create := message("M", fmt.Sprintf(`{"version":1,"env":"Pendulum-v1","count":%d}`, n))
-			in := pack(create, episode, message("Q"))
+			in := pack(create, bytes.Repeat(episode, 10), message("Q"))
 			for b.Loop() {
 				if err := serve.Serve(b.Context(), bytes.NewReader(in), io.Discard); err != nil {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*200*n), "ns/env-step")
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*2000*n), "ns/env-step")
 		})
 	}
 }

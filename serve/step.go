@@ -113,7 +113,7 @@ func (b *batch) obey(i int) {
 		s.step.Obs, s.err = b.Reset(i, binary.LittleEndian.Uint64(b.seeds[8*i:]))
 	case orderStep:
 		s.err = b.Step(i, s.action, &s.step)
-		if !s.step.Done() || s.err != nil {
+		if !s.step.Terminated && !s.step.Truncated || s.err != nil {
 			return
 		}
 		if designer, ok := env.As[env.Designer](b.Episode(i).Env); ok {
@@ -124,7 +124,7 @@ func (b *batch) obey(i int) {
 
 // write fills the columns reward float64, score float64, observation float32s, terminated byte and truncated byte.
 func (b *batch) write() error {
-	n, dim := len(b.slots), b.spec.Observation.Dim()
+	n := len(b.slots)
 	rewards, scores, obs, flags := b.reply, b.reply[8*n:], b.reply[16*n:], b.reply[len(b.reply)-2*n:]
 	for i := range b.slots {
 		s := &b.slots[i]
@@ -132,7 +132,7 @@ func (b *batch) write() error {
 			return fmt.Errorf("environment %d: %w", i, s.err)
 		}
 		score := math.NaN()
-		if s.step.Done() && s.last != nil {
+		if s.last != nil && s.step.Done() {
 			score = s.last.estimate
 			if b.best == nil || !(b.best.estimate >= score) && !math.IsNaN(score) {
 				b.best = s.last
@@ -140,8 +140,9 @@ func (b *batch) write() error {
 		}
 		binary.LittleEndian.PutUint64(rewards[8*i:], math.Float64bits(s.step.Reward))
 		binary.LittleEndian.PutUint64(scores[8*i:], math.Float64bits(score))
-		for j, x := range s.step.Obs {
-			binary.LittleEndian.PutUint32(obs[4*(i*dim+j):], math.Float32bits(x))
+		for _, x := range s.step.Obs {
+			binary.LittleEndian.PutUint32(obs, math.Float32bits(x))
+			obs = obs[4:]
 		}
 		flags[i], flags[n+i] = flag(s.step.Terminated), flag(s.step.Truncated)
 	}

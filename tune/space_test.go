@@ -91,7 +91,8 @@ func TestABadSpaceIsRefused(t *testing.T) {
 		"":                                   "no settings",
 		"[agent.idle]\nint=[1,2]\nlog=[1,2]": "two ranges",
 	} {
-		if _, err := readSpace(t, text); !input.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "space.toml") {
+		if _, err := readSpace(t, text); !input.Is(err) || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), "space.toml") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -104,18 +105,21 @@ func init() {
 		Offset float64
 		Name   string
 	}
-	agents.Register("untagged", untagged{Rate: 0.25, Batch: 4}, func(env.Spec, untagged, *rand.Rand) (agents.Agent, error) {
-		return nil, agents.ErrUnsupported
-	})
+	agents.Register("untagged", untagged{Rate: 0.25, Batch: 4},
+		func(env.Spec, untagged, *rand.Rand) (agents.Agent, error) {
+			return nil, agents.ErrUnsupported
+		})
 }
 
 func TestDefaultSpace(t *testing.T) {
 	tagged := must(DefaultSpace(toyConfig())).Without(settings.Values{"agent.idle": 1, "agent.colour": "red"})
-	if want := (Space{{Key: "agent.goal", Low: -1, High: 1}, {Key: "agent.rate", Low: 0.01, High: 1, Log: true}}); !reflect.DeepEqual(tagged, want) {
+	if want := (Space{{Key: "agent.goal", Low: -1, High: 1},
+		{Key: "agent.rate", Low: 0.01, High: 1, Log: true}}); !reflect.DeepEqual(tagged, want) {
 		t.Errorf("got %v, want %v", tagged, want)
 	}
 	guessed := must(DefaultSpace(toyConfig("run.agent=untagged")))
-	if len(guessed) != 2 || guessed[0].String() != "1 to 40, logarithmic" || guessed[1].Low != 0.025 || guessed[1].High > 1 || guessed[1].High < 0.5 {
+	if len(guessed) != 2 || guessed[0].String() != "1 to 40, logarithmic" || guessed[1].Low != 0.025 ||
+		guessed[1].High > 1 || guessed[1].High < 0.5 {
 		t.Errorf("without tags the space is %v", guessed)
 	}
 }
@@ -149,7 +153,8 @@ func FuzzReadSpace(f *testing.F) {
 		}
 		for _, d := range space {
 			for _, position := range []float64{0, 0.5, 0.9999} {
-				if _, err := train.ResolveValues(toyConfig().Values(), settings.Values{d.Key: d.at(position)}); err != nil {
+				if _, err := train.ResolveValues(toyConfig().Values(),
+					settings.Values{d.Key: d.at(position)}); err != nil {
 					t.Errorf("%v at %v: %v", d, position, err)
 				}
 			}

@@ -53,8 +53,10 @@ func TestASearchFindsTheOptimumAndWhatMatters(t *testing.T) {
 		limits := trials(50)
 		limits.Parallel = 1
 		r := search(t, t.TempDir(), plan, limits)
-		if r.Complete+r.Pruned != 50 || r.Finalists[0].FreshValue() < 4.98 || (r.Saved > 0.2) != (pruner != PrunerNone) {
-			t.Errorf("%s: %d and %d trials found %v, saving %v", pruner, r.Complete, r.Pruned, r.Finalists[0].FreshValue(), r.Saved)
+		if r.Complete+r.Pruned != 50 || r.Finalists[0].FreshValue() < 4.98 ||
+			(r.Saved > 0.2) != (pruner != PrunerNone) {
+			t.Errorf("%s: %d and %d trials found %v, saving %v", pruner, r.Complete, r.Pruned,
+				r.Finalists[0].FreshValue(), r.Saved)
 		}
 		if whole := 50 * 100.0; math.Abs(float64(r.Steps)/whole-(1-r.Saved)) > 1e-9 {
 			t.Errorf("%s: %d steps of %v is no saving of %v", pruner, r.Steps, whole, r.Saved)
@@ -75,7 +77,8 @@ func TestTPEBeatsRandomSearch(t *testing.T) {
 			for i := range 80 {
 				point := draw(plan, ranked(history), rng)
 				miss := math.Hypot(point[0]-0.2, point[1]-0.9)
-				history = append(history, &Trial{State: Complete, Outcome: Outcome{Scores: []float64{-miss}}, point: point})
+				history = append(history,
+					&Trial{State: Complete, Outcome: Outcome{Scores: []float64{-miss}}, point: point})
 				if i >= 60 {
 					total += miss
 				}
@@ -95,7 +98,8 @@ func TestPruners(t *testing.T) {
 	}
 	for _, name := range []string{PrunerHalving, PrunerMedian} {
 		for value, want := range map[float64]bool{2.5: true, 3.5: false} {
-			if got := must(shouldPrune(name, &Trial{Outcome: Outcome{Rungs: []float64{100, value}}}, rivals)); got != want {
+			if got := must(shouldPrune(name, &Trial{Outcome: Outcome{Rungs: []float64{100, value}}},
+				rivals)); got != want {
 				t.Errorf("%s at %v among 0 … 6: pruned is %v", name, value, got)
 			}
 		}
@@ -129,12 +133,13 @@ func TestAResumedStudyRunsItsPendingTrialsAndGoesOnWithNewOnes(t *testing.T) {
 	dir := t.TempDir()
 	ctx, kill := context.WithCancel(t.Context())
 	defer kill()
-	before, err := searchWith(ctx, dir, toyPlan(), trials(8), func(ctx context.Context, job Job, referee Referee) (Outcome, error) {
-		if strings.HasSuffix(job.ID, "-5") {
-			kill()
-		}
-		return job.Run(ctx, referee)
-	})
+	before, err := searchWith(ctx, dir, toyPlan(), trials(8),
+		func(ctx context.Context, job Job, referee Referee) (Outcome, error) {
+			if strings.HasSuffix(job.ID, "-5") {
+				kill()
+			}
+			return job.Run(ctx, referee)
+		})
 	if !errors.Is(err, context.Canceled) || before.Trials[4].State != Pending {
 		t.Fatalf("got %v, with trial 5 %s", err, before.Trials[4].State)
 	}
@@ -143,12 +148,14 @@ func TestAResumedStudyRunsItsPendingTrialsAndGoesOnWithNewOnes(t *testing.T) {
 		goals := map[string]bool{}
 		for i, trial := range after.Trials {
 			goals[fmt.Sprint(trial.point)] = true
-			if i < len(before.Trials) && before.Trials[i].State != Pending && trial.Seconds != before.Trials[i].Seconds {
+			if i < len(before.Trials) && before.Trials[i].State != Pending &&
+				trial.Seconds != before.Trials[i].Seconds {
 				t.Errorf("trial %d was run again", trial.Number)
 			}
 		}
 		if len(after.Trials) != total || after.Complete+after.Pruned != total || len(goals) != total {
-			t.Errorf("asked for %d: got %d trials, %d counted, %d different", total, len(after.Trials), after.Complete+after.Pruned, len(goals))
+			t.Errorf("asked for %d: got %d trials, %d counted, %d different", total, len(after.Trials),
+				after.Complete+after.Pruned, len(goals))
 		}
 		before = after
 	}
@@ -164,7 +171,8 @@ func TestTrainRepeatsTheWinnersScoreFromItsFile(t *testing.T) {
 			t.Fatal(err)
 		}
 		result := must(run.Evaluate(t.Context()))
-		if got := must(map[string]*train.Outcome{ObjectiveFinal: result.Final, ObjectiveBest: result.Best}[objective].Score(t.Context())); got != want {
+		outcomes := map[string]*train.Outcome{ObjectiveFinal: result.Final, ObjectiveBest: result.Best}
+		if got := must(outcomes[objective].Score(t.Context())); got != want {
 			t.Errorf("%s: train scores %v, and the search %v", objective, got, want)
 		}
 	}
@@ -176,7 +184,8 @@ func TestTinyBudgets(t *testing.T) {
 		plan.Seeds = 2
 		r := search(t, dir, plan, trials(1))
 		page := string(must(os.ReadFile(filepath.Join(dir, ReportFile))))
-		if r.Complete != 1 || len(r.Finalists[0].Scores) != 2 || math.IsNaN(r.Finalists[0].FreshValue()) || strings.Contains(page, "NaN") {
+		if r.Complete != 1 || len(r.Finalists[0].Scores) != 2 || math.IsNaN(r.Finalists[0].FreshValue()) ||
+			strings.Contains(page, "NaN") {
 			t.Errorf("%s: got %+v", budget, r.Finalists[0])
 		}
 		must(os.Stat(filepath.Join(dir, storeFile)))
@@ -185,18 +194,20 @@ func TestTinyBudgets(t *testing.T) {
 
 func TestALuckyTrialLosesOnFreshSeeds(t *testing.T) {
 	dir := t.TempDir()
-	r, err := searchWith(t.Context(), dir, toyPlan(), trials(4), func(_ context.Context, job Job, _ Referee) (Outcome, error) {
-		_, name, _ := strings.Cut(job.ID, "-")
-		if fresh := job.Seeds[0] != 1000; fresh != strings.Contains(name, "seed") {
-			t.Errorf("job %s has the seeds %v", name, job.Seeds)
-		}
-		score := map[string]float64{"1": 9, "2": 99, "3": 8, "1-seed-1500": 7, "1-seed-1501": 8}[name]
-		return Outcome{Scores: []float64{score}}, nil
-	})
+	r, err := searchWith(t.Context(), dir, toyPlan(), trials(4),
+		func(_ context.Context, job Job, _ Referee) (Outcome, error) {
+			_, name, _ := strings.Cut(job.ID, "-")
+			if fresh := job.Seeds[0] != 1000; fresh != strings.Contains(name, "seed") {
+				t.Errorf("job %s has the seeds %v", name, job.Seeds)
+			}
+			score := map[string]float64{"1": 9, "2": 99, "3": 8, "1-seed-1500": 7, "1-seed-1501": 8}[name]
+			return Outcome{Scores: []float64{score}}, nil
+		})
 	if winner := r.Finalists[0]; err != nil || winner.Number != 1 || winner.Value() != 9 || winner.FreshValue() != 7.5 {
 		t.Errorf("trial %d won, with %v and %v; %v", winner.Number, winner.Value(), winner.FreshValue(), err)
 	}
-	if csv := string(must(os.ReadFile(filepath.Join(dir, trialsFile)))); !strings.Contains(csv, "\n1,complete,9,7.5,") || !strings.Contains(csv, "\n2,complete,99,0,") {
+	if csv := string(must(os.ReadFile(filepath.Join(dir, trialsFile)))); !strings.Contains(csv,
+		"\n1,complete,9,7.5,") || !strings.Contains(csv, "\n2,complete,99,0,") {
 		t.Errorf("trials.csv does not show both figures:\n%s", csv)
 	}
 }
@@ -205,13 +216,14 @@ func TestTrialsRunSideBySide(t *testing.T) {
 	var all sync.WaitGroup
 	all.Add(3)
 	limits := Limits{Trials: 3, Parallel: 3, Finalists: 1, FreshSeeds: 1}
-	r, err := searchWith(t.Context(), t.TempDir(), toyPlan(), limits, func(ctx context.Context, job Job, referee Referee) (Outcome, error) {
-		if referee.Started(); job.Rungs != nil {
-			all.Done()
-			all.Wait() // for ever, unless all three have started
-		}
-		return job.Run(ctx, referee)
-	})
+	r, err := searchWith(t.Context(), t.TempDir(), toyPlan(), limits,
+		func(ctx context.Context, job Job, referee Referee) (Outcome, error) {
+			if referee.Started(); job.Rungs != nil {
+				all.Done()
+				all.Wait() // for ever, unless all three have started
+			}
+			return job.Run(ctx, referee)
+		})
 	if err != nil || len(r.Trials) != 3 {
 		t.Errorf("%d trials, %v", len(r.Trials), err)
 	}

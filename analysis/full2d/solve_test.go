@@ -122,7 +122,8 @@ func TestAtRestItIsTheModelDrivenByTheTrueBelt(t *testing.T) {
 		got := solve(t, p, ph)
 		for _, want := range ph.Task.Figures(w) {
 			if want.Key != task.QuantumFisher && math.Abs(got.Fisher[want.Key]/want.Value-1) > 2e-3 {
-				t.Errorf("σ_p = %v: %s is %v in 2D, but %v in 1D", ph.SigmaP, want.Key, got.Fisher[want.Key], want.Value)
+				t.Errorf("σ_p = %v: %s is %v in 2D, but %v in 1D", ph.SigmaP, want.Key, got.Fisher[want.Key],
+					want.Value)
 			}
 		}
 		if end := got.Ride.Y[len(got.Ride.Y)-1]; math.Abs(end-last) > 0.1 {

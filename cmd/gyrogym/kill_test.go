@@ -18,9 +18,10 @@ func (p *process) kill() {
 func TestARunThatIsKilledTwentyTimesEndsAsAnUnbrokenOne(t *testing.T) {
 	const kills = 20
 	for agent, flags := range map[string]string{
-		"ddqn": "--steps 30000 --set agent.prioritized=true --set agent.n_step=3 --set agent.replay_size=3000 --set agent.update_every=1",
-		"ppo":  "--steps 500000",
-		"sac":  "--steps 15000",
+		"ddqn": "--steps 30000 --set agent.prioritized=true --set agent.n_step=3 " +
+			"--set agent.replay_size=3000 --set agent.update_every=1",
+		"ppo": "--steps 500000",
+		"sac": "--steps 15000",
 	} {
 		t.Run(agent, func(t *testing.T) {
 			line := "train --env GyroPlaneWave-v0 --agent " + agent + " " + flags

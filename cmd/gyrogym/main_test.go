@@ -149,8 +149,10 @@ func TestTheSameSeedGivesTheSameFilesWhateverTheThreadCount(t *testing.T) {
 		for _, threads := range []int{1, 4} {
 			runtime.GOMAXPROCS(threads)
 			dir := t.TempDir()
-			result := runJSON(t, "train --env GyroPlaneWave-v0 --steps 2100 --set env.steps=50 --agent "+agent, "--out", dir)
-			if result["fisher"] != result["best_score"] || result["two_path_fisher"] == nil || result["mean_return"] == nil {
+			result := runJSON(t, "train --env GyroPlaneWave-v0 --steps 2100 --set env.steps=50 --agent "+agent, "--out",
+				dir)
+			if result["fisher"] != result["best_score"] || result["two_path_fisher"] == nil ||
+				result["mean_return"] == nil {
 				t.Errorf("%s gave %v", agent, result)
 			}
 			files = append(files, read(dir, "metrics.csv")+read(dir, "best.csv")+read(dir, "policy.safetensors"))
@@ -163,17 +165,21 @@ func TestTheSameSeedGivesTheSameFilesWhateverTheThreadCount(t *testing.T) {
 
 func TestTrainRepeatsTunesWinner(t *testing.T) {
 	dir := t.TempDir()
-	found := runJSON(t, "tune --env GyroPlaneWave-v0 --agent ddqn --episodes 2 --trials 2 --fresh-seeds 1", "--out", dir)
+	found := runJSON(t, "tune --env GyroPlaneWave-v0 --agent ddqn --episodes 2 --trials 2 --fresh-seeds 1", "--out",
+		dir)
 	again := runJSON(t, "train", "--params", filepath.Join(dir, "best.toml"), "--out", filepath.Join(dir, "again"))
-	if found["trials"] != 2.0 || found["best_value"] != again["final_score"] || len(found["best_params"].(map[string]any)) == 0 {
+	if found["trials"] != 2.0 || found["best_value"] != again["final_score"] ||
+		len(found["best_params"].(map[string]any)) == 0 {
 		t.Errorf("tune gave %v, and train %v", found, again)
 	}
 }
 
 func TestDivergenceIsAFailureThatKeepsTheBest(t *testing.T) {
 	dir := t.TempDir()
-	status, stdout, stderr := run(t, "train --env GyroPlaneWave-v0 --params paper --episodes 50 --set agent.learning_rate=1000 --out", dir)
-	if status != 1 || !strings.Contains(stderr, "diverged") || !strings.Contains(stdout, "best.csv") || read(dir, "best.csv") == "" {
+	status, stdout, stderr := run(t, "train --env GyroPlaneWave-v0 --params paper --episodes 50 "+
+		"--set agent.learning_rate=1000 --out", dir)
+	if status != 1 || !strings.Contains(stderr, "diverged") || !strings.Contains(stdout, "best.csv") ||
+		read(dir, "best.csv") == "" {
 		t.Errorf("status %d\n%s%s", status, stdout, stderr)
 	}
 }
@@ -183,7 +189,8 @@ func TestCtrlCKeepsTheBestAndTheFolderTakesOneRun(t *testing.T) {
 		t.Skip("a process cannot be sent an interrupt")
 	}
 	dir := t.TempDir()
-	p := start(t, "train --env Toy-v0 --agent toy --set agent.sleep=0.001 --steps 1e9 --checkpoint-every 10ms --out", dir)
+	p := start(t, "train --env Toy-v0 --agent toy --set agent.sleep=0.001 --steps 1e9 --checkpoint-every 10ms --out",
+		dir)
 	await(t, "a design", func() bool { return read(dir, "best.csv") != "" })
 	if status, _, stderr := run(t, "train --resume", dir); status != 2 || !strings.Contains(stderr, "in use") {
 		t.Errorf("a second run: status %d, %s", status, stderr)
@@ -192,7 +199,8 @@ func TestCtrlCKeepsTheBestAndTheFolderTakesOneRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = p.Wait() // the status is checked
-	if p.ProcessState.ExitCode() != 130 || !strings.Contains(p.stderr.String(), "--resume") || read(dir, "report.html") == "" {
+	if p.ProcessState.ExitCode() != 130 || !strings.Contains(p.stderr.String(), "--resume") ||
+		read(dir, "report.html") == "" {
 		t.Errorf("%v\n%s%s", p.ProcessState, &p.stdout, &p.stderr)
 	}
 }

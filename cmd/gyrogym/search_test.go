@@ -20,8 +20,9 @@ import (
 
 // Its trials sleep for 0.3 s, so that a kill finds some under way.
 const (
-	searchLine = "tune --env Toy-v0 --agent toy --set agent.sleep=0.003 --trials 24 --finalists 1 --fresh-seeds 2 --json"
-	allTrials  = 24
+	searchLine = "tune --env Toy-v0 --agent toy --set agent.sleep=0.003 --trials 24 " +
+		"--finalists 1 --fresh-seeds 2 --json"
+	allTrials = 24
 )
 
 // finished returns the stored outcome of each trial that has one.
@@ -72,7 +73,8 @@ func (w witness) check(search *process) {
 	}
 	rows, err := csv.NewReader(strings.NewReader(read(w.dir, "trials.csv"))).ReadAll()
 	now := finished(w.dir)
-	if err != nil || result.Trials != allTrials || len(rows) != 1+allTrials || len(now) != allTrials || result.Pruned == 0 || result.Failed > 0 {
+	if err != nil || result.Trials != allTrials || len(rows) != 1+allTrials || len(now) != allTrials ||
+		result.Pruned == 0 || result.Failed > 0 {
 		w.Errorf("%+v, with %d rows and %d stored; %v", result, len(rows)-1, len(now), err)
 	}
 	for number, outcome := range w.seen {
@@ -142,7 +144,8 @@ func TestASearchThroughTemporalSurvivesKills(t *testing.T) {
 		Value float64 `json:"best_value"`
 	}
 	_ = json.Unmarshal(search.stdout.Bytes(), &found) // check has read it
-	if again := runJSON(t, "train", "--params", filepath.Join(w.dir, "best.toml"), "--out", t.TempDir()); again["final_score"] != found.Value {
+	if again := runJSON(t, "train", "--params", filepath.Join(w.dir, "best.toml"), "--out",
+		t.TempDir()); again["final_score"] != found.Value {
 		t.Errorf("a worker scored %v, and train %v", found.Value, again["final_score"])
 	}
 	worker.kill()
@@ -305,10 +308,12 @@ func TestAnUnreachableServerIsAClearError(t *testing.T) {
 	defer silent.Close()
 	var all []*process
 	for _, address := range []string{freeAddress(t), silent.Addr().String()} {
-		all = append(all, start(t, searchLine, "--temporal", address, "--out", t.TempDir()), start(t, "worker --temporal", address))
+		all = append(all, start(t, searchLine, "--temporal", address, "--out", t.TempDir()),
+			start(t, "worker --temporal", address))
 	}
 	for _, p := range all {
-		if _ = p.Wait(); p.ProcessState.ExitCode() != 1 || !strings.Contains(p.stderr.String(), "cannot reach the Temporal server at 127.0.0.1:") {
+		if _ = p.Wait(); p.ProcessState.ExitCode() != 1 ||
+			!strings.Contains(p.stderr.String(), "cannot reach the Temporal server at 127.0.0.1:") {
 			t.Errorf("%v: %v, %s", p.Args[1:], p.ProcessState, &p.stderr)
 		}
 	}

@@ -16,6 +16,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 import gyrogym
 
 GYROSCOPES = ["Gyro-v0", "GyroPlaneWave-v0", "GyroLab-v0"]
+OBJECTIVES = {"Accel-v0": "fisher", "Splitter-v0": "fidelity", "Mirror-v0": "fidelity"}
 
 
 def play(env, seed):
@@ -28,7 +29,7 @@ def play(env, seed):
             return info
 
 
-@pytest.mark.parametrize("name", GYROSCOPES)
+@pytest.mark.parametrize("name", [*GYROSCOPES, *OBJECTIVES])
 @pytest.mark.parametrize("settings", [{}, {"control": "continuous", "observation": "full", "reward": "shaped"}])
 def test_check_env(name, settings):
     with gymnasium.make(name, **settings) as env:
@@ -49,6 +50,18 @@ def test_a_saved_protocol_keeps_its_settings_and_score(tmp_path):
     assert score == pytest.approx(json.loads(evaluated)["fisher"], rel=1e-6)
     assert score == pytest.approx(estimate, rel=0.1)
     assert "sigma_p = 0.05" in (tmp_path / "protocol.csv").read_text()
+
+
+@pytest.mark.parametrize(("name", "objective"), OBJECTIVES.items())
+def test_a_saved_protocol_keeps_its_task(tmp_path, name, objective):
+    path = tmp_path / "protocol.csv"
+    with gymnasium.make(name) as env:
+        for seed in 1, 2:
+            estimate = play(env, seed)["score"]
+            score = env.unwrapped.save_protocol(path)
+    evaluated = json.loads(subprocess.check_output(["gyrogym", "evaluate", "--json", path]))
+    assert score == pytest.approx(evaluated[objective], rel=1e-6)
+    assert score == pytest.approx(estimate, rel=0.1)
 
 
 def test_the_best_protocol_outlives_later_episodes():

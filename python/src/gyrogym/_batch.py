@@ -89,7 +89,7 @@ class Protocols:
     _batch: Batch
 
     def score_protocol(self, *, best: bool = False, index: int = 0, baseline: bool = False) -> float:
-        """Return the converged score of a finished episode: for a gyroscope, its Fisher information in I_Sagnac.
+        """Return the converged score of a finished episode: a sensor's Fisher information, or a fidelity.
 
         The episode is the last of environment `index`, or with `best` the best so far of them all.
         With `baseline`, the protocol is the two-path interferometer under the same settings.
