@@ -1,9 +1,11 @@
 package analysis
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/gyrogym/gyrogym/lab"
+	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/protocol"
 )
 
@@ -15,16 +17,16 @@ type Laboratory struct {
 	Cycle   float64 // from one shot to the next, in seconds
 }
 
-// In returns the summary in a laboratory.
+// In returns the summary in a laboratory. A cycle of 0 stands for 1 s, or a longer protocol's duration.
 func (s *Summary) In(units *protocol.Units, atoms, cycle float64) (*Laboratory, error) {
-	l := &Laboratory{s, units, atoms, cycle}
+	cycle = cmp.Or(cycle, max(1, s.Duration/units.Recoil()))
 	if err := lab.CheckAtoms(atoms); err != nil {
 		return nil, err
 	}
 	if err := units.CheckCycle(cycle, s.Duration); err != nil {
 		return nil, err
 	}
-	return l, nil
+	return &Laboratory{s, units, atoms, cycle}, nil
 }
 
 // Seconds is the protocol's duration.
@@ -41,6 +43,23 @@ func (l *Laboratory) Sensitivity(fisher float64) (shot, perRootHertz float64) {
 	}
 	shot = l.Unit().Factor * l.Summary.Sensor().Sensitivity(fisher, l.Atoms)
 	return shot, shot * math.Sqrt(l.Cycle)
+}
+
+// A Reference is a familiar value of a parameter, in SI units.
+type Reference struct {
+	Name  string
+	Value float64
+}
+
+var references = map[lattice.Parameter]Reference{
+	lattice.Rotation:     {"the Earth's rate", 7.292115e-5},
+	lattice.Acceleration: {"g", protocol.Gravity},
+}
+
+// Reference returns that of a sensor's parameter, if it has one.
+func (l *Laboratory) Reference() (Reference, bool) {
+	reference, ok := references[l.Summary.Sensor().Parameter]
+	return reference, ok
 }
 
 // JSON returns the figures as commands print them.
@@ -60,6 +79,9 @@ func (l *Laboratory) JSON() map[string]any {
 		}
 	}
 	unit := l.Unit()
+	if reference, ok := l.Reference(); ok {
+		object["reference"], object["reference_"+unit.Key] = reference.Name, reference.Value
+	}
 	object["atoms"], object["cycle_s"] = l.Atoms, l.Cycle
 	object[sensor.Parameter.Quantity().Key+"_"+unit.Key] = l.Summary.WorkingPoint() * unit.Factor
 	object["sensitivity_"+unit.Key+"_per_sqrt_hz"] = sensitivities

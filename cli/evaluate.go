@@ -54,6 +54,7 @@ type evaluation struct {
 	page.Evaluation
 	policy      *policyResult
 	systematics []analysis.Systematic
+	advice      advice
 }
 
 func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
@@ -134,13 +135,10 @@ func (c *evaluateCmd) loadForShots(con *console) (*loadedProtocol, error) {
 }
 
 func (c *evaluateCmd) atoms(p *loadedProtocol) float64 {
-	const usual = 1e4
 	if c.Atoms != nil {
 		return *c.Atoms
-	} else if sensor := p.Problem.Sensor(); sensor != nil {
-		return cmp.Or(sensor.Atoms, usual)
 	}
-	return usual
+	return lab.AtomsOf(p.Problem)
 }
 
 func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProtocol) (e evaluation, err error) {
@@ -148,8 +146,9 @@ func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProto
 	if e.Summary, e.Belt, err = p.summarize(ctx, con, cmp.Or(c.BeltDepth, p.Problem.Depth)); err != nil {
 		return e, err
 	}
+	e.advice = advise(e.Summary, p.Units, c.rateLimit(p))
 	if p.Units != nil {
-		if e.Laboratory, err = e.Summary.In(p.Units, c.atoms(p), cmp.Or(p.Units.Cycle, 1)); err != nil {
+		if e.Laboratory, err = e.Summary.In(p.Units, c.atoms(p), p.Units.Cycle); err != nil {
 			return e, err
 		}
 	}
@@ -188,6 +187,9 @@ func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol
 		shot, err := lab.Simulate(ctx, p.Protocol, p.Problem, c.atoms(p), rng)
 		if err != nil {
 			return err
+		}
+		if sensor := p.Problem.Sensor(); sensor != nil && sensor.Readout.Noise > 0 {
+			con.warn("the simulated counts have the atoms' shot noise, but not the camera's env.count_noise")
 		}
 		counts = output.File{Path: c.Simulate, Kind: output.Counts, Write: shot.Write}
 	}
@@ -228,6 +230,7 @@ func (e evaluation) object() map[string]any {
 		object["full_2d"] = e.Plane.JSON()
 	}
 	maps.Copy(object, e.policy.object())
+	e.advice.addTo(object)
 	return object
 }
 
@@ -245,6 +248,7 @@ func (c *evaluateCmd) print(w io.Writer, e evaluation) {
 		fmt.Fprintln(w, e.Belt)
 	}
 	e.policy.print(w)
+	e.advice.print(w)
 	c.printReportPath(w)
 }
 

@@ -36,8 +36,9 @@ type protocolFlags struct {
 // A loadedProtocol is a protocol file after the flags' overrides.
 type loadedProtocol struct {
 	protocol.File
-	path    string
-	changed bool
+	path      string
+	changed   bool
+	described apparatus.File
 }
 
 func (f protocolFlags) path() string {
@@ -80,7 +81,7 @@ func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, er
 	for _, message := range slices.Concat(file.Warnings, changes, leftOut(described, rest, file)) {
 		con.warn(message)
 	}
-	return &loadedProtocol{file, path, len(changes) > 0}, nil
+	return &loadedProtocol{file, path, len(changes) > 0, described}, nil
 }
 
 // refuseIdle refuses a setting that acts only through another, which is off.

@@ -12,6 +12,7 @@ import (
 	"github.com/gyrogym/gyrogym/analysis"
 	"github.com/gyrogym/gyrogym/analysis/page"
 	"github.com/gyrogym/gyrogym/benchmarks"
+	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
 )
@@ -19,9 +20,10 @@ import (
 // A runScores is a run's converged scores.
 type runScores struct {
 	best, final number
-	summary     *analysis.Summary // of the best design, if that is a shaking protocol
-	finalText   string            // likewise
-	draws       *benchmarks.Draws // in their place, under env.draw
+	summary     *analysis.Summary    // of the best design, if that is a shaking protocol
+	finalText   string               // likewise
+	laboratory  *analysis.Laboratory // likewise, if it has units
+	draws       *benchmarks.Draws    // in their place, under env.draw
 }
 
 // graceful returns a context that ends a little after ctx, so that an interrupted run still shows a quick result.
@@ -52,12 +54,20 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 		"mean_return": number(result.MeanReturn), "best_score": s.best, "final_score": s.final,
 	}
 	var first, last []report.Section
+	var next advice
 	if s.draws != nil {
 		object["best_fixed_score"], first = number(s.draws.Fixed), []report.Section{s.draws.Section()}
 	}
 	if s.summary != nil {
 		maps.Copy(object, s.summary.JSON())
 		first = []report.Section{{Title: bestTitle, Blocks: page.Headline(s.summary)}}
+		if s.laboratory != nil {
+			object["laboratory"] = s.laboratory.JSON()
+			first[0].Blocks = append(first[0].Blocks, page.Laboratory(s.laboratory))
+		}
+		best, _ := protocolOf(result.Best)
+		next = advise(s.summary, best.Units, config.EnvSettings["rate"])
+		next.addTo(object)
 		if result.Learns {
 			first[0].Blocks = append(first[0].Blocks, report.Text(s.finalText))
 		}
@@ -83,9 +93,13 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 		default:
 			fmt.Fprintf(w, "%s, %s:\n", bestTitle, filepath.Join(dir, train.BestFile))
 			printCaptioned(w, page.Summary(s.summary))
+			if s.laboratory != nil {
+				fmt.Fprintf(w, "%s\n\n", page.Laboratory(s.laboratory).Caption)
+			}
 			if result.Learns {
 				fmt.Fprintf(w, "%s\n\n", s.finalText)
 			}
+			next.print(w)
 		}
 		fmt.Fprintf(w, "Report: %s\n", filepath.Join(dir, train.ReportFile))
 	})
@@ -107,6 +121,11 @@ func scoreRun(ctx context.Context, result *train.Result) (s runScores, err error
 		return s, err
 	}
 	s.best = number(s.summary.Value())
+	if best.Units != nil {
+		if s.laboratory, err = s.summary.In(best.Units, lab.AtomsOf(best.Problem), best.Units.Cycle); err != nil {
+			return s, err
+		}
+	}
 
 	file, sound := protocolOf(result.Final)
 	final := s.summary

@@ -44,6 +44,14 @@ func Detect(ctx context.Context, e task.Experiment, bins lattice.Bins) (*lattice
 	return detector, detector.Measure(w), nil
 }
 
+// AtomsOf returns the atoms in a shot: a sensor's env.atoms, or else 10,000.
+func AtomsOf(p task.Problem) float64 {
+	if sensor := p.Sensor(); sensor != nil && sensor.Atoms > 0 {
+		return sensor.Atoms
+	}
+	return 1e4
+}
+
 // CheckAtoms refuses an impossible number of atoms in a shot.
 func CheckAtoms(atoms float64) error {
 	if !(atoms >= 1 && atoms <= maxAtoms) {

@@ -194,15 +194,34 @@ func Laboratory(l *analysis.Laboratory) report.Table {
 	}
 	q := sensedBy(s.Sensor(), units)
 	t := report.Table{
-		Header: []string{"read-out", q.label("one shot"), q.unit + "/√Hz", "two-path (" + q.unit + "/√Hz)"},
-		Caption: fmt.Sprintf("The bound on %s that shot noise sets, for %s atoms every %s.\n"+
-			"%s, and %[1]s₀ = %[5]s %[6]s.",
-			q.Symbol, number(l.Atoms), si.Format(l.Cycle, "s"), facts, q.text(s.WorkingPoint()), q.unit),
+		Header: []string{"read-out", q.label("one shot"), q.unit + "/√Hz", "two-path (" + q.unit + "/√Hz)", "for"},
+		Caption: fmt.Sprintf("%s\n%s, and %s₀ = %s %s.",
+			Sensitivity(l), facts, q.Symbol, q.text(s.WorkingPoint()), q.unit),
 	}
 	for _, r := range s.Readings {
 		shot, own := l.Sensitivity(r.Fisher)
 		_, other := l.Sensitivity(baseline(r))
-		t.Rows = append(t.Rows, []string{label(s, r), number(shot), number(own), number(other)})
+		t.Rows = append(t.Rows, []string{label(s, r), number(shot), number(own), number(other), shots(l)})
 	}
 	return t
+}
+
+func shots(l *analysis.Laboratory) string {
+	return fmt.Sprintf("%s atoms every %s", number(l.Atoms), si.Format(l.Cycle, "s"))
+}
+
+// Sensitivity states a sensor's under the read-out in force, on one line with all that it depends on.
+func Sensitivity(l *analysis.Laboratory) string {
+	symbol, unit := l.Summary.Sensor().Parameter.Quantity().Symbol, l.Unit().Name
+	shot, perRootHertz := l.Sensitivity(l.Summary.Value())
+	if math.IsNaN(shot) {
+		return fmt.Sprintf("With %s, the read-out in force tells nothing about %s.", shots(l), symbol)
+	}
+	line := fmt.Sprintf("Sensitivity to %s, at best: %s %s/√Hz for %s. One shot resolves %s %[3]s",
+		symbol, number(perRootHertz), unit, shots(l), number(shot))
+	if reference, ok := l.Reference(); ok {
+		line += fmt.Sprintf(", which is %.3g times %s (%s %s)",
+			shot/reference.Value, reference.Name, number(reference.Value), unit)
+	}
+	return line + "."
 }

@@ -48,7 +48,7 @@ func Register(r Registration) *env.Entry {
 		return r.build(all)
 	}
 	entry.Summary, entry.BuiltIn = r.Summary, false // the task may be a user's
-	registered.Store(r.ID, true)
+	registered.Store(r.ID, r.Task)
 	return entry
 }
 
@@ -91,6 +91,12 @@ var registered sync.Map
 
 // Registered reports whether [Register] made the environment with this ID, so that its designs are protocols.
 func Registered(id string) bool {
-	_, ok := registered.Load(id)
-	return ok
+	return TaskOf(id) != ""
+}
+
+// TaskOf returns the name of the task of an environment that [Register] made, and otherwise "".
+func TaskOf(id string) string {
+	value, _ := registered.Load(id)
+	name, _ := value.(string)
+	return name
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 import struct
 from typing import Any
 
@@ -21,9 +22,14 @@ class Batch:
 
     def __init__(self, env_id: str, count: int, binary: str, render_mode: str | None, settings: dict[str, Any]) -> None:
         self._arguments = env_id, count, binary, render_mode, settings
+        request: dict[str, Any] = {"settings": {key: value for key, value in settings.items() if key != "apparatus"}}
+        if settings.get("apparatus") is not None:
+            request["apparatus"] = os.path.abspath(settings["apparatus"])
         self.connection = Connection(binary)
         try:
-            spec = self.connection.call_json(b"M", version=VERSION, env=env_id, count=count, settings=settings)
+            spec = self.connection.call_json(b"M", version=VERSION, env=env_id, count=count, **request)
+            if "notice" in spec:
+                warnings.warn(spec["notice"], stacklevel=3)
             self.render_modes = ["rgb_array"] if spec.get("renders") else []
             if render_mode not in (None, *self.render_modes):
                 # As from any environment without this keyword. Stable-Baselines3 then asks again without it.
