@@ -78,11 +78,6 @@ func (c Comparison) check() error {
 	if err := c.checkSize(); err != nil {
 		return err
 	}
-	for _, contestant := range c.Contestants {
-		if err := train.Check(contestant.Config); err != nil {
-			return err
-		}
-	}
 	return c.checkStored()
 }
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/gyrogym/gyrogym/agents/random"
 	_ "github.com/gyrogym/gyrogym/env/classic"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -66,13 +65,13 @@ func TestAllAgentsGetOneBudgetAndConvergedScores(t *testing.T) {
 			t.Errorf("%s took %v steps", row.Label, row.Steps)
 		}
 	}
-	if learner.Observation != "full" || s.Rows[1].Observation != "paper" ||
+	if learner.Observation != "full" || s.Rows[1].Observation != "full" ||
 		*learner.Records[0].Best == *learner.Records[1].Best {
 		t.Errorf("got %+v", learner)
 	}
 	summary, _ := os.ReadFile(filepath.Join(c.Dir, summaryFile))
-	if lines := strings.Split(string(summary), "\n"); len(lines) != 5 ||
-		!strings.HasPrefix(lines[2], "toy:slow,,paper,,,3,") {
+	if lines := strings.Split(string(summary), "\n"); len(lines) != 6 ||
+		!strings.HasPrefix(lines[2], "toy:slow,,full,,,3,") {
 		t.Errorf("the summary is\n%s", summary)
 	}
 }

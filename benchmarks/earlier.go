@@ -36,12 +36,13 @@ func (c Comparison) Continues() bool {
 	shares := false
 	for i := range c.runs() {
 		dir, _ := c.run(i)
-		shares = shares || train.Exists(dir)
+		shares = shares || train.Exists(dir) && !c.Contestants[i/c.Seeds].added
 	}
 	return shares && c.checkStored() == nil
 }
 
-// withStoredTables lets each contestant whose stored runs were made with an earlier table go on with that one.
+// withStoredTables lets each contestant whose stored runs an earlier release has made, with what its label then
+// stood for, go on with that.
 func (c Comparison) withStoredTables() Comparison {
 	c.Contestants = slices.Clone(c.Contestants)
 	for i := range c.Contestants {
@@ -49,9 +50,12 @@ func (c Comparison) withStoredTables() Comparison {
 			break
 		}
 		dir, config := c.run(i * c.Seeds)
+		if outdated(dir, config) || train.SameBuild(dir, config) || train.Continues(dir, config) == nil {
+			continue
+		}
 		for _, earlier := range c.Contestants[i].earlier {
-			if train.Continues(dir, config) != nil && train.Continues(dir, earlier) == nil {
-				c.Contestants[i].Config = earlier
+			if train.Continues(dir, earlier.Config) == nil {
+				c.Contestants[i] = earlier
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"log"
 	"os"
 
-	_ "github.com/gyrogym/gyrogym/agents/random"
 	"github.com/gyrogym/gyrogym/benchmarks"
 	_ "github.com/gyrogym/gyrogym/env/classic"
 	"github.com/gyrogym/gyrogym/settings"

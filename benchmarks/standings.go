@@ -15,8 +15,9 @@ type Standings struct {
 // A Row sums up one contestant's runs.
 type Row struct {
 	Contestant
-	Control, Observation, Reward string // "" where the environment has no such setting
-	Records                      []Record
+	Observation, Reward string // "" where the environment has no such setting
+	Records             []Record
+	Rank                int // within its group, from 1, by Best; 0 if it has none
 
 	Best, Final    Figure // of the best episode, and of the final policy without exploration
 	Steps, Seconds float64
@@ -62,13 +63,15 @@ func newStandings(contestants []Contestant, records []Record) *Standings {
 	for i, c := range contestants {
 		s.Rows = append(s.Rows, newRow(c, records[i*seeds:][:seeds]))
 	}
+	for i, row := range s.Rows {
+		s.Rows[i].Rank = rank(row, s.Rows)
+	}
 	return s
 }
 
 func newRow(c Contestant, records []Record) Row {
 	row := Row{
-		Contestant: c, Control: c.setting("control"), Observation: c.setting("observation"),
-		Reward: c.setting("reward"), Records: records,
+		Contestant: c, Observation: c.setting("observation"), Reward: c.setting("reward"), Records: records,
 	}
 	var best, final []float64
 	readings := map[string][]float64{}

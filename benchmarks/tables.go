@@ -27,8 +27,8 @@ func (s *Standings) Tables() []report.Table {
 	first := s.Rows[0]
 	main := report.Table{
 		Header: []string{
-			"agent", "control", "observation", "reward", "best episode", "/ two-path",
-			"final policy", "diverged", "steps", "seconds",
+			"group", "rank", "agent", "observation", "reward", "episode steps", "curriculum", "best episode",
+			"/ two-path", "final policy", "diverged", "steps", "seconds",
 		},
 		Caption: fmt.Sprintf(
 			"Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
@@ -39,22 +39,9 @@ func (s *Standings) Tables() []report.Table {
 		Caption: "The same protocols under each read-out. An ideal figure is not one to take to a laboratory.",
 	}
 	var notes []string
-	for _, row := range s.Rows {
-		cells := []string{row.Label, row.Control, row.Observation, row.Reward, row.Best.String(), "", "", "",
-			fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds)}
-		if ratio := row.Best.Mean / row.TwoPath(); !math.IsNaN(ratio) {
-			cells[5] = report.Number(ratio)
-		}
-		if s.chance() {
-			cells[4] = "" // the luckiest episode means nothing
-		}
-		if row.Records[0].Learns || s.chance() {
-			cells[6] = row.Final.String()
-		}
-		if row.Diverged > 0 {
-			cells[7] = fmt.Sprint(row.Diverged)
-		}
-		main.Rows = append(main.Rows, cells)
+	rows := ranked(s.Rows)
+	for i, row := range rows {
+		main.Rows = append(main.Rows, append(rankCells(rows, i), s.cells(row)...))
 		if note := row.note(); note != "" {
 			notes = append(notes, note)
 		}
@@ -75,6 +62,30 @@ func (s *Standings) Tables() []report.Table {
 		tables = append(tables, byReadout)
 	}
 	return tables
+}
+
+// cells returns a row of the main table, from the agent on.
+func (s *Standings) cells(row Row) []string {
+	var episodeSteps, best, ratio, final, diverged string
+	if slices.ContainsFunc(s.Rows, func(other Row) bool { return other.EpisodeSteps != row.EpisodeSteps }) {
+		episodeSteps = fmt.Sprint(row.EpisodeSteps)
+	}
+	if !s.chance() { // the luckiest episode means nothing
+		best = row.Best.String()
+	}
+	if x := row.Best.Mean / row.TwoPath(); !math.IsNaN(x) {
+		ratio = report.Number(x)
+	}
+	if row.Records[0].Learns || s.chance() {
+		final = row.Final.String()
+	}
+	if row.Diverged > 0 {
+		diverged = fmt.Sprint(row.Diverged)
+	}
+	return []string{
+		row.Label, row.Observation, row.Reward, episodeSteps, row.Config.Courses, best, ratio, final, diverged,
+		fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds),
+	}
 }
 
 // objective says what a lattice task's scores are. It is empty for any other environment.
@@ -111,17 +122,13 @@ func (r Row) note() string {
 	return note + "."
 }
 
-// differences names the settings, other than those that the table shows, in which the tasks are not alike.
+// differences names the settings in which the tasks are not alike.
 func (s *Standings) differences() (notes []string) {
-	shown := []string{"control", "observation", "reward"}
-	searchGrid := []string{"q_points", "orders", "cases"} // a converged score does not depend on it
 	first := s.Rows[0]
 	for _, row := range s.Rows[1:] {
-		for _, key := range row.Config.EnvSettings.Without(first.Config.EnvSettings).Keys() {
-			if !slices.Contains(shown, key) && !slices.Contains(searchGrid, key) {
-				notes = append(notes, fmt.Sprintf("Not the same task: env.%s is %s for %s, and %s for %s.",
-					key, first.setting(key), first.Label, row.setting(key), row.Label))
-			}
+		for _, key := range taskSettings(row.Config).Without(first.Config.EnvSettings).Keys() {
+			notes = append(notes, fmt.Sprintf("Not the same task: env.%s is %s for %s, and %s for %s.",
+				key, first.setting(key), first.Label, row.setting(key), row.Label))
 		}
 	}
 	return notes
@@ -175,16 +182,22 @@ func Columns() []string {
 	return []string{
 		"agent", "control", "observation", "reward", "readout", "seeds", "best", "best_low", "best_high", "two_path",
 		"ratio_to_two_path", "final", "final_low", "final_high", "diverged", "steps", "seconds",
+		"uses_model", "rank", "episode_steps", "curriculum",
 	}
 }
 
 // Values returns the row for CSV or JSON, with nil for what is missing.
 func (r Row) Values() []any {
-	values := []any{
+	return withNils([]any{
 		r.Label, r.Control, r.Observation, r.Reward, r.readout(), len(r.Records),
 		r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
 		r.Best.Mean / r.TwoPath(), r.Final.Mean, r.Final.Low, r.Final.High, r.Diverged, r.Steps, r.Seconds,
-	}
+		r.UsesModel, rankValue(r.Rank), r.EpisodeSteps, r.Config.Courses,
+	})
+}
+
+// withNils puts nil in the place of NaN and of empty text.
+func withNils(values []any) []any {
 	for i, value := range values {
 		if x, ok := value.(float64); ok && math.IsNaN(x) || value == "" {
 			values[i] = nil

@@ -7,6 +7,7 @@
 //	range:"(0,1]"              the valid interval of a number, or of each number in a list
 //	choices:"adam,sgd"         the valid strings
 //	file:"true"                a string that is no choice names a file, of which a run folder keeps a copy
+//	grid:"true"                an environment's setting of its search grid, which changes no converged score
 //	search:"log:1e-4,1e-2"     its default search space: linear:, log:, int: or choice:
 //	si:"time"                  the dimension of a lattice's setting, which lets it be typed with a unit
 //	or:"anneal_steps"          a key that says the same in another way: giving one makes the other 0

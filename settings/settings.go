@@ -17,6 +17,7 @@ type Field struct {
 	Or            string // the key that this one takes the place of, and the reverse
 	Dimension     string // of a number that may be typed with a unit
 	File          bool   // any text but a choice is the path of a file
+	Grid          bool   // it sets how finely the search simulates, and so leaves the task as it is
 	Value         any    // its value in the struct that it was read from
 
 	member int // of a Group
@@ -52,6 +53,7 @@ func Fields(s any) []Field {
 			File: f.Tag.Get("file") == "true", Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
 		}
 		field.Or, field.Dimension = f.Tag.Get("or"), f.Tag.Get("si")
+		field.Grid = f.Tag.Get("grid") == "true"
 		if choices := f.Tag.Get("choices"); choices != "" {
 			field.Choices = strings.Split(choices, ",")
 		}

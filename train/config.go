@@ -45,15 +45,31 @@ var defaultConfig = Config{
 // (by default the table "tuned"), then overrides. Keys are in full: "run.env", "run.agent", "run.seed",
 // "run.steps", "env.depth", "agent.gamma". A budget among the overrides replaces the whole of the table's.
 func Resolve(params string, overrides settings.Values) (Config, error) {
+	return ResolveEdited(params, overrides, func(_ string, table settings.Values) (settings.Values, error) {
+		return table, nil
+	})
+}
+
+// An Edit returns what is to count of a table or a file, for a run on this environment. It may change the table.
+type Edit func(envID string, table settings.Values) (settings.Values, error)
+
+// ResolveEdited is [Resolve] with the table or the file edited first.
+func ResolveEdited(params string, overrides settings.Values, edit Edit) (Config, error) {
 	if !isFile(params) {
 		table, err := readTable(params, name(overrides, "run.agent"), name(overrides, "run.env"))
 		if err != nil {
+			return Config{}, err
+		}
+		if table, err = edit(name(overrides, "run.env"), table); err != nil {
 			return Config{}, err
 		}
 		return ResolveValues(table, overrides)
 	}
 	file, err := settings.ReadFile(params)
 	if err != nil {
+		return Config{}, err
+	}
+	if file, err = edit(name(file.With("", overrides), "run.env"), file); err != nil {
 		return Config{}, err
 	}
 	script, err := keptScript(params, file, overrides)

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"io"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -10,6 +11,26 @@ import (
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
 )
+
+// Spec describes the run's environment.
+func (r *Run) Spec() env.Spec { return r.model.Spec() }
+
+// UsesModel reports whether the agent knows more than its episodes tell it: it is an [agents.Planner], or it cannot
+// be built without the environment's model.
+func (r *Run) UsesModel() (uses bool) {
+	spec := r.Spec()
+	entry, err := r.config.AgentEntry()
+	if r.plans || spec.Model == nil || err != nil {
+		return r.plans
+	}
+	defer func() { uses = recover() != nil || uses }() // an agent may assert the model's type
+	spec.Model = nil
+	agent, err := entry.New(spec, r.config.section("agent."), rand.New(rand.NewPCG(0, 0)))
+	if closer, ok := agent.(io.Closer); ok && err == nil {
+		_ = closer.Close() // it has built nothing to keep
+	}
+	return err != nil
+}
 
 // probeModel refuses, before any work, to let a planner optimise a model that a wrapper has made untrue.
 func (r *Run) probeModel() error {

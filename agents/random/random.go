@@ -1,6 +1,7 @@
 package random
 
 import (
+	"embed"
 	"io"
 	"math/rand/v2"
 
@@ -9,28 +10,34 @@ import (
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
+//go:embed tables
+var tables embed.FS
+
 func init() {
-	agents.Register("random", struct{}{}, func(spec env.Spec, _ struct{}, rng *rand.Rand) (agents.Agent, error) {
+	entry := agents.Register("random", struct{}{}, func(spec env.Spec, _ struct{}, rng *rand.Rand) (agents.Agent, error) {
 		return New(spec, rng), nil
-	}).Summary = "uniformly random actions: the floor that a learner must beat"
+	})
+	entry.Summary, entry.Tables = "uniformly random actions: the floor that a learner must beat", tables
 }
 
 type agent struct {
 	space                spaces.Space
 	training, evaluating *rand.Rand
+	source, start        *rand.PCG // evaluating's, and how that is after each step of training
 	action               []float32
 }
 
 // New returns an agent that samples the action space, whether it explores or not.
 func New(spec env.Spec, rng *rand.Rand) agents.Agent {
 	// Being evaluated must not disturb the stream that training draws from.
-	evaluating := rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))
-	return &agent{spec.Action, rng, evaluating, make([]float32, spec.Action.Dim())}
+	source := rand.NewPCG(rng.Uint64(), rng.Uint64())
+	return &agent{spec.Action, rng, rand.New(source), source, new(*source), make([]float32, spec.Action.Dim())}
 }
 
 func (a *agent) Act(_ []float32, explore bool) []float32 {
 	if explore {
 		a.space.Sample(a.action, a.training)
+		*a.source = *a.start // so that a resumed run is evaluated alike
 	} else {
 		a.space.Sample(a.action, a.evaluating)
 	}

@@ -17,9 +17,9 @@ type Episode struct {
 	Rate        float64 `range:"(0,100]" si:"frequency" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
 	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
-	QPoints     int     `toml:"q_points" range:"[0,16384]" help:"quasimomenta of the search grid; 0 chooses"`
-	Orders      int     `range:"[0,129]" help:"momentum orders of the search grid, at least 13; 0 chooses"`
-	Cases       int     `range:"[0,129]" help:"points of the search grid across each range, made odd; 0 chooses"`
+	QPoints     int     `toml:"q_points" range:"[0,16384]" grid:"true" help:"search grid's quasimomenta; 0 chooses"`
+	Orders      int     `range:"[0,129]" grid:"true" help:"search grid's momentum orders, at least 13; 0 chooses"`
+	Cases       int     `range:"[0,129]" grid:"true" help:"search grid's points across a range, made odd; 0 chooses"`
 
 	Draw          bool `help:"each episode draws its depth and Ω from their ranges, in place of averaging"`
 	ObserveDraw   bool `help:"the agent also observes that draw"`
