@@ -28,8 +28,9 @@ func advise(s *analysis.Summary, units *protocol.Units, rate any) advice {
 		return advice{}
 	}
 	sensor := s.Sensor()
-	a := advice{verdict: fmt.Sprintf("This protocol is worse than two-path: %v against %v %s (%v).",
-		number(s.Value()), number(s.TwoPath.Value()), sensor.Unit, sensor.Readout)}
+	a := advice{verdict: fmt.Sprintf(
+		"This protocol is worse than two-path: %v %s (%v), against %v at two-path's best %s.", number(s.Value()),
+		sensor.Unit, sensor.Readout, number(s.TwoPath.Value()), sensor.Parameter.Quantity().Symbol)}
 	values := settings.Of(settings.Group{s.Problem.Settings(), units.Laboratory()})
 	values["duration"] = report.Round(s.Duration, 7)
 	if rate != nil {

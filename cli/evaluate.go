@@ -247,8 +247,8 @@ func (c *evaluateCmd) print(w io.Writer, e evaluation) {
 	if e.Belt != nil {
 		fmt.Fprintln(w, e.Belt)
 	}
-	e.policy.print(w)
 	e.advice.print(w)
+	e.policy.print(w)
 	c.printReportPath(w)
 }
 

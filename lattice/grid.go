@@ -35,6 +35,17 @@ type TimeGrid struct {
 // Duration is the time that the steps take.
 func (t TimeGrid) Duration() float64 { return float64(t.Steps) * t.Step }
 
+// EvenSteps returns how many steps of about the usual length fill a duration. Where the duration is no whole number of
+// them, it shortens them by up to 0.2% to make a multiple of four, so that a protocol's quarters can mirror each other.
+func EvenSteps(duration, usual float64) int {
+	exact := duration / usual
+	nearest := math.Round(exact)
+	if even := 4 * math.Ceil(nearest/4); math.Abs(exact-nearest) > 1e-3 && even < 1.002*exact {
+		return max(1, int(even))
+	}
+	return max(1, int(nearest))
+}
+
 // SearchGrid returns a fast grid that is fine enough to search on.
 func SearchGrid(a Apparatus, r Readout, times TimeGrid) Grid {
 	const span, spreadPerTime = 3.5, 36

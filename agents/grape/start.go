@@ -50,7 +50,7 @@ func (a *agent) Prepare(ctx context.Context) error {
 	if a.Start != "two-path" || a.given != nil {
 		return nil
 	}
-	candidates, err := twopath.Candidates(ctx, a.model.Problem, twopath.Mirrors(a.model.Problem), a.Times.Rate)
+	candidates, err := twopath.Candidates(ctx, a.model.Problem, twopath.Mirrors(a.model.Problem), a.Times)
 	if err == nil {
 		a.give(candidates[0])
 	}

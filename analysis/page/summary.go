@@ -220,8 +220,8 @@ func Sensitivity(l *analysis.Laboratory) string {
 	line := fmt.Sprintf("Sensitivity to %s, at best: %s %s/√Hz for %s. One shot resolves %s %[3]s",
 		symbol, number(perRootHertz), unit, shots(l), number(shot))
 	if reference, ok := l.Reference(); ok {
-		line += fmt.Sprintf(", which is %.3g times %s (%s %s)",
-			shot/reference.Value, reference.Name, number(reference.Value), unit)
+		line += fmt.Sprintf(", which is %s times %s (%s %s)",
+			number(report.Round(shot/reference.Value, 3)), reference.Name, number(reference.Value), unit)
 	}
 	return line + "."
 }

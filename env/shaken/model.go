@@ -44,10 +44,8 @@ func (m Model) TimeGrid() lattice.TimeGrid {
 			usual = m.discreteStep
 		}
 		times.Steps = max(1, int(math.Round(m.Duration/usual)))
-		// A duration in seconds is no whole number of steps, and then none may be longer than usual.
-		if whole := float64(times.Steps) * usual; m.Units != nil && whole < m.Duration &&
-			!task.SameDuration(whole, m.Duration) {
-			times.Steps++
+		if m.Units != nil { // a run without them may have been stored with the nearest count
+			times.Steps = lattice.EvenSteps(m.Duration, usual)
 		}
 	}
 	times.Step = m.Duration / float64(times.Steps)

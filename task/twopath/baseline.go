@@ -21,10 +21,15 @@ func Mirrors(p task.Problem) int {
 
 // Candidates returns the interferometers for a sensor's apparatus and duration, with that many mirrors and no |φ̇|
 // above rate. The one that was tuned for its read-out comes first.
-func Candidates(ctx context.Context, p task.Problem, mirrors int, rate float64) ([]lattice.Protocol, error) {
-	if _, err := Steps(p.Duration, mirrors); err != nil {
+func Candidates(ctx context.Context, p task.Problem, mirrors int, times lattice.TimeGrid) ([]lattice.Protocol, error) {
+	steps, err := Steps(p.Duration, mirrors)
+	if err != nil {
 		return nil, err
 	}
+	if times.Steps == lattice.EvenSteps(p.Duration, step) {
+		steps = times.Steps // resampling would blur the components
+	}
+	rate := times.Rate
 	d, err := For(ctx, Purpose{Depth: p.Depth, SigmaP: p.SigmaP, Bandwidth: p.Bandwidth, Rate: rate, Loop: mirrors > 1})
 	if err != nil {
 		return nil, err
@@ -35,7 +40,7 @@ func Candidates(ctx context.Context, p task.Problem, mirrors int, rate float64) 
 	}
 	protocols := make([]lattice.Protocol, len(sequences))
 	for i, s := range sequences {
-		protocols[i], _ = s.Protocol(p.Duration, mirrors) // it has room
+		protocols[i] = lattice.FromRates(s.rates(steps, mirrors), p.Duration/float64(steps))
 	}
 	return protocols, nil
 }
@@ -44,12 +49,13 @@ func Candidates(ctx context.Context, p task.Problem, mirrors int, rate float64) 
 // [Candidates], at whichever working point within one fringe about the problem's is best for the read-out.
 // If there is none, the error wraps [ErrNone] or [ErrNoRoom].
 func Baseline(ctx context.Context, p task.Problem) (*task.Result, error) {
-	candidates, err := Candidates(ctx, p, Mirrors(p), baselineRate)
+	steps := lattice.EvenSteps(p.Duration, step)
+	times := lattice.TimeGrid{Steps: steps, Step: p.Duration / float64(steps), Rate: baselineRate}
+	candidates, err := Candidates(ctx, p, Mirrors(p), times)
 	if err != nil {
 		return nil, err
 	}
-	steps := len(candidates[0].Times) - 1
-	s := scan{problem: p, times: lattice.TimeGrid{Steps: steps, Step: p.Duration / float64(steps), Rate: baselineRate}}
+	s := scan{problem: p, times: times}
 	s.grid, s.highest = Purpose{Rate: baselineRate}.grid(p, steps), -1
 
 	const samples, halvings = 12, 4

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/gyrogym/gyrogym/lattice"
 )
 
 // The components' time grid.
@@ -42,15 +40,7 @@ func Steps(duration float64, mirrors int) (int, error) {
 	return steps, nil
 }
 
-// Protocol returns the interferometer with that many mirrors. Only its waits scale with the duration.
-func (s Sequence) Protocol(duration float64, mirrors int) (lattice.Protocol, error) {
-	steps, err := Steps(duration, mirrors)
-	if err != nil {
-		return lattice.Protocol{}, err
-	}
-	return lattice.FromRates(s.rates(steps, mirrors), duration/float64(steps)), nil
-}
-
+// rates returns the interferometer with that many mirrors. Only its waits scale with the steps.
 func (s Sequence) rates(steps, mirrors int) []float64 {
 	wait := make([]float64, (steps-2*splitterSteps-mirrors*mirrorSteps)/(2*mirrors))
 	rates := slices.Concat(s.Splitter, slices.Repeat(slices.Concat(wait, s.Mirror, wait), mirrors-1),

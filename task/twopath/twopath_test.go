@@ -116,7 +116,7 @@ func idealArea(belt lattice.Belt) float64 {
 
 func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 	problem := planeWave(31.25, 1)
-	p, belt := must(planeWaveDesign(t).Plain.Protocol(31.25, 2)), problem.Belt(31.25)
+	p, belt := lattice.FromRates(planeWaveDesign(t).Plain.rates(500, 2), step), problem.Belt(31.25)
 	want, travelled := 2*math.Pi/idealArea(belt), 2*math.Pi/enclosed(p.Rates(500), belt)
 	// Further out, Ω·y detunes the mirrors.
 	omegas := floats.Span(make([]float64, 41), -want, want)
