@@ -29,8 +29,8 @@ func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
 		return input.Errorf("the run in %s has a policy for drawn conditions, and these flags need one protocol: "+
 			"--save it, or name %s", c.Protocol, c.path())
 	}
-	err := c.outputs().Check(append(plannedPage(c.Report, drawPlots), output.File{Path: c.Save, Kind: output.Protocol})...)
-	if err != nil {
+	saved := output.File{Path: c.Save, Kind: output.Protocol}
+	if err := c.outputs().Check(append(plannedPage(c.Report, drawPlots), saved)...); err != nil {
 		return err
 	}
 	changes, err := c.runChanges(con)
@@ -47,13 +47,13 @@ func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	} else if draws == nil {
-		return input.Errorf("env.draw cannot be turned off for a run's policy: to score one protocol, name %s", c.path())
+		return input.Errorf("a policy keeps env.draw: to score one protocol without it, name %s", c.path())
 	}
 	object := map[string]any{
 		"mean_return": number(result.MeanReturn), "policy_score": number(draws.Mean),
 		"best_fixed_score": number(draws.Fixed),
 	}
-	text, saved := draws.String()+"\n", output.File{}
+	text := draws.String() + "\n"
 	if c.Save != "" || c.AtDepth != nil {
 		design, score, err := c.playAtDepth(ctx, draws, changes)
 		if err != nil {
@@ -61,8 +61,7 @@ func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
 		}
 		object["depth"], object["score_at_depth"] = design.Problem.Depth, number(score)
 		text += fmt.Sprintf("Its protocol at depth %.6g has %v there.\n", design.Problem.Depth, number(score))
-		write := func(w io.Writer) error { return design.Write(w, shell.Join(con.command)) }
-		saved = output.File{Path: c.Save, Kind: output.Protocol, Write: write}
+		saved.Write = func(w io.Writer) error { return design.Write(w, shell.Join(con.command)) }
 	}
 	page := report.Page{
 		Title: "Policy " + filepath.Base(c.Protocol), Subtitle: shell.Join(con.command),

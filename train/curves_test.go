@@ -47,8 +47,8 @@ func TestTheLearnersLogsSurviveAResumeAndTheCurveChangesNothing(t *testing.T) {
 		"ppo":  {"run.env=CartPole-v1 agent.envs=2 agent.horizon=32", "entropy kl policy_loss value_loss"},
 		"sac":  {"run.env=Pendulum-v1 agent.warmup=100", "entropy loss q temperature"},
 	} {
-		set := append(strings.Fields(c.set), "run.agent="+agent, "run.steps=600", "agent.hidden=4", "agent.batch_size=8",
-			"run.eval_episodes=1", "run.curve_episodes=1")
+		set := append(strings.Fields(c.set), "run.agent="+agent, "run.steps=600", "agent.hidden=4",
+			"agent.batch_size=8", "run.eval_episodes=1", "run.curve_episodes=1")
 		plain, _ := trained(t, append(set, "run.curve_points=0")...)
 		dir := t.TempDir()
 		stopAt(t, must(train.Create(dir, must(resolve("", set...)))), 0.43)

@@ -52,7 +52,7 @@ func Rescheduled(dir string, config Config) bool {
 	if err != nil {
 		return false
 	}
-	defer run.Close() //nolint:errcheck // it has built nothing to keep
+	defer run.Close()
 	return run.stages != nil || run.player().scheduler != nil
 }
 
