@@ -21,6 +21,7 @@ import (
 var records = map[string]float64{
 	"Gyro-v0-continuous.csv":                   73.87,
 	"Gyro-v0-discrete.csv":                     22.76,
+	"GyroDrawn-v0-discrete.csv":                57.55,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
 	"GyroLab-v0-continuous.csv":                6.568,
 	"GyroPlaneWave-v0-continuous-any-tilt.csv": 30.23,
