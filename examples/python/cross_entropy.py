@@ -13,7 +13,9 @@ def train(make_env, steps, seed, population=32, elite=6, spread=1.0):
 
     def act(weights, obs):
         out = np.einsum("...ij,...j->...i", weights[..., :-1], obs) + weights[..., -1]
-        return out.argmax(-1) if isinstance(space, Discrete) else space.high * np.tanh(out)
+        return (
+            out.argmax(-1) if isinstance(space, Discrete) else space.high * np.tanh(out)
+        )
 
     taken = 0
     while taken < steps:

@@ -5,7 +5,9 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 
-def train(make_env, steps, seed, learning_rate=1e-3, n_steps=128, n_epochs=10, hidden=(64, 64)):
+def train(
+    make_env, steps, seed, learning_rate=1e-3, n_steps=128, n_epochs=10, hidden=(64, 64)
+):
     envs = VecNormalize(VecEnv(make_env(8)))
     model = PPO(
         "MlpPolicy",

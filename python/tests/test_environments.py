@@ -121,7 +121,7 @@ def test_nothing_is_accepted_and_ignored():
     env, envs = gymnasium.make("GyroPlaneWave-v0"), gymnasium.make_vec("GyroPlaneWave-v0", 2)
     for either in env, envs:
         either.reset(options={})
-        with pytest.raises(ValueError, match="no option 'depth'"):
+        with pytest.raises(ValueError, match='no option "depth"'):
             either.reset(options={"depth": 5})
     with pytest.raises(ValueError, match="shape"):
         envs.reset(options={"reset_mask": [True]})
@@ -129,7 +129,7 @@ def test_nothing_is_accepted_and_ignored():
         gymnasium.make_vec("GyroPlaneWave-v0", 2, max_episode_steps=0)
     for kind in gyrogym.Env, gyrogym.VectorEnv:
         with pytest.raises(TypeError, match="render_mode"):
-            kind("GyroPlaneWave-v0", render_mode="rgb_array")
+            kind("CartPole-v1", render_mode="rgb_array")
 
 
 def test_saving_replaces_only_a_protocol(tmp_path):

@@ -10,9 +10,9 @@ import torch
 from safetensors.torch import load_file
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor, VecNormalize
 
-import gyrogym  # noqa: F401
+from gyrogym.sb3 import VecEnv
 
 torch.set_num_threads(1)
 
@@ -34,13 +34,26 @@ def test_stable_baselines_learns_a_gyroscope():
     envs.close()
 
 
-@pytest.mark.filterwarnings("ignore:.*render_mode")
 def test_stable_baselines_takes_an_id():
     for env in "GyroPlaneWave-v0", make_vec_env("GyroPlaneWave-v0", 2, env_kwargs={"reward": "shaped"}):
         model = PPO("MlpPolicy", env, n_steps=128, n_epochs=1, seed=0).learn(128)
         assert model.ep_info_buffer
-        assert model.env.render_mode is None
+        assert model.env.render().ndim == 3
         model.env.close()
+
+
+def test_the_native_vector_steps_like_stable_baselines_own():
+    keywords = {"steps": 7, "reward": "shaped"}
+    ours = VecEnv(gymnasium.make_vec("GyroPlaneWave-v0", 3, **keywords))
+    theirs = DummyVecEnv([lambda: gymnasium.make("GyroPlaneWave-v0", **keywords)] * 3)
+    np.testing.assert_equal(ours.reset(), theirs.reset())
+    for actions in np.random.default_rng(0).integers(3, size=(20, 3)):
+        got, want = ours.step(actions), theirs.step(actions)
+        np.testing.assert_equal(got[:3], want[:3])
+        if got[2].any():
+            np.testing.assert_equal(got[3], want[3])
+    assert ours.env_method("score_protocol") == theirs.env_method("score_protocol")
+    assert PPO("MlpPolicy", VecMonitor(ours), n_steps=64, n_epochs=1).learn(1).ep_info_buffer
 
 
 @pytest.mark.parametrize(("agent", "activation"), [("ppo", torch.nn.Tanh), ("sac", torch.nn.ReLU)])
