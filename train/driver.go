@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
@@ -14,9 +15,10 @@ import (
 type driving struct {
 	agents.Driver
 	started   bool
-	widest    int  // the most environments that it has made at once
-	uncounted int  // steps past the budget
-	overdue   bool // it was stopped for that
+	setUp     time.Duration // kept off the clock
+	widest    int           // the most environments that it has made at once
+	uncounted int           // steps past the budget
+	overdue   bool          // it was stopped for that
 }
 
 // maxStepRate is more steps than a second can hold.
@@ -90,8 +92,15 @@ func (r *Run) count(episode env.Episode, ended bool, stage int) {
 // overrunning is true between the end of the budget and that of a driver's loop, which may yet return a policy.
 func (r *Run) overrunning() bool { return r.driver != nil && !r.state.Exhausted && r.Progress() == 1 }
 
+// freeSetUp is how long a driver may take to its first step off the clock, as other agents are built off it.
+const freeSetUp = 5 * time.Second
+
 func (r *Run) drive(ctx context.Context) (err error) {
 	r.state.Exhausted, err = r.driver.Drive(ctx)
+	if r.state.Steps == 0 && r.driver.setUp < freeSetUp {
+		r.driver.setUp += time.Since(r.started)
+		r.started = time.Now()
+	}
 	return cmp.Or(err, r.fault)
 }
 
@@ -123,12 +132,16 @@ func (r *Run) policy(ctx context.Context) (agents.Policy, error) {
 	return policy, err
 }
 
-// Recent returns the mean score of the last quarter of the episodes, or 0 before the first.
+// Recent returns the mean score of the last quarter of the episodes, or nil before the first.
 // It says how a run is going while there is no policy to evaluate.
-func (r *Run) Recent() float64 {
-	recent, mean := r.state.Episodes[len(r.state.Episodes)*3/4:], 0.0
+func (r *Run) Recent() *Outcome {
+	recent := r.state.Episodes[len(r.state.Episodes)*3/4:]
+	if len(recent) == 0 {
+		return nil
+	}
+	mean := &Outcome{}
 	for _, episode := range recent {
-		mean += episode.Score / float64(len(recent))
+		mean.Estimate += episode.Score / float64(len(recent))
 	}
 	return mean
 }

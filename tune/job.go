@@ -158,7 +158,9 @@ func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *O
 	}
 	for rung, share := range j.Rungs {
 		estimates, err := j.advance(ctx, runs, share, estimate)
-		if err != nil {
+		if errors.Is(err, errNothing) {
+			break // its first episode may be long because it is good
+		} else if err != nil {
 			return err
 		}
 		if runs[0].Progress() == 1 {
@@ -185,6 +187,9 @@ func (j Job) train(ctx context.Context, seeds []int, referee Referee, outcome *O
 	return err
 }
 
+// errNothing is for an agent with a loop of its own.
+var errNothing = errors.New("the agent has given no policy to score: return one, or try --objective best")
+
 // A measure gives the value of an outcome.
 type measure func(*train.Outcome) (float64, error)
 
@@ -205,11 +210,11 @@ func (j Job) advance(ctx context.Context, runs []*train.Run, share float64, meas
 		if j.Objective == ObjectiveBest {
 			evaluated = result.Best
 		}
-		switch {
-		case evaluated == nil && share < 1:
-			evaluated = &train.Outcome{Estimate: run.Recent()}
-		case evaluated == nil:
-			return nil, errors.New("the agent has returned no policy to score: return one, or try --objective best")
+		if evaluated == nil && share < 1 {
+			evaluated = run.Recent()
+		}
+		if evaluated == nil {
+			return nil, errNothing
 		}
 		value, err := measure(evaluated)
 		if err != nil {

@@ -87,7 +87,7 @@ func (s *script) describe() error {
 		err = json.Unmarshal(description, s)
 	}
 	if err != nil {
-		return fmt.Errorf("%s needs Python 3.10 or later on PATH: %w\n%s", s.path, err, &complaint)
+		return fmt.Errorf("%s needs Python 3.10 or later on PATH: %w %s", s.path, err, &complaint)
 	}
 	if s.Error != "" {
 		return input.Errorf("%s: %s", s.path, s.Error)
