@@ -15,11 +15,11 @@ import (
 var layers = [][]string{
 	{"cmd", "examples"},
 	{"cli"},
-	{"tune", "benchmarks", "twin"},
+	{"tune", "benchmarks"},
 	{"train", "analysis", "internal/toy"},
 	{"agents", "lab"},
 	{"serve", "python"},
-	{"replay", "apparatus"},
+	{"replay", "apparatus", "twin"},
 	{"env"},
 	{"protocol"},
 	{"task"},

@@ -24,7 +24,9 @@ func newKind(name, mark string, extensions ...string) *Kind {
 // The kinds of file.
 var (
 	Waveform = newKind("a waveform", `(?m)(^|notes,)time_s,phase,phase_y,frequency_hz,frequency_y_hz\b`, ".csv", ".npz")
-	Counts   = newKind("simulated counts", `(?m)^# simulated = true\r?\n(#.*\n)*(order|momentum),count\b`, ".csv")
+	Counts   = newKind("simulated counts",
+		`(?m)^# simulated = true\r?\n(#.*\n)*(shot,)?(order|momentum),count\b`, ".csv")
+	Counted  = newKind("counts from measured shots", `\A# counted_from = `, ".csv")
 	Picture  = newKind("a gyrogym picture", `tEXtSoftware\x00gyrogym`, ".png")
 	PlotData = newKind("a plot's data", `\Aseries,.+,`, ".csv")
 	// Without the name of their generator, plots and reports are known by their first lines.

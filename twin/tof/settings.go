@@ -50,9 +50,6 @@ const (
 	micronsPerMomentum = photonMomentum / mass * flightTime * 1e6
 	crossSection       = 3 * 0.780241 * 0.780241 / (2 * math.Pi) // µm², resonant
 
-	darkLevel = 100 // counts
-	readNoise = 5   // counts
-
 	// driftShots is the drift's correlation time: ten hours of 38 s cycles.
 	driftShots = 1000
 	// strayMomentum is the quasimomentum from stray fields at a drift of 1, in photon momenta.

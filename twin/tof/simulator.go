@@ -16,10 +16,7 @@ type Simulator struct {
 	rng    *rand.Rand
 	qx, qy float64
 	slow   [wanderers]float64 // the drifting part of each fluctuation, with unit variance
-
-	atoms, fringe []float64 // per pixel
-	alongX        []float64
-	alongY        []float64
+	camera *Camera
 }
 
 // The quantities that drift.
@@ -48,9 +45,12 @@ func New(s Settings, force float64, seed uint64) (*Simulator, error) {
 	sim := &Simulator{
 		Settings: s, force: force, seed: seed,
 		rng: rand.New(rand.NewPCG(seed, math.Float64bits(force))), qx: q * cos, qy: q * sin,
-		atoms: make([]float64, s.Size*s.Size), fringe: make([]float64, s.Size*s.Size),
-		alongX: make([]float64, s.Size), alongY: make([]float64, s.Size),
 	}
+	area := math.Pow(s.Field*micronsPerMomentum/float64(s.Size), 2)
+	sim.camera = NewCamera(Imaging{
+		Rows: s.Size, Cols: s.Size, Photons: s.Photons * area, Absorption: crossSection / area,
+		Saturation: s.Saturation, Fringes: s.Fringes, RawFrames: s.RawFrames,
+	}, sim.rng)
 	for i := range sim.slow {
 		sim.slow[i] = sim.rng.NormFloat64()
 	}
@@ -60,7 +60,7 @@ func New(s Settings, force float64, seed uint64) (*Simulator, error) {
 // Frames is the number of frames in a shot: the optical density alone, or atoms, light and dark.
 func (s Settings) Frames() int {
 	if s.RawFrames {
-		return 3
+		return rawFrames
 	}
 	return 1
 }
@@ -68,11 +68,10 @@ func (s Settings) Frames() int {
 // Next fills dst, which holds Frames() × Size × Size values, with the next shot.
 func (s *Simulator) Next(dst []float32) {
 	s.release()
-	s.interfere()
-	s.photograph(dst)
+	s.camera.Photograph(dst)
 }
 
-// release draws this shot's conditions and fills in the expected number of atoms in each pixel.
+// release draws this shot's conditions and puts its clouds before the camera.
 func (s *Simulator) release() {
 	keep := math.Exp(-1.0 / driftShots)
 	for i := range s.slow {
@@ -90,7 +89,6 @@ func (s *Simulator) release() {
 	qx := s.qx + s.MomentumNoise*s.rng.NormFloat64() + s.Drift*strayMomentum*s.slow[momentumX]
 	qy := s.qy + s.MomentumNoise*s.rng.NormFloat64() + s.Drift*strayMomentum*s.slow[momentumY]
 
-	clear(s.atoms)
 	// Thermal atoms fill the lowest band, and a filled band does not respond to a force.
 	s.addCloud(total-condensed, x, y, math.Sqrt(envelope+s.PeakWidth*s.PeakWidth))
 	for _, p := range braggPeaks(qx, qy, envelope) {
@@ -123,70 +121,8 @@ func braggPeaks(qx, qy, variance float64) (peaks [(2*rings + 1) * (2*rings + 1)]
 	return peaks
 }
 
+// addCloud takes its place and width in photon momenta, from the middle of the image.
 func (s *Simulator) addCloud(atoms, x, y, width float64) {
-	left, right := s.profile(s.alongX, x, width)
-	top, bottom := s.profile(s.alongY, y, width)
-	for row := top; row < bottom; row++ {
-		line, inRow := s.atoms[row*s.Size:], atoms*s.alongY[row]
-		for col := left; col < right; col++ {
-			line[col] += inRow * s.alongX[col]
-		}
-	}
-}
-
-// profile integrates a unit Gaussian over each pixel in [from, to), outside which it is negligible.
-func (s *Simulator) profile(dst []float64, centre, width float64) (from, to int) {
-	pixel := s.Field / float64(s.Size)
-	centre, width = centre/pixel+float64(s.Size)/2, width/pixel
-	from, to = max(int(centre-6*width), 0), min(int(centre+6*width)+1, s.Size)
-	below := math.Erf((float64(from) - centre) / (math.Sqrt2 * width))
-	for i := from; i < to; i++ {
-		above := math.Erf((float64(i+1) - centre) / (math.Sqrt2 * width))
-		dst[i], below = (above-below)/2, above
-	}
-	return from, to
-}
-
-// fringeWaves are in cycles across the image. They belong to the optics, so every run has the same.
-var fringeWaves = [...][2]float64{{5.3, 2.1}, {-3.4, 8.7}, {11.6, -6.2}}
-
-// interfere draws the fringes that are left when the optics move between the atoms frame and the light frame.
-func (s *Simulator) interfere() {
-	clear(s.fringe)
-	sines, cosines := s.alongX, s.alongY
-	for _, wave := range fringeWaves {
-		scale := s.Fringes / math.Sqrt(float64(len(fringeWaves)))
-		a, b := scale*s.rng.NormFloat64(), scale*s.rng.NormFloat64()
-		step := 2 * math.Pi / float64(s.Size)
-		for col := range sines {
-			sines[col], cosines[col] = math.Sincos(step * wave[0] * float64(col))
-		}
-		for row := range s.Size {
-			sin, cos := math.Sincos(step * wave[1] * float64(row))
-			even, odd := a*cos+b*sin, b*cos-a*sin
-			for col := range sines {
-				s.fringe[row*s.Size+col] += even*cosines[col] + odd*sines[col]
-			}
-		}
-	}
-}
-
-// photograph counts atoms and photons, each with its shot noise in the Gaussian limit.
-func (s *Simulator) photograph(dst []float32) {
-	area := math.Pow(s.Field*micronsPerMomentum/float64(s.Size), 2)
-	probe, unabsorbed := s.Photons*area, math.Exp(-s.Saturation)
-	count := func(photons float64) float64 {
-		return darkLevel + photons + math.Sqrt(photons+readNoise*readNoise)*s.rng.NormFloat64()
-	}
-	pixels := len(s.atoms)
-	for i, expected := range s.atoms {
-		density := (expected + math.Sqrt(expected)*s.rng.NormFloat64()) * crossSection / area
-		transmitted := (unabsorbed + (1-unabsorbed)*math.Exp(-density)) * max(1+s.fringe[i], 0)
-		atoms, light, dark := count(probe*transmitted), count(probe), count(0)
-		if s.RawFrames {
-			dst[i], dst[pixels+i], dst[2*pixels+i] = float32(atoms), float32(light), float32(dark)
-		} else {
-			dst[i] = float32(math.Log(max(light-dark, 1) / max(atoms-dark, 1)))
-		}
-	}
+	pixel, middle := s.Field/float64(s.Size), float64(s.Size-1)/2
+	s.camera.AddCloud(atoms, middle+x/pixel, middle+y/pixel, width/pixel)
 }

@@ -46,16 +46,16 @@ func TestAnImpulseMovesThePeaksAndHardlyTheCentreOfMass(t *testing.T) {
 	const force = 5e-26
 	sim := start(t, s, force, 1)
 	sim.release()
-	if total := floats.Sum(sim.atoms); math.Abs(total/s.Atoms-1) > 1e-5 {
+	if total := floats.Sum(sim.camera.expected); math.Abs(total/s.Atoms-1) > 1e-5 {
 		t.Errorf("the image holds %g atoms of %g", total, s.Atoms)
 	}
 	pixel, q := s.Field/float64(s.Size), s.Quasimomentum(force)
 	momentum := func(i int) float64 { return (float64(i/s.Size) + 0.5 - float64(s.Size)/2) * pixel }
-	if top := momentum(floats.MaxIdx(sim.atoms)); math.Abs(top-q) > pixel/2 {
+	if top := momentum(floats.MaxIdx(sim.camera.expected)); math.Abs(top-q) > pixel/2 {
 		t.Errorf("the central peak is at %g, want %g", top, q)
 	}
 	var centre float64
-	for i, n := range sim.atoms {
+	for i, n := range sim.camera.expected {
 		centre += n * momentum(i) / s.Atoms
 	}
 	// Poisson summation gives the condensate's response: 3a²σ²·exp(−a²σ²/2), with the lattice constant a = 4π/3.
