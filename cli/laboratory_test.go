@@ -163,7 +163,7 @@ func TestLaboratoryCommandsRefuseBadInput(t *testing.T) {
 		"evaluate p.csv --env Accel-v0 --full-2d":                 "needs a gyroscope",
 		"evaluate p.csv --set agent.gamma=1":                      "only env.*",
 		"evaluate p.csv --atoms 100":                              "--atoms is for",
-		"evaluate p.csv --cycle 2s":                               "--cycle is for",
+		"evaluate p.csv --cycle 2s":                               "cycle is for",
 		"evaluate p.csv --seed 2":                                 "needs --simulate",
 		"evaluate p.csv --finer":                                  "need --full-2d",
 		"estimate p.csv p.csv":                                    "no header",

@@ -51,8 +51,8 @@ func TestAFileSaysVersion2OnlyIfItNeedsTo(t *testing.T) {
 }
 
 func TestNewKeysAreTheUsersOwnInVersion1(t *testing.T) {
-	const notes = "\n# task = acceleration\n# atoms = 20000\n# bandwidth = 60\n# trap = crossed dipole"
-	old, err := readText("# format_version = 1\n# depth = 10"+notes+"\n# acceleration = none"+twoRows, Overrides{})
+	const notes = "\n# task = acceleration\n# atoms = 20000\n# bandwidth = 60"
+	old, err := readText("# format_version = 1\n# depth = 10"+notes+"\n# trap = crossed dipole"+twoRows, Overrides{})
 	if err != nil || old.Warnings != nil || !reflect.DeepEqual(old.Problem, problem(t, "rotation", nil)) {
 		t.Errorf("version 1 gave %+v, %v", old, err)
 	}

@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"replay", "apparatus", "twin"},
 	{"env"},
 	{"protocol"},
-	{"task"},
+	{"task", "internal/exact"},
 	{"nn", "lattice"},
 	{"spaces", "metrology", "settings"},
 	{"report"},
@@ -33,7 +33,7 @@ var layers = [][]string{
 var (
 	core = []string{
 		"train", "tune", "tune/temporal", "serve", "apparatus", "replay", "env", "env/classic", "env/envtest",
-		"agents", "agents/agenttest", "agents/pyagent", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
+		"agents", "agents/pyagent", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
 	}
 	physics = []string{"lattice", "task", "protocol", "lab", "analysis", "env/shaken", "agents/internal/script"}
 )
