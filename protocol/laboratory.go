@@ -20,7 +20,7 @@ func (l Laboratory) Units() (*Units, error) {
 		return nil, nil
 	}
 	if l.Atom+l.Wavelength == "" {
-		return nil, input.Errorf("a cycle is for a sensitivity in SI units, which needs --atom and --wavelength")
+		return nil, input.Errorf("--cycle is for a sensor's sensitivity, which needs --atom and --wavelength")
 	}
 	units, err := ParseUnits(l.Atom, l.Wavelength)
 	if err != nil || l.Cycle == "" {

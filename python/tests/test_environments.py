@@ -214,3 +214,13 @@ def test_a_dropped_environment_ends_its_server():
     process = gyrogym.Env("CartPole-v1")._batch.connection.process
     gc.collect()
     assert process.returncode == 0
+
+
+def test_an_apparatus_comes_before_the_keywords(tmp_path):
+    apparatus = tmp_path / "lab.toml"
+    apparatus.write_text('[env]\natom = "Rb87"\nwavelength = "1064nm"\nduration = "10ms"\ntarget = 4\n')
+    for keywords, steps in [({}, 510), ({"duration": "2.45ms"}, 125)]:
+        with pytest.warns(UserWarning, match="do not apply here: target"):
+            env = gyrogym.Env("GyroPlaneWave-v0", apparatus=apparatus, **keywords)
+        with env:
+            assert env.spec.max_episode_steps == steps

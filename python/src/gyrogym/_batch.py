@@ -2,8 +2,8 @@
 
 import json
 import os
-import warnings
 import struct
+import warnings
 from typing import Any
 
 import numpy as np
