@@ -137,7 +137,8 @@ func (f File) check() error {
 
 func needsUnits(field settings.Field, value any) bool {
 	_, notBare := strconv.ParseFloat(settings.Text(value), 64)
-	return field.Dimension != "" && notBare != nil || slices.Contains([]string{"atom", "wavelength", "cycle"}, field.Key)
+	hasUnit := field.Dimension != "" && notBare != nil
+	return hasUnit || slices.Contains([]string{"atom", "wavelength", "cycle"}, field.Key)
 }
 
 // accept returns nil if one of the environments takes the values.

@@ -76,7 +76,7 @@ func (a advice) addTo(object map[string]any) {
 func (a advice) print(w io.Writer) {
 	switch {
 	case a.command != "":
-		fmt.Fprintf(w, "%s\nTo design one for these conditions, starting from two-path:\n  %s\n\n", a.verdict, a.command)
+		fmt.Fprintf(w, "%s\nTo design for these conditions, starting from two-path:\n  %s\n\n", a.verdict, a.command)
 	case a.verdict != "":
 		fmt.Fprintf(w, "%s\n\n", a.verdict)
 	}

@@ -26,7 +26,7 @@ type SIUnit struct {
 	Factor float64 // the recoil unit, in this one
 }
 
-// dimensions returns, for each value of a setting's tag si, the units that it may be typed in. It is shown in the first.
+// dimensions returns, for each value of a setting's tag si, the units that it may have. It is shown in the first.
 func (u *Units) dimensions() map[string][]SIUnit {
 	hertz, radians := SIUnit{"Hz", "hz", u.RecoilHertz()}, SIUnit{"rad/s", "rad_s", u.Recoil()}
 	acceleration := SIUnit{"m/s²", "m_s2", u.Acceleration()}
@@ -73,7 +73,8 @@ func ParseQuantity(what, text, dimension string, units *Units) (float64, error) 
 		return report.Round(x/unit.Factor, 7), nil // as precise as the masses, and fit to print
 	}
 	if strings.Contains(text, ",") {
-		return 0, input.Errorf("%s: %q is not one number: write a decimal point, and no thousands separator", what, text)
+		return 0, input.Errorf("%s: %q is not one number: write a decimal point, and no thousands separator",
+			what, text)
 	}
 	return 0, input.Errorf("%s: %q is neither a number in recoil units nor one in %s, with or without a prefix",
 		what, text, strings.Join(names, " or "))
