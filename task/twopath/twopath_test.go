@@ -203,7 +203,7 @@ func TestAnEndedContextStopsTheWorkAndKeepsNothing(t *testing.T) {
 		t.Errorf("Optimise gave %v", err)
 	}
 	d := planeWaveDesign(t)
-	if err := d.tune(ctx, nil, endless.Iterations); !errors.Is(err, context.Canceled) {
+	if err := d.tune(ctx, nil, endless); !errors.Is(err, context.Canceled) {
 		t.Errorf("tuning gave %v", err)
 	}
 	if len(files()) > 0 || len(computed.designs) > 0 {
