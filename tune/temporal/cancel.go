@@ -12,7 +12,7 @@ import (
 // Cancel ends the jobs that a stopped search has left with the workers or in their queue, and returns how many.
 // A later search of the study starts them again.
 func (s *Server) Cancel(ctx context.Context, studyID string) (int, error) {
-	jobs, err := s.running(ctx, studyQueue(studyID))
+	jobs, err := s.running(ctx, studyID)
 	if err != nil {
 		return 0, s.fault(err)
 	}
@@ -30,10 +30,10 @@ func (s *Server) Cancel(ctx context.Context, studyID string) (int, error) {
 	return ended, nil
 }
 
-// running returns the IDs of a queue's open workflows.
-func (s *Server) running(ctx context.Context, queue string) (ids []string, err error) {
+// running returns the IDs of a study's open workflows.
+func (s *Server) running(ctx context.Context, studyID string) (ids []string, err error) {
 	request := &workflowservice.ListWorkflowExecutionsRequest{
-		Query: fmt.Sprintf("TaskQueue = %q AND ExecutionStatus = 'Running'", queue),
+		Query: fmt.Sprintf("TaskQueue = %q AND ExecutionStatus = 'Running'", studyQueue(studyID)),
 	}
 	for {
 		page, err := s.client.ListWorkflow(ctx, request)

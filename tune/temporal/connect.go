@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -30,9 +31,10 @@ type Server struct {
 	// Warn, if it is set before any other use, is told why work waits or is dropped.
 	Warn func(message string)
 
-	client  client.Client
-	address string
-	health  health
+	client    client.Client
+	address   string
+	namespace string
+	health    health
 }
 
 // Connect reaches the server at HOST:PORT within ten seconds, or fails. The namespace, TLS and credentials come
@@ -48,7 +50,7 @@ func Connect(ctx context.Context, address string) (*Server, error) {
 	options.HostPort = address
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	options.WorkerHeartbeatInterval = -1 // they would cost each worker another long poll
-	s := &Server{address: address}
+	s := &Server{address: address, namespace: cmp.Or(options.Namespace, client.DefaultNamespace)}
 	connection := &options.ConnectionOptions
 	connection.DialOptions = append(connection.DialOptions, grpc.WithChainUnaryInterceptor(s.watch))
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)

@@ -6,58 +6,37 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/client"
+	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/tune"
 )
 
 // The jobs of an agent's file wait in a queue of their own, which only workers that can run it poll. They learn of
-// it from a notice: a workflow that nobody runs, whose ID is the file's fingerprint and path.
-const (
-	noticeName = "gyrogym-notice"
-	noticeLife = time.Hour // for a search that is killed
-	noticePoll = 2 * time.Second
-)
+// it from a notice: the search polls an empty queue under the file's fingerprint and path, and the server lists a
+// queue's recent pollers. Listing workflows instead would pass the server's limit with a few dozen workers.
+const noticePoll = 2 * time.Second
 
 func noticeQueue(programQueue string) string { return programQueue + "/notices" }
 
 func scriptQueue(programQueue, fingerprint string) string { return programQueue + "/" + fingerprint }
 
-// announce keeps a notice of the job's file up until it is withdrawn.
-func (s *Search) announce(job tune.Job) (withdraw func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var posting sync.WaitGroup
-	posting.Go(func() { s.post(ctx, job) })
-	return func() {
-		cancel()
-		posting.Wait()
-	}
-}
-
-func (s *Search) post(ctx context.Context, job tune.Job) {
-	options := client.StartWorkflowOptions{
-		ID:        strings.Join([]string{s.queue, agents.Fingerprint(job.Script), job.Agent}, " "),
-		TaskQueue: noticeQueue(programQueue(job)), WorkflowExecutionTimeout: noticeLife,
-		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
+// announce keeps a notice of the job's file up until ctx ends.
+func (s *Server) announce(ctx context.Context, job tune.Job) {
+	request := &workflowservice.PollActivityTaskQueueRequest{
+		Namespace: s.namespace, Identity: agents.Fingerprint(job.Script) + " " + job.Agent,
+		TaskQueue: &taskqueue.TaskQueue{Name: noticeQueue(programQueue(job)), Kind: enums.TASK_QUEUE_KIND_NORMAL},
 	}
 	for ctx.Err() == nil {
-		wait := noticeLife / 2
-		if _, err := s.server.client.ExecuteWorkflow(ctx, options, noticeName); err != nil {
-			wait = noticePoll
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+		poll, cancel := context.WithTimeout(ctx, 5*noticePoll)
+		_, _ = s.client.WorkflowService().PollActivityTaskQueue(poll, request) // nothing ever comes
+		<-poll.Done()
+		cancel()
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-	defer cancel()
-	_ = s.server.client.TerminateWorkflow(ctx, options.ID, "", "the search has ended") // or else it runs out
 }
 
 // watchNotices calls poll with the queue of each announced file that this machine can run, until ctx ends.
@@ -65,10 +44,11 @@ func (t *trainer) watchNotices(ctx context.Context, poll func(queue string) erro
 	polled, told := map[string]bool{}, map[string]bool{}
 	for {
 		for _, program := range []string{releaseQueue(), buildQueue()} {
-			notices, _ := t.server.running(ctx, noticeQueue(program)) // the connection reports its own troubles
-			for _, notice := range notices {
-				_, rest, _ := strings.Cut(notice, " ")
-				fingerprint, path, _ := strings.Cut(rest, " ")
+			// The connection reports its own troubles.
+			board, _ := t.server.client.DescribeTaskQueue(ctx, noticeQueue(program), enums.TASK_QUEUE_TYPE_ACTIVITY)
+			for _, poller := range board.GetPollers() {
+				notice := poller.GetIdentity()
+				fingerprint, path, _ := strings.Cut(notice, " ")
 				queue := scriptQueue(program, fingerprint)
 				if polled[queue] {
 					continue

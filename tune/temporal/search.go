@@ -28,7 +28,8 @@ type Search struct {
 	lonely   *time.Timer // warns unless a worker is heard from
 
 	announced sync.Once
-	withdraw  func() // the notice of the agent's file
+	notice    context.Context // while it lasts, the agent's file is announced
+	withdraw  context.CancelFunc
 }
 
 func studyQueue(studyID string) string { return "gyrogym-study/" + studyID }
@@ -36,7 +37,7 @@ func studyQueue(studyID string) string { return "gyrogym-study/" + studyID }
 // NewSearch starts to host the workflows of the study with that ID. It makes warn the server's Warn.
 func (s *Server) NewSearch(studyID string, warn func(message string)) (*Search, error) {
 	s.Warn = warn
-	search := &Search{server: s, queue: studyQueue(studyID), withdraw: func() {}}
+	search := &Search{server: s, queue: studyQueue(studyID)}
 	search.host = worker.New(s.client, search.queue, worker.Options{
 		LocalActivityWorkerOnly:      true,
 		StickyScheduleToStartTimeout: time.Second, // how long a killed search keeps its workflows
@@ -52,6 +53,7 @@ func (s *Server) NewSearch(studyID string, warn func(message string)) (*Search, 
 		search.lonely.Stop()
 		return nil, s.fault(err)
 	}
+	search.notice, search.withdraw = context.WithCancel(context.Background())
 	return search, nil
 }
 
@@ -67,7 +69,7 @@ func (s *Search) Execute(ctx context.Context, job tune.Job, referee tune.Referee
 	s.referees.Store(job.ID, referee)
 	defer s.referees.Delete(job.ID)
 	if job.Script != nil {
-		s.announced.Do(func() { s.withdraw = s.announce(job) })
+		s.announced.Do(func() { go s.server.announce(s.notice, job) })
 	}
 	for {
 		outcome, err := s.await(ctx, job)
