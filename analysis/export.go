@@ -13,16 +13,23 @@ import (
 type Export struct {
 	Protocol *Summary
 	Waveform *task.Result
+	Belt     *BeltCheck // of the waveform; nil if it has none
 	Warnings []string
 }
 
-// Export scores the waveform that was sampled from the summary's protocol.
+// Export scores the waveform that was sampled from the summary's protocol, or from a biased one.
 func (s *Summary) Export(ctx context.Context, w *protocol.Waveform) (*Export, error) {
-	result, err := task.Score(ctx, w.Protocol, s.Problem)
+	result, err := task.Score(ctx, w.Protocol, w.Problem)
 	if err != nil {
 		return nil, err
 	}
 	e := &Export{Protocol: s, Waveform: result, Warnings: []string{}}
+	if e.Belt, err = CheckBelt(ctx, w.Problem, w.Belt); err != nil {
+		return nil, err
+	}
+	if warning := e.Belt.Warning(); warning != "" {
+		e.Warnings = append(e.Warnings, warning)
+	}
 	if change := result.Value()/s.Value() - 1; math.Abs(change) > 0.01 && s.Value() > 1e-9 {
 		e.Warnings = append(e.Warnings, fmt.Sprintf("sampling and rounding change the %s by %+.1f%%: "+
 			"a higher sample rate or more bits would keep it", s.Figures[0].Name, 100*change))
@@ -47,6 +54,12 @@ func (s *Summary) Export(ctx context.Context, w *protocol.Waveform) (*Export, er
 func (e *Export) JSON() map[string]any {
 	s, own := e.Protocol, e.Protocol.Figures[0]
 	object := map[string]any{own.Key: own.Value, "exported_" + own.Key: e.Waveform.Value(), "warnings": e.Warnings}
+	if e.Belt != nil {
+		object["belt"] = e.Belt
+	}
+	if sensor := s.Sensor(); sensor != nil {
+		object[sensor.Parameter.Quantity().Key] = e.Waveform.WorkingPoint()
+	}
 	var readouts []map[string]any
 	for _, r := range s.Readings {
 		var baseline any

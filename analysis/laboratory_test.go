@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/task/belt"
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/task"
 )
@@ -16,7 +17,7 @@ func rubidium(t testing.TB) *protocol.Units { return must(protocol.ParseUnits("R
 // exported returns the export of f, and the score of its file as it is read back.
 func exported(t testing.TB, f protocol.File, rate float64, bits int) (*Export, *task.Result) {
 	f.Units = rubidium(t)
-	w := must(f.Sample(rate, bits))(t)
+	w := must(f.Sample(t.Context(), rate, bits))(t)
 	e := must(must(Summarize(t.Context(), f))(t).Export(t.Context(), w))(t)
 	var file bytes.Buffer
 	if err := w.Write(&file); err != nil {
@@ -65,14 +66,14 @@ func TestSensitivityInSIUnits(t *testing.T) {
 }
 
 func TestBeltCheck(t *testing.T) {
-	a := searched(t, 0).Problem.Apparatus
-	within(t, "the bound", CheckBelt(a, 10).Bound, 58.92, 1e-4)
-	if CheckBelt(a, 10).Warning() != "" || CheckBelt(a, 2).Warning() == "" || CheckBelt(a, 0).Warning() == "" {
-		t.Error("only a shallow belt deserves a warning")
+	check := func(b belt.Belt) *BeltCheck { return must(CheckBelt(t.Context(), searched(t, 0).Problem, b))(t) }
+	plain := check(belt.Belt{Kind: belt.Plain})
+	within(t, "the bound", plain.Bound, 58.92, 1e-4)
+	if !strings.Contains(plain.Warning(), "plain belt is not adiabatic at depth 10: it loses 25.0%") {
+		t.Errorf("the plain belt's warning is %q", plain.Warning())
 	}
-	a.BeltAcceleration = 20
-	if CheckBelt(a, 10).Warning() == "" {
-		t.Error("a sudden belt deserves a warning")
+	if check(belt.Belt{}).Warning() != "" || check(belt.Belt{Kind: belt.Plain, Depth: 60}).Warning() != "" {
+		t.Error("a belt that keeps its atoms deserves no warning")
 	}
 }
 

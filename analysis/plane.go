@@ -13,7 +13,7 @@ import (
 // A Plane is a solution in two dimensions, beside the one-dimensional model's at the same Ω and depth.
 type Plane struct {
 	*full2d.Result
-	Belt  *BeltCheck
+	Check *BeltCheck
 	Model *task.Result
 	// The model's distribution on the solver's momenta, and for a packet its final density.
 	ModelMomentum []float64
@@ -28,7 +28,11 @@ func (s *Summary) Beside(ctx context.Context, solved *full2d.Result) (*Plane, er
 	if err != nil {
 		return nil, err
 	}
-	p := &Plane{Result: solved, Belt: CheckBelt(s.Apparatus, solved.BeltDepth), Model: model}
+	check, err := CheckBelt(ctx, s.Problem, solved.Belt)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plane{Result: solved, Check: check, Model: model}
 	at, w := solved.Momentum.At, model.Wave.Interpolated(16)
 	p.ModelMomentum = make([]float64, len(at))
 	for i, momentum := range at {
@@ -56,7 +60,7 @@ func (s *Summary) Beside(ctx context.Context, solved *full2d.Result) (*Plane, er
 // JSON returns the figures as commands print them.
 func (p *Plane) JSON() map[string]any {
 	object := map[string]any{
-		"belt": p.Belt, "belt_sigma_p": p.BeltSigmaP, "schmidt_weights": p.Weights, "fell_off": p.FellOff,
+		"belt": p.Check, "belt_sigma_p": p.Belt.SigmaP, "schmidt_weights": p.Weights, "fell_off": p.FellOff,
 		"distance_from_1d": p.ModelDistance, "distance_from_leading": p.LeadingDistance,
 	}
 	for key, fisher := range p.Fisher {

@@ -81,7 +81,7 @@ func TestCoarseningAWaveformKeepsItsShape(t *testing.T) {
 	f := searched(t, 0)
 	f.Units = rubidium(t)
 	e := searchedExperiment(t, 0)
-	e.Protocol = must(f.Sample(10e6, 14))(t).Protocol
+	e.Protocol = must(f.Sample(t.Context(), 10e6, 14))(t).Protocol
 	short := must(e.Coarsened(t.Context()))(t).Protocol
 	for i, at := range e.Protocol.Times {
 		if math.Abs(short.At(at)-e.Protocol.Phases[i]) > 1e-3 || len(short.Times) > 2*len(f.Protocol.Times) {

@@ -34,8 +34,8 @@ type evaluateCmd struct {
 	Simulate string   `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot, for 'gyrogym estimate'."`
 	Seed     *uint64  `placeholder:"N" help:"The seed of --simulate (default: 1)."`
 
-	Full2D     bool    `name:"full-2d" help:"Also solve a gyroscope in 2D, with a real lattice as the belt."`
-	BeltDepth  float64 `placeholder:"V" help:"Depth of the belt's lattice (default: env.depth)."`
+	Full2D bool `name:"full-2d" help:"Also solve a gyroscope in 2D, with a real lattice as the belt."`
+	beltFlags
 	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"The belt's σ_p (default: env.sigma_p, or 0.1)."`
 	Finer      bool    `help:"For --full-2d: halve the time step and keep more Schmidt terms, to check convergence."`
 }
@@ -91,8 +91,6 @@ func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
 
 func (c *evaluateCmd) check() error {
 	switch {
-	case !(c.BeltDepth >= 0 && c.BeltDepth <= 100):
-		return input.Errorf("--belt-depth: %g is outside [0,100]", c.BeltDepth)
 	case !c.Full2D && (c.BeltSigmaP != 0 || c.Finer):
 		return input.Errorf("--belt-sigma-p and --finer need --full-2d")
 	case c.Seed != nil && c.Simulate == "":
@@ -116,11 +114,13 @@ func (c *evaluateCmd) loadForShots(con *console) (*loadedProtocol, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.choose(con, p); err != nil {
+		return nil, err
+	}
+	p.Belt.SigmaP = c.BeltSigmaP
 	sensor := p.Problem.Sensor()
 	sensitivity := sensor != nil && p.Units != nil
 	switch {
-	case c.BeltDepth != 0 && p.Problem.BeltSpeed == 0:
-		return nil, input.Errorf("--belt-depth: %s has no belt", p.path)
 	case c.Cycle != "" && !sensitivity:
 		return nil, input.Errorf("--cycle is for a sensor's sensitivity, which needs --atom and --wavelength")
 	case c.Atoms != nil && sensor != nil && sensor.Atoms > 0:
@@ -143,8 +143,14 @@ func (c *evaluateCmd) atoms(p *loadedProtocol) float64 {
 
 func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProtocol) (e evaluation, err error) {
 	e.Units, e.Command = p.Units, p.Command
-	if e.Summary, e.Belt, err = p.summarize(ctx, con, cmp.Or(c.BeltDepth, p.Problem.Depth)); err != nil {
+	if e.Summary, err = p.summarize(ctx); err != nil {
 		return e, err
+	}
+	if e.Belt, err = analysis.CheckBelt(ctx, p.Problem, p.Belt); err != nil {
+		return e, err
+	}
+	if warning := e.Belt.Warning(); warning != "" {
+		con.warn(warning)
 	}
 	e.advice = advise(e.Summary, p.Units, c.rateLimit(p))
 	if p.Units != nil {
@@ -158,15 +164,15 @@ func (c *evaluateCmd) evaluate(ctx context.Context, con *console, p *loadedProto
 		}
 	}
 	if c.Full2D {
-		e.Plane, err = c.solvePlane(ctx, con, e.Summary)
+		e.Plane, err = c.solvePlane(ctx, con, e.Summary, e.Belt)
 	}
 	return e, err
 }
 
 func (c *evaluateCmd) solvePlane(
-	ctx context.Context, con *console, summary *analysis.Summary,
+	ctx context.Context, con *console, summary *analysis.Summary, belt *analysis.BeltCheck,
 ) (*analysis.Plane, error) {
-	s := full2d.Settings{BeltDepth: c.BeltDepth, BeltSigmaP: c.BeltSigmaP}
+	s := full2d.Settings{Belt: belt.Belt}
 	if c.Finer {
 		s.Step, s.Tolerance = full2d.DefaultStep/2, full2d.DefaultTolerance/10
 	}

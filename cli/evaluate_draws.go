@@ -25,7 +25,7 @@ var errNoDraws = input.Errorf("--save and --at-depth are for a run with env.draw
 
 // showDraws serves a run whose episodes draw their conditions: its result is a policy, not a protocol.
 func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
-	if c.Full2D || c.BeltDepth != 0 || c.Atoms != nil || c.Picture+c.Simulate+c.Env != "" {
+	if c.Full2D || c.beltFlags != (beltFlags{}) || c.Atoms != nil || c.Picture+c.Simulate+c.Env != "" {
 		return input.Errorf("the run in %s has a policy for drawn conditions, and these flags need one protocol: "+
 			"--save it, or name %s", c.Protocol, c.path())
 	}

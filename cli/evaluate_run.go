@@ -121,7 +121,7 @@ func (c *evaluateCmd) showOtherRun(ctx context.Context, con *console) (other boo
 	if _, isProtocol := protocolOf(best); isProtocol && missing == nil {
 		return false, nil
 	}
-	if c.Full2D || c.BeltDepth != 0 || c.Atoms != nil || c.apparatusFlags != (apparatusFlags{}) ||
+	if c.Full2D || c.beltFlags != (beltFlags{}) || c.Atoms != nil || c.apparatusFlags != (apparatusFlags{}) ||
 		c.Report+c.Picture+c.Simulate+c.Env+c.Omega != "" {
 		return true, input.Errorf("the run in %s has no shaking protocol, which these flags need", c.Protocol)
 	}

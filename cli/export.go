@@ -16,14 +16,17 @@ type exportCmd struct {
 	protocolFlags
 	SampleRate string `default:"10MHz" help:"Samples per second."`
 	Bits       int    `placeholder:"N" help:"Round the phases to multiples of 2π/2^N, as a converter does."`
-	Out        string `required:"" placeholder:"FILE" help:"The waveform, as .csv or .npz."`
+	Bias       string `placeholder:"W" help:"Move the working point by W, in the units of --omega or env.acceleration."`
+	beltFlags
+	Out string `required:"" placeholder:"FILE" help:"The waveform, as .csv or .npz."`
 	overwriteFlag
 }
 
 func (*exportCmd) Help() string {
-	return `Example:
+	return `Examples:
 
-	gyrogym export run --atom Rb87 --wavelength 1064nm --sample-rate 10MHz --bits 14 --out waveform.csv`
+	gyrogym export run --atom Rb87 --wavelength 1064nm --sample-rate 10MHz --bits 14 --out waveform.csv
+	gyrogym export run --apparatus lab.toml --bias 0.5rad/s --belt-depth 14 --out shifted.csv`
 }
 
 func (c *exportCmd) Run(ctx context.Context, con *console) error {
@@ -39,11 +42,20 @@ func (c *exportCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	waveform, err := p.Sample(rate, c.Bits)
+	if err := c.choose(con, p); err != nil {
+		return err
+	}
+	played := p.File
+	if c.Bias != "" {
+		if played, err = p.Biased("--bias", c.Bias); err != nil {
+			return err
+		}
+	}
+	waveform, err := played.Sample(ctx, rate, c.Bits)
 	if err != nil {
 		return err
 	}
-	summary, _, err := p.summarize(ctx, con, p.Problem.Depth)
+	summary, err := p.summarize(ctx)
 	if err != nil {
 		return err
 	}
@@ -66,6 +78,9 @@ func (c *exportCmd) Run(ctx context.Context, con *console) error {
 	object["out"], object["samples"], object["duration_s"] = c.Out, samples, seconds
 	return con.result(object, func(w io.Writer) {
 		printCaptioned(w, page.Export(export))
+		if export.Belt != nil {
+			fmt.Fprintln(w, export.Belt)
+		}
 		fmt.Fprintf(w, "%s: %d samples at %s over %s, for %v.\n",
 			c.Out, samples, si.Format(rate, "Hz"), si.Format(seconds, "s"), p.Units)
 	})

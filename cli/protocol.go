@@ -163,19 +163,14 @@ func (f protocolFlags) overrides(unused []string) (o protocol.Overrides, err err
 	return o, nil
 }
 
-// summarize scores the protocol, and checks any belt as a lattice of that depth.
-func (p *loadedProtocol) summarize(ctx context.Context, con *console, beltDepth float64,
-) (*analysis.Summary, *analysis.BeltCheck, error) {
+// summarize scores the protocol.
+func (p *loadedProtocol) summarize(ctx context.Context) (*analysis.Summary, error) {
 	summary, err := analysis.Summarize(ctx, p.File)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", p.path, err)
+		return nil, fmt.Errorf("%s: %w", p.path, err)
 	}
 	summary.Optimised = !p.changed && p.Command != ""
-	belt := analysis.CheckBelt(p.Problem.Apparatus, beltDepth)
-	if warning := belt.Warning(); warning != "" {
-		con.warn(warning)
-	}
-	return summary, belt, nil
+	return summary, nil
 }
 
 // readInput reads a table that the user has named. It may be a pipe.

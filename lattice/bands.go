@@ -35,10 +35,13 @@ func Bands(depth, q float64, reach int) (energies []float64, states [][]float64)
 
 // Bloch holds a lattice's Bloch states at q = 0, numbered from the ground state, 0.
 // The states 2n − 1 and 2n are the odd and the even standing wave that lie mostly in the orders ±n.
-type Bloch [][]float64
+type Bloch struct {
+	Depth  float64
+	states [][]float64
+}
 
 // Amplitude is that of a band on an order.
-func (b Bloch) Amplitude(band, order int) float64 { return b[band][order+len(b)/2] }
+func (b Bloch) Amplitude(band, order int) float64 { return b.states[band][order+len(b.states)/2] }
 
 // newBloch fixes what the eigensolver leaves open: the signs, and the parity of degenerate pairs.
 func newBloch(depth float64, reach int) Bloch {
@@ -52,7 +55,7 @@ func newBloch(depth float64, reach int) Bloch {
 		norm := floats.Norm(state, 2)
 		floats.Scale(math.Copysign(1/norm, state[reach+(band+1)/2]), state)
 	}
-	return states
+	return Bloch{depth, states}
 }
 
 // A Ket gives a state's amplitude at the momentum q + 2·order, in the frame that moves with the lattice.

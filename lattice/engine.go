@@ -57,7 +57,7 @@ func (e *engine[T]) prepare(start Start, bloch Bloch) []T {
 				d := complex(along[Acceleration]*e.drive.envelopeSlope()*q, 0) * c
 				if start.Partner != nil {
 					d = start.Partner(bloch, q, n)
-				} else if deeper != nil {
+				} else if along[Depth] != 0 {
 					d = complex(along[Depth]/(2*delta), 0) * (state(deeper, q, n) - state(shallower, q, n))
 				}
 				e.set(sheets[k*e.size():], n+e.reach, lane, envelope*c, envelope*d)

@@ -49,6 +49,6 @@ func (key stepKey) propagator() *stepPropagator {
 func sharedBloch(depth float64, reach int) Bloch {
 	return blochStates.get(blochKey{depth, reach}, func() (Bloch, int) {
 		b := newBloch(depth, reach)
-		return b, 8 * len(b) * len(b)
+		return b, 8 * len(b.states) * len(b.states)
 	})
 }

@@ -87,13 +87,13 @@ func TestStoredFilesGiveTheirFigures(t *testing.T) {
 func TestAWaveformKeepsItsSecondsInOtherUnits(t *testing.T) {
 	f := rampFile(t)
 	f.Problem.Omega, f.Problem.OmegaRange = 2e-4, 1e-5
-	w, _ := f.Sample(1e5, 0)
+	w, _ := f.Sample(t.Context(), 1e5, 0)
 	for _, overrides := range []Overrides{{Atom: "Na23"}, {Wavelength: "1550nm"}} {
 		got, err := readText(saved(t, w.Write), overrides)
 		if err != nil {
 			t.Fatal(err)
 		}
-		again, _ := got.Sample(1e5, 0)
+		again, _ := got.Sample(t.Context(), 1e5, 0)
 		perSecond := func(f File) []float64 {
 			return []float64{f.Problem.Omega * f.Units.Recoil(), f.Problem.OmegaRange * f.Units.Recoil()}
 		}
@@ -158,7 +158,7 @@ func TestACutWaveformIsRefusedOrLosesNothing(t *testing.T) {
 		rates := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 16, -16, 0.01}), 1, 6).Draw(t, "rates")
 		f.Protocol = lattice.FromRates(rates, rapid.Float64Range(10, 14).Draw(t, "duration")/float64(len(rates)))
 		f.Problem.Duration = f.Protocol.Duration()
-		w, err := f.Sample(rapid.Float64Range(4e3, 1e5).Draw(t, "rate"), rapid.IntRange(0, 16).Draw(t, "bits"))
+		w, err := f.Sample(t.Context(), rapid.Float64Range(4e3, 1e5).Draw(t, "rate"), rapid.IntRange(0, 16).Draw(t, "bits"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,6 +1,7 @@
 package protocol_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"strings"
@@ -22,7 +23,7 @@ time,phase
 	if err != nil {
 		log.Fatal(err)
 	}
-	waveform, err := file.Sample(1e6, 14)
+	waveform, err := file.Sample(context.Background(), 1e6, 14)
 	if err != nil {
 		log.Fatal(err)
 	}

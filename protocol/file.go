@@ -14,12 +14,14 @@ import (
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/belt"
 )
 
 // A File is a protocol with what it was made for.
 type File struct {
 	Protocol lattice.Protocol
 	Problem  task.Problem // a gyroscope with its defaults, where the file is silent
+	Belt     belt.Belt    // what a waveform has; a protocol leaves it open
 	Units    *Units       // nil if no atom and wavelength are known
 	Control  string       // that it was made with: Discrete, Continuous, or empty if that is not known
 	Command  string       // that made it
@@ -55,7 +57,7 @@ var (
 // Write saves f as CSV, in recoil units.
 func (f File) Write(w io.Writer) error {
 	out := table.NewWriter(w)
-	f.writeNotes(out, f.Protocol.Times)
+	f.writeNotes(out, f.Protocol.Times, 1)
 	out.Columns(protocolLayout, f.Protocol.Times, f.Protocol.Phases)
 	return out.Flush()
 }
@@ -99,7 +101,7 @@ func ReadWith(r io.Reader, name string, o Overrides) (f File, changes []string, 
 	if row, err := f.Protocol.Check(); err != nil {
 		return File{}, nil, t.Errorf(row, "%v", err)
 	}
-	if err := f.checkBelt(s, task.ConditionsOf(resolved)); err != nil {
+	if err := f.readBelt(s, task.ConditionsOf(resolved)); err != nil {
 		return File{}, nil, err
 	}
 	if f.Problem, err = task.New(n.task, f.Protocol.Duration(), settings.Of(resolved)); err != nil {

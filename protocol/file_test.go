@@ -122,7 +122,7 @@ func TestOverridesAreReported(t *testing.T) {
 func TestTheLastSampleIsTheLastPhase(t *testing.T) {
 	f := rampFile(t)
 	property.Check(t, func(t *rapid.T) {
-		w, err := f.Sample(rapid.Float64Range(1e4, 3e5).Draw(t, "rate"), 0)
+		w, err := f.Sample(t.Context(), rapid.Float64Range(1e4, 3e5).Draw(t, "rate"), 0)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -137,13 +137,13 @@ func TestTheLastSampleIsTheLastPhase(t *testing.T) {
 
 func TestWaveformInSIUnits(t *testing.T) {
 	f := rampFile(t)
-	w, _ := f.Sample(1e6, 0)
+	w, _ := f.Sample(t.Context(), 1e6, 0)
 	// A rate of 16 ω_r is 16 recoil frequencies, and so is the belt's top speed of 4ħk/m.
 	x, y := w.frequencies()
 	if want := 16 * 2027.8; math.Abs(x[0]-want) > 1 || math.Abs(floats.Min(y)+want) > 1 || y[len(y)/4] >= 0 {
 		t.Errorf("offsets of %v and %v Hz", x[0], floats.Min(y))
 	}
-	w, _ = f.Sample(1e6, 8)
+	w, _ = f.Sample(t.Context(), 1e6, 8)
 	for i, phase := range w.Protocol.Phases {
 		if code := phase / (2 * math.Pi) * 256; math.Abs(code-math.Round(code)) > 1e-9 ||
 			math.Abs(phase-f.Protocol.At(w.Protocol.Times[i])) > math.Pi/256 {
@@ -163,13 +163,13 @@ func TestWaveformInSIUnits(t *testing.T) {
 			t.Errorf("read back %+v, %v", got.Problem, err)
 		}
 	}
-	if _, err := f.Sample(1e10, 0); !input.Is(err) {
+	if _, err := f.Sample(t.Context(), 1e10, 0); !input.Is(err) {
 		t.Errorf("nine million samples: %v", err)
 	}
 }
 
 func FuzzRead(f *testing.F) {
-	w, _ := rampFile(f).Sample(3e3, 0)
+	w, _ := rampFile(f).Sample(f.Context(), 3e3, 0)
 	for _, write := range []func(io.Writer) error{w.File.Write, w.Write, w.WriteNPZ} {
 		var file bytes.Buffer
 		if err := write(&file); err != nil {

@@ -42,9 +42,9 @@ func fieldsOf(group settings.Group, version int) []settings.Field {
 // lastRowFormat is the note that shows when a file is cut off. It stands at the top, where a cut leaves it.
 const lastRowFormat = "%d at time %v with phase %v"
 
-// writeNotes takes the times as the file will have them.
-func (f File) writeNotes(out *table.Writer, times []float64) {
-	p, version := f.Problem, 1
+// writeNotes takes the times as the file will have them, and the least version that the rest of the file needs.
+func (f File) writeNotes(out *table.Writer, times []float64, version int) {
+	p := f.Problem
 	laboratory := f.Units.Laboratory()
 	if laboratory.Cycle != "" {
 		version = formatVersion

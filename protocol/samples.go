@@ -9,8 +9,6 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/table"
-	"github.com/gyrogym/gyrogym/lattice"
-	"github.com/gyrogym/gyrogym/task"
 )
 
 // samples are a file's rows as they stand. Its columns and notes say some things twice, which shows damage.
@@ -115,46 +113,4 @@ func (s *samples) wrappedAt() int {
 		}
 	}
 	return -1
-}
-
-// checkBelt refuses a waveform whose phase_y is neither the belt of its notes nor the one that overrides them.
-func (f *File) checkBelt(s *samples, inForce task.Conditions) error {
-	if s.beltPhases == nil {
-		return nil
-	}
-	duration := f.Protocol.Duration()
-	row, _ := s.strays(inForce.Belt(duration), f.Protocol.Times)
-	if row < 0 {
-		return nil
-	}
-	row, want := s.strays(task.ConditionsOf(s.settings).Belt(duration), f.Protocol.Times)
-	if row >= 0 {
-		return s.Errorf(row, "phase_y is %.7g, but the belt of the notes has %.7g: the file is cut off, or was "+
-			"exported with another atom, wavelength or env.belt_* setting (give those, or delete phase_y)",
-			s.beltPhases[row], want)
-	}
-	f.Warnings = append(f.Warnings, "the belt that is scored is not the one in the phase_y of "+s.Name)
-	return nil
-}
-
-// strays returns the first row where phase_y, which may be wrapped, leaves a belt, and the belt's phase; or else -1.
-func (s *samples) strays(belt lattice.Belt, times []float64) (row int, want float64) {
-	tolerance := phaseSlack
-	// Without the note last_row, a cut in the last few samples shows only as a belt that returns a little late.
-	// A whole export ends at its exact duration, so only a file that ends on a sample needs so close a look.
-	_, known := s.writtenEnd()
-	periods := s.times[len(s.times)-1] * s.number("sample_rate_hz")
-	if !known && periods > 0 && math.Abs(periods-math.Round(periods)) < 1e-6 {
-		tolerance = 1e-5
-	}
-	if bits := s.number("bits"); bits > 0 {
-		tolerance += math.Pi / math.Exp2(bits)
-	}
-	for i, t := range times {
-		y, _ := belt.At(t)
-		if !(math.Abs(math.Remainder(s.beltPhases[i]+2*y, 2*math.Pi)) <= tolerance) {
-			return i, -2 * y
-		}
-	}
-	return -1, 0
 }

@@ -39,7 +39,7 @@ func TestAFileSaysVersion2OnlyIfItNeedsTo(t *testing.T) {
 			strings.Contains(text, "bandwidth") != (c.version == 2) {
 			t.Errorf("%+v:\n%s", c, text)
 		}
-		w, _ := f.Sample(1e4, 0)
+		w, _ := f.Sample(t.Context(), 1e4, 0)
 		for _, write := range []func(io.Writer) error{f.Write, w.Write, w.WriteNPZ} {
 			got, err := readText(saved(t, write), Overrides{})
 			if err != nil || got.Problem.Name != c.task ||

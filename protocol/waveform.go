@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"context"
 	"io"
 	"math"
 
@@ -8,23 +9,27 @@ import (
 	"github.com/gyrogym/gyrogym/internal/si"
 	"github.com/gyrogym/gyrogym/internal/table"
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/task/belt"
 )
 
 // A Waveform is a protocol as an instrument plays it: sampled, perhaps rounded, and linear between its samples.
-// Its File holds that protocol, not the one that it was made from.
+// Its File holds that protocol and that belt, not those that it was made from.
 type Waveform struct {
 	File
 	SampleRate float64   // in Hz
 	Bits       int       // phases are multiples of 2π/2^Bits; 0 if they are not rounded
 	Seconds    []float64 // the last is the exact duration, however short that makes the last interval
 	BeltPhases []float64 // of the y lattice, −2·y(t)
+
+	ripple float64 // the farthest that they are from those of the ideal motion, before rounding
 }
 
 // maxBits is the finest rounding of a waveform.
 const maxBits = 48
 
 // Sample returns the waveform of a file that has units, at a sample rate in Hz.
-func (f File) Sample(rate float64, bits int) (*Waveform, error) {
+// Its belt is made anew, of the kind and depth that f.Belt has.
+func (f File) Sample(ctx context.Context, rate float64, bits int) (*Waveform, error) {
 	if f.Units == nil {
 		return nil, input.Errorf("a waveform needs laboratory units, such as --atom Rb87 --wavelength 1064nm")
 	}
@@ -43,19 +48,33 @@ func (f File) Sample(rate float64, bits int) (*Waveform, error) {
 		}
 		return phase + 0 // no negative zero
 	}
-	n, belt := int(intervals)+1, f.Problem.Belt(duration)
+	if f.Problem.BeltSpeed == 0 {
+		f.Belt = belt.Belt{}
+	} else {
+		var err error
+		f.Belt, err = belt.Belt{Kind: f.Belt.Kind, Depth: f.Belt.Depth}.For(ctx, f.Problem)
+		if err != nil {
+			return nil, err
+		}
+	}
+	n, ideal := int(intervals)+1, f.Problem.Belt(duration)
 	w := &Waveform{File: f, SampleRate: rate, Bits: bits, Seconds: make([]float64, n), BeltPhases: make([]float64, n)}
 	w.Protocol = lattice.Protocol{Times: make([]float64, n), Phases: make([]float64, n)}
 	for i := range n {
 		seconds := float64(i) / rate
 		t := seconds * recoil
-		y, _ := belt.At(t)
+		y, _ := ideal.At(t)
 		if i == n-1 {
 			seconds, t, y = duration/recoil, duration, 0
 		}
-		w.Seconds[i], w.BeltPhases[i] = seconds, round(-2*y)
+		phase := -2 * y
+		if f.Belt.Kind == belt.Designed {
+			phase = f.Belt.Phases.At(t)
+		}
+		w.Seconds[i], w.BeltPhases[i], w.ripple = seconds, round(phase), max(w.ripple, math.Abs(phase+2*y))
 		w.Protocol.Times[i], w.Protocol.Phases[i] = t, round(f.Protocol.At(t))
 	}
+	w.Belt.Phases = lattice.Protocol{Times: w.Protocol.Times, Phases: w.BeltPhases}
 	return w, nil
 }
 
@@ -76,7 +95,12 @@ func (w *Waveform) columns() (names []string, columns [][]float64) {
 }
 
 func (w *Waveform) writeNotes(out *table.Writer) {
-	w.File.writeNotes(out, w.Seconds)
+	version := 1
+	if w.needsBeltNotes() {
+		version = formatVersion
+	}
+	w.File.writeNotes(out, w.Seconds, version)
+	w.writeBeltNotes(out)
 	out.Note("sample_rate_hz", w.SampleRate)
 	if w.Bits > 0 {
 		out.Note("bits", w.Bits)

@@ -36,7 +36,7 @@ type Distribution struct {
 
 func (r *run) result() *Result {
 	if r.free != &r.x.factor {
-		r.join(0, make([]float64, 2*r.x.Size())) // so that the x vectors carry the weights
+		r.join(0, make([]float64, 2*r.x.Size()), 0) // so that the x vectors carry the weights
 	}
 	weights := r.schmidt()
 	result := &Result{Settings: r.Settings, Weights: weights, FellOff: r.fellOff(weights), Ride: r.ride}
@@ -50,7 +50,7 @@ func (r *run) result() *Result {
 	result.Y = describe(r.y, r.y.positions, r.y.Size()/2)
 	if r.x.Sites > 1 {
 		r.x.toPosition()
-		result.X = describe(r.x, r.laboratoryX(r.belt.Duration), r.x.Size()/2)
+		result.X = describe(r.x, r.laboratoryX(r.ideal.Duration), r.x.Size()/2)
 	}
 	return result
 }

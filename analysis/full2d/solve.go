@@ -5,20 +5,23 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/belt"
 )
 
-// Settings describe the belt's lattice, and the accuracy. A zero takes the default.
+// Settings describe the belt, and the accuracy. A zero takes the default.
 type Settings struct {
-	BeltDepth  float64 `range:"[0,100]" help:"depth V_y of the belt's lattice; by default that of the x lattice"`
-	BeltSigmaP float64 `toml:"belt_sigma_p" range:"[0,0.3]" help:"σ_p along y; by default sigma_p, or else 0.1"`
-	Step       float64 `range:"[0,0.25]" help:"time between couplings of x and y"`
-	Tolerance  float64 `range:"[0,0.001]" help:"terms are added while the least Schmidt weight is above this"`
+	Belt      belt.Belt `toml:"-"`
+	Step      float64   `range:"[0,0.25]" help:"time between couplings of x and y"`
+	Tolerance float64   `range:"[0,0.001]" help:"terms are added while the least Schmidt weight is above this"`
 }
 
 // The default accuracy.
@@ -61,14 +64,18 @@ func Solve(
 	if err := cmp.Or(ph.Check(p.Duration()), settings.Check(s, "")); err != nil {
 		return nil, err
 	}
-	s.BeltDepth, s.BeltSigmaP = cmp.Or(s.BeltDepth, ph.Depth), cmp.Or(s.BeltSigmaP, ph.SigmaP, 0.1)
 	s.Step, s.Tolerance = cmp.Or(s.Step, DefaultStep), cmp.Or(s.Tolerance, DefaultTolerance)
 	if p.Duration()/s.Step > maxSteps {
 		return nil, input.Errorf("a step of %g needs more than the limit of %d steps", s.Step, maxSteps)
 	}
+	ph.Duration = p.Duration()
+	var err error
+	if s.Belt, err = s.Belt.For(ctx, ph); err != nil {
+		return nil, err
+	}
 	r := &run{
-		Settings: s, protocol: p, problem: ph, belt: ph.Belt(p.Duration()),
-		xBox: boxFor(ph.SigmaP), yBox: boxFor(s.BeltSigmaP),
+		Settings: s, protocol: p, problem: ph, ideal: ph.Belt(p.Duration()),
+		xBox: boxFor(ph.SigmaP), yBox: boxFor(s.Belt.SigmaP),
 	}
 	// A run of one term costs little, and all but finds the boxes. At Ω = 0 it is exact.
 	r.rankLimit, r.leak = 1, 1e-4
@@ -96,7 +103,7 @@ type run struct {
 	Settings
 	protocol   lattice.Protocol
 	problem    task.Problem
-	belt       lattice.Belt
+	ideal      lattice.Belt // the motion that the x factor allows for
 	xBox, yBox lattice.Box
 	rankLimit  int
 	leak       float64 // the probability that may lie at the edge of a box
@@ -148,18 +155,19 @@ func (r *run) evolve(ctx context.Context) error {
 	for step := range steps {
 		t := (float64(step) + 0.5) * dt
 		advance(t)
-		belt, _ := r.belt.At(t)
+		ideal, _ := r.ideal.At(t)
+		site := -yEvolver.Phase() / 2 // that the positions along y are measured from
 		if r.rankLimit == 1 {
 			r.ride.Times = append(r.ride.Times[:step], t)
 			r.ride.Momentum = append(r.ride.Momentum[:step], r.y.mean(r.y.momenta))
 		}
 		r.y.toPosition()
 		if r.rankLimit == 1 {
-			r.ride.Y = append(r.ride.Y[:step], belt+r.y.mean(r.y.positions))
+			r.ride.Y = append(r.ride.Y[:step], site+r.y.mean(r.y.positions))
 		}
-		r.join(dt, coupling)
+		r.join(dt, coupling, site-ideal)
 		r.y.kick(perCopy([]float64{omega}, r.y.positions, func(omega, y float64) float64 {
-			return 0.75 * dt * omega * omega * (y + belt) * (y + belt)
+			return 0.75 * dt * omega * omega * (y + site) * (y + site)
 		}))
 		if step%period != period/2 {
 			r.y.toMomentum()
@@ -180,32 +188,29 @@ func (r *run) begin() (x []*lattice.Evolver, y *lattice.Evolver) {
 	r.x, r.y = newAxis(r.xBox), newAxis(r.yBox)
 	_, atRest := lattice.Bands(ph.Depth, 0, r.x.Reach)
 	r.x.start(ph.SigmaP, 2, func(float64) []float64 { return atRest[0] })
-	r.y.start(r.BeltSigmaP, 1, r.groundBand)
+	r.y.start(r.Belt.SigmaP, 1, r.groundBand)
 	r.state, r.rank = state{&r.x.factor, &r.y.factor, matrix{{1}}}, min(r.rankLimit, 1+spareTerms)
 
-	delta := 1e-4 / r.belt.Swept(r.belt.Duration) // a phase of 1e-4 for a unit of momentum
+	delta := 1e-4 / r.ideal.Swept(r.ideal.Duration) // a phase of 1e-4 for a unit of momentum
 	r.omegas = []float64{ph.Omega - delta, ph.Omega + delta}
 	step := func(a *axis) float64 { return min(1./16, 0.75/float64(a.Reach)) }
 	for _, omega := range r.omegas {
-		swept := func(t float64) float64 { return omega * r.belt.Swept(t) }
+		swept := func(t float64) float64 { return omega * r.ideal.Swept(t) }
 		x = append(x, lattice.NewEvolver(r.xBox, ph.Apparatus, step(r.x), r.protocol, swept))
 	}
-	still := lattice.FromRates([]float64{0}, r.belt.Duration)
-	belt := lattice.Apparatus{Depth: r.BeltDepth}
-	return x, lattice.NewEvolver(r.yBox, belt, step(r.y), still, func(t float64) float64 {
-		y, _ := r.belt.At(t)
-		return -y
-	})
+	alongY := lattice.Apparatus{Depth: r.Belt.Depth, Bandwidth: ph.Bandwidth}
+	return x, lattice.NewEvolver(r.yBox, alongY, step(r.y), r.Belt.Phases, func(float64) float64 { return 0 })
 }
 
 func (r *run) groundBand(q float64) []float64 {
-	_, states := lattice.Bands(r.BeltDepth, q, r.y.Reach)
+	_, states := lattice.Bands(r.Belt.Depth, q, r.y.Reach)
 	return states[0]
 }
 
-// join applies exp(−i·angle·xOperator ⊗ y), with y held by position, after adding any terms that are due.
-func (r *run) join(angle float64, xOperator []float64) {
-	free, fixed := xOperator, r.y.positions
+// join applies exp(−i·angle·xOperator ⊗ (y + offset)), with y held by position, after adding any terms that are due.
+func (r *run) join(angle float64, xOperator []float64, offset float64) {
+	free, fixed := xOperator, slices.Clone(r.y.positions)
+	floats.AddConst(offset, fixed)
 	if r.free == &r.y.factor {
 		free, fixed = fixed, free
 	}
@@ -231,7 +236,7 @@ func (r *run) changeGauge(ctx context.Context, t, sign float64) error {
 	operator := perCopy(r.omegas, r.laboratoryX(t), func(omega, x float64) float64 { return omega * x / 2 })
 	parts := 2 * int(1+min(math.Abs(r.problem.Omega)*r.x.halfLength()*r.y.halfLength()/2, 500))
 	for range parts {
-		r.join(sign/float64(parts), operator)
+		r.join(sign/float64(parts), operator, 0)
 		if err := cmp.Or(ctx.Err(), r.adapt(r.schmidt())); err != nil {
 			return err
 		}

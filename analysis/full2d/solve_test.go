@@ -20,6 +20,7 @@ import (
 	"github.com/gyrogym/gyrogym/metrology"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/belt"
 	"github.com/gyrogym/gyrogym/task/rotation"
 )
 
@@ -42,7 +43,7 @@ func paper(t testing.TB) task.Problem {
 
 func solve(t testing.TB, p lattice.Protocol, ph task.Problem) *Result {
 	ph.Duration = p.Duration()
-	result, err := Solve(context.Background(), p, ph, Settings{}, nil)
+	result, err := Solve(context.Background(), p, ph, Settings{Belt: belt.Belt{Kind: belt.Plain}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -196,7 +197,7 @@ func TestCouplingIsExactAtFullRank(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	p, ph := shaking(40), paper(t)
-	for _, s := range []Settings{{BeltDepth: -1}, {Step: 1e-9}, {BeltSigmaP: 1e-9}} {
+	for _, s := range []Settings{{Belt: belt.Belt{Depth: -1}}, {Step: 1e-9}, {Belt: belt.Belt{SigmaP: 1e-9}}} {
 		if _, err := Solve(context.Background(), p, ph, s, nil); !input.Is(err) {
 			t.Errorf("%+v: %v", s, err)
 		}
@@ -214,7 +215,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	result, err := Solve(context.Background(), protocol, gyroscope, Settings{BeltDepth: 20}, nil)
+	result, err := Solve(context.Background(), protocol, gyroscope, Settings{}, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

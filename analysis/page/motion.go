@@ -11,6 +11,7 @@ import (
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/belt"
 )
 
 // Plots returns φ(t) and the final momentum distribution, which need no study.
@@ -30,10 +31,12 @@ func (st study) motion() []report.Block {
 		if len(st.Subjects) > 1 && st.Sensor().Mirrors > 1 {
 			blocks = append(blocks, st.loopPlot(st.Subjects[1].Film, belt))
 		}
-		position, momentum := beltPlots(belt, st.scales, nil)
-		position.Caption = analysis.CheckBelt(st.Apparatus, st.Depth).String()
-		momentum.Caption = "The one-dimensional model takes every atom to follow the belt. " +
-			"A real one loses some: --full-2d counts them."
+		position, momentum := beltPlots(belt, st.belt, st.scales, nil)
+		if st.belt != nil {
+			position.Caption = st.belt.String()
+		}
+		momentum.Caption = "The one-dimensional model takes every atom to follow the ideal motion. " +
+			"--full-2d solves the real belt."
 		blocks = append(blocks, position, momentum)
 	}
 	return append(blocks, st.finalPlots()...)
@@ -117,8 +120,20 @@ func idealRide(belt lattice.Belt, times []float64) full2d.Ride {
 	return ride
 }
 
-// beltPlots shows the belt's position and momentum, and the atoms' means if they are known.
-func beltPlots(belt lattice.Belt, units scales, atoms *full2d.Ride) (position, momentum report.Plot) {
+// playedRide is the motion of a lattice with these phases, over even steps.
+func playedRide(phases lattice.Protocol, steps int) (ride full2d.Ride) {
+	for i, rate := range phases.Rates(steps) {
+		t := (float64(i) + 0.5) / float64(steps) * phases.Duration()
+		ride.Times, ride.Y = append(ride.Times, t), append(ride.Y, -phases.At(t)/2)
+		ride.Momentum = append(ride.Momentum, -rate/4)
+	}
+	return ride
+}
+
+// beltPlots shows the ideal position and momentum, beside a designed belt's and the atoms' means if they are known.
+func beltPlots(
+	ideal lattice.Belt, played *analysis.BeltCheck, units scales, atoms *full2d.Ride,
+) (position, momentum report.Plot) {
 	position = report.Plot{Title: "Belt position", X: units.time.axis("time t"), Y: units.length.axis("y")}
 	momentum = report.Plot{Title: "Belt momentum", X: position.X, Y: report.Axis{Label: "p_y (ħk)"}}
 	add := func(name string, ride full2d.Ride) {
@@ -126,7 +141,10 @@ func beltPlots(belt lattice.Belt, units scales, atoms *full2d.Ride) (position, m
 		position.Series = append(position.Series, report.Series{Name: name, X: times, Y: units.length.of(ride.Y)})
 		momentum.Series = append(momentum.Series, report.Series{Name: name, X: times, Y: ride.Momentum})
 	}
-	add("belt", idealRide(belt, floats.Span(make([]float64, 250*belt.Cycles+1), 0, belt.Duration)))
+	add("belt", idealRide(ideal, floats.Span(make([]float64, 250*ideal.Cycles+1), 0, ideal.Duration)))
+	if played != nil && played.Kind == belt.Designed {
+		add("with its designed ripple", playedRide(played.Belt.Phases, 500*ideal.Cycles))
+	}
 	if atoms != nil {
 		add("mean of all the atoms", *atoms)
 	}

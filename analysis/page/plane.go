@@ -18,18 +18,19 @@ func PlaneTable(p *analysis.Plane) report.Table {
 	for _, view := range p.Model.Sensor().Views(p.Model.Apparatus) {
 		t.Rows = append(t.Rows, []string{view.String(), number(p.Fisher[view.Key]), number(p.Model.Figure(view.Key))})
 	}
-	t.Caption = fmt.Sprintf("%s at Ω = %g, with a belt of depth %g and σ_p = %g. Of the atoms, %.1f%% fall off it.\n"+
+	t.Caption = fmt.Sprintf("%s at Ω = %g, with the %s belt at depth %g and σ_p = %g. "+
+		"Of the atoms, %.1f%% fall off it.\n"+
 		"Schmidt weights %.4f; the leading singular value is %.4f.\n"+
 		"The distribution of p_x differs from the 1D model's by %.3f, and from the leading component's by %.3f "+
-		"(total variation).", Objective(p.Model), p.Model.Omega, p.BeltDepth, p.BeltSigmaP, 100*p.FellOff,
-		p.Weights[:min(len(p.Weights), 5)], math.Sqrt(p.Weights[0]), p.ModelDistance, p.LeadingDistance)
+		"(total variation).", Objective(p.Model), p.Model.Omega, p.Belt.Kind, p.Belt.Depth, p.Belt.SigmaP,
+		100*p.FellOff, p.Weights[:min(len(p.Weights), 5)], math.Sqrt(p.Weights[0]), p.ModelDistance, p.LeadingDistance)
 	return t
 }
 
 func planeSection(p *analysis.Plane, units *protocol.Units) report.Section {
 	length := scalesFor(units).length
 	blocks := append([]report.Block{PlaneTable(p)}, alongX(p, length)...)
-	position, momentum := beltPlots(p.Model.Belt(p.Model.Duration), scalesFor(units), &p.Ride)
+	position, momentum := beltPlots(p.Model.Belt(p.Model.Duration), p.Check, scalesFor(units), &p.Ride)
 	position.Title += ", in 2D"
 	momentum.Title += ", in 2D"
 	at, all := perSite(p.Y.At, p.Y.All)

@@ -19,6 +19,7 @@ type study struct {
 	*analysis.Study
 	scales
 	units *protocol.Units
+	belt  *analysis.BeltCheck // may be nil
 }
 
 // An Evaluation is what is known of a protocol before its study. Only the summary must be there.
@@ -44,7 +45,7 @@ func (e Evaluation) Report(s *analysis.Study) (sections []report.Section, main [
 	if e.Command != "" {
 		top = append(top, report.Text("Made by: "+e.Command))
 	}
-	sections, main = studySections(s, e.Units)
+	sections, main = study{s, scalesFor(e.Units), e.Units, e.Belt}.sections()
 	sections = append([]report.Section{{Blocks: top}}, sections...)
 	if e.Plane != nil {
 		sections = append(sections, planeSection(e.Plane, e.Units))
@@ -52,8 +53,8 @@ func (e Evaluation) Report(s *analysis.Study) (sections []report.Section, main [
 	return sections, main
 }
 
-func studySections(s *analysis.Study, units *protocol.Units) (sections []report.Section, main []report.Plot) {
-	st := study{s, scalesFor(units), units}
+func (st study) sections() (sections []report.Section, main []report.Plot) {
+	s, units := st.Study, st.units
 	motion, errors := st.motion(), st.robustness()
 	main = []report.Plot{titled(motion[0], s.Control), motion[1].(report.Plot)}
 	sections = []report.Section{{Title: "Motion", Blocks: motion}}

@@ -161,6 +161,10 @@ func Export(e *analysis.Export) report.Table {
 		Header:  []string{"figure", "protocol", "exported", "change"},
 		Caption: capital(Objective(s.Result)) + ", with the phase linear between samples.",
 	}
+	if sensor := s.Sensor(); sensor != nil && e.Waveform.WorkingPoint() != s.WorkingPoint() {
+		t.Caption += fmt.Sprintf("\nThe protocol works at %[1]s₀ = %.7[2]g, and the waveform at %[1]s₀ = %.7[3]g.",
+			sensor.Parameter.Quantity().Symbol, s.WorkingPoint(), e.Waveform.WorkingPoint())
+	}
 	row := func(name, key string) []string {
 		before, after, change := s.Figure(key), e.Waveform.Figure(key), missing
 		if before > 1e-9 {

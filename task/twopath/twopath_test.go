@@ -176,13 +176,14 @@ func TestOtherPhysicsIsOptimisedAndCached(t *testing.T) {
 		t.Skip("it optimises")
 	}
 	files, purpose := emptyCache(t), Purpose{Depth: 12, Rate: 16, Loop: true}
-	d := must(cached(t.Context(), purpose))
+	d := must(newLibrary().For(t.Context(), purpose))
 	if d.SplitterFidelity < 0.99 || d.MirrorFidelity < 0.99 {
 		t.Errorf("fidelities %v and %v", d.SplitterFidelity, d.MirrorFidelity)
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel() // so that it cannot optimise again
-	if again, err := cached(ended, purpose); err != nil || len(files()) != 1 || !reflect.DeepEqual(again, d) {
+	again, err := newLibrary().For(ended, purpose)
+	if err != nil || len(files()) != 1 || !reflect.DeepEqual(again, d) {
 		t.Errorf("the cache %v does not give the components back: %v", files(), err)
 	}
 }
@@ -206,7 +207,7 @@ func TestAnEndedContextStopsTheWorkAndKeepsNothing(t *testing.T) {
 	if err := d.tune(ctx, nil, endless); !errors.Is(err, context.Canceled) {
 		t.Errorf("tuning gave %v", err)
 	}
-	if len(files()) > 0 || len(computed.designs) > 0 {
-		t.Errorf("it kept %v and %d designs", files(), len(computed.designs))
+	if _, err := For(ctx, Purpose{Depth: 13, SigmaP: 0.1, Rate: 16}); err == nil || len(files()) > 0 {
+		t.Errorf("it kept a design, or %v", files())
 	}
 }
