@@ -116,7 +116,7 @@ func TestTheReportHasItsData(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes seconds")
 	}
-	out, _ := inLaboratory(t)(0, "evaluate p.csv --full-2d --report r.html --picture r.png --json")
+	out, _ := inLaboratory(t)(0, "evaluate p.csv --full-2d --belt plain --report r.html --picture r.png --json")
 	page, _ := os.ReadFile("r.html")
 	tables, _ := filepath.Glob("r-data/*.csv")
 	if plots := strings.Count(string(page), "<svg"); plots < 20 || plots != len(tables) ||

@@ -85,7 +85,7 @@ func TestStoredFilesGiveTheirFigures(t *testing.T) {
 }
 
 func TestAWaveformKeepsItsSecondsInOtherUnits(t *testing.T) {
-	f := rampFile(t)
+	f := plainFile(t)
 	f.Problem.Omega, f.Problem.OmegaRange = 2e-4, 1e-5
 	w, _ := f.Sample(t.Context(), 1e5, 0)
 	for _, overrides := range []Overrides{{Atom: "Na23"}, {Wavelength: "1550nm"}} {
@@ -154,7 +154,7 @@ func checkCut(t rapid.TB, text string, whole File, length int) {
 
 func TestACutWaveformIsRefusedOrLosesNothing(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		f := rampFile(t)
+		f := plainFile(t)
 		rates := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 16, -16, 0.01}), 1, 6).Draw(t, "rates")
 		f.Protocol = lattice.FromRates(rates, rapid.Float64Range(10, 14).Draw(t, "duration")/float64(len(rates)))
 		f.Problem.Duration = f.Protocol.Duration()

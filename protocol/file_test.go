@@ -120,7 +120,7 @@ func TestOverridesAreReported(t *testing.T) {
 }
 
 func TestTheLastSampleIsTheLastPhase(t *testing.T) {
-	f := rampFile(t)
+	f := plainFile(t)
 	property.Check(t, func(t *rapid.T) {
 		w, err := f.Sample(t.Context(), rapid.Float64Range(1e4, 3e5).Draw(t, "rate"), 0)
 		if err != nil {
@@ -136,7 +136,7 @@ func TestTheLastSampleIsTheLastPhase(t *testing.T) {
 }
 
 func TestWaveformInSIUnits(t *testing.T) {
-	f := rampFile(t)
+	f := plainFile(t)
 	w, _ := f.Sample(t.Context(), 1e6, 0)
 	// A rate of 16 ω_r is 16 recoil frequencies, and so is the belt's top speed of 4ħk/m.
 	x, y := w.frequencies()
@@ -169,7 +169,7 @@ func TestWaveformInSIUnits(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	w, _ := rampFile(f).Sample(f.Context(), 3e3, 0)
+	w, _ := plainFile(f).Sample(f.Context(), 3e3, 0)
 	for _, write := range []func(io.Writer) error{w.File.Write, w.Write, w.WriteNPZ} {
 		var file bytes.Buffer
 		if err := write(&file); err != nil {

@@ -31,7 +31,7 @@ func TestAFileSaysVersion2OnlyIfItNeedsTo(t *testing.T) {
 		{"splitter", settings.Values{"target": 4}, 2},
 		{"mirror", nil, 2},
 	} {
-		f := rampFile(t)
+		f := plainFile(t)
 		f.Problem = problem(t, c.task, c.values)
 		text := saved(t, f.Write)
 		if !strings.HasPrefix(text, fmt.Sprintf("# format_version = %d\n", c.version)) ||

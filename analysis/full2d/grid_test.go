@@ -10,11 +10,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/task/belt"
 )
 
 // plainGrid solves the paper's Hamiltonian as it is written, by splitting on a grid in x and y.
 // It returns ψ[y][x].
-func plainGrid(l line, p lattice.Protocol, ph lattice.Apparatus, steps int) matrix {
+func plainGrid(l line, p, belt lattice.Protocol, ph lattice.Apparatus, steps int) matrix {
 	n, dt := len(l.x), p.Duration()/float64(steps)
 	psi, across, along := newMatrix(n, n), l.packet(ph.Depth, ph.SigmaP, true), l.packet(ph.Depth, ph.SigmaP, false)
 	xHalf, xWhole, yWhole := make(matrix, n), make(matrix, n), make(matrix, n)
@@ -25,8 +26,7 @@ func plainGrid(l line, p lattice.Protocol, ph lattice.Apparatus, steps int) matr
 	column := make([]complex128, n)
 	for step := range steps {
 		t := (float64(step) + 0.5) * dt
-		y, _ := ph.Belt(p.Duration()).At(t)
-		xKick, yKick, xDrift := l.lattice(ph.Depth, p.At(t), dt), l.lattice(ph.Depth, -2*y, dt/2), xWhole
+		xKick, yKick, xDrift := l.lattice(ph.Depth, p.At(t), dt), l.lattice(ph.Depth, belt.At(t), dt/2), xWhole
 		if step == 0 {
 			xDrift = xHalf
 		}
@@ -68,9 +68,14 @@ func TestItMatchesAPlainGrid(t *testing.T) {
 	const sites, pointsPerSite = 32, 16
 	p, ph := shaking(8), paper(t)
 	ph.SigmaP, ph.Omega, ph.BeltSpeed, ph.BeltAcceleration = 0.15, 0.02, 3, 7
-	got := solve(t, p, ph)
+	// This belt strays from the ideal motion, as a designed one does.
+	phases := lattice.FromRates([]float64{-2, -8, -5, -3, 1, 7, 4, 6}, 0.25)
+	got, err := Solve(t.Context(), p, ph, Settings{Belt: belt.Belt{Phases: phases}}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
 	l := newLine(sites, pointsPerSite)
-	psi := plainGrid(l, p, ph.Apparatus, 1000)
+	psi := plainGrid(l, p, phases, ph.Apparatus, 1000)
 	weight := leadingWeight(psi)
 
 	// Both are summed into the plain grid's momenta, and compared by total variation.
