@@ -17,6 +17,7 @@ type Grid struct {
 	Shift  float64 // and are moved by this share of their spacing
 	Reach  int     // the orders are −Reach … Reach; what goes further is absorbed
 	Step   float64 // the longest step of the integrator
+	Single bool    // a [Simulation] may work in float32, and not in float64
 	// Interval is the longest time between the kicks of a trap and a mean field; 0 takes the usual one.
 	Interval float64
 	// Interpolation is the factor by which ideally resolved momentum is interpolated before it is measured, since

@@ -5,10 +5,11 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/gyrogym/gyrogym/internal/kernel"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
-// A Simulation runs a checked protocol in a checked apparatus, in float64 and on all cores.
+// A Simulation runs a checked protocol in a checked apparatus, on all cores.
 type Simulation struct {
 	Apparatus
 	Start
@@ -25,18 +26,34 @@ func (s Simulation) Final(ctx context.Context) (final *Wave, err error) {
 // Visit passes on the wave at each of the increasing times. Its envelope is the laboratory's, with x = 0 where the
 // packet starts. The wave is valid until visit returns, or for good at the last time.
 func (s Simulation) Visit(ctx context.Context, times []float64, visit func(w *Wave)) error {
-	duration, directions := s.Protocol.Duration(), s.directions()
 	s.Grid = s.Grid.For(s.Apparatus, s.Protocol)
-	e := newEngine[float64](newDrive(s.Apparatus, duration), s.Grid)
+	d := newDrive(s.Apparatus, s.Protocol.Duration())
+	switch {
+	case s.Coupled():
+		e := newEngine[float64](d, s.Grid)
+		return e.simulate(ctx, s, newField(e, s.Protocol, s.Grid.Interval, len(s.directions())), times, visit)
+	case s.Grid.Single:
+		return newEngine[float32](d, s.Grid).simulate(ctx, s, nil, times, visit)
+	}
+	return newEngine[float64](d, s.Grid).simulate(ctx, s, nil, times, visit)
+}
+
+// A slowTerm acts on the sheets from time to time.
+type slowTerm[T kernel.Float] interface {
+	due() float64
+	apply(sheets []T, at *cursor)
+}
+
+func (e *engine[T]) simulate(ctx context.Context, s Simulation, slow slowTerm[T], times []float64, visit func(*Wave),
+) error {
+	duration, directions := s.Protocol.Duration(), s.directions()
 	bloch := newBloch(s.Depth, s.Grid.Reach)
 	sheets, scratches := e.prepare(s.Start, bloch), e.newScratches()
 	w := e.newWave(len(directions), bloch)
 	w.Interpolation = s.Grid.Interpolation
 
 	at := cursor{protocol: s.Protocol}
-	var slow *field
-	if s.Coupled() {
-		slow = newField(e, s.Protocol, s.Grid.Interval, len(directions))
+	if slow != nil {
 		slow.apply(sheets, &at)
 	}
 	for _, stop := range times {

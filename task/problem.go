@@ -123,6 +123,11 @@ func (p Problem) Under(r lattice.Readout) Problem {
 	return p.WithSensor(func(s *Sensor) { s.Readout = r })
 }
 
+// Brief returns a sensor's problem with no figures for other read-outs than its own, at less cost.
+func (p Problem) Brief() Problem {
+	return p.WithSensor(func(s *Sensor) { s.brief = true })
+}
+
 // Alone returns p with no nuisance, if it is a sensor's: the same dynamics, at less cost.
 func (p Problem) Alone() Problem {
 	if p.Sensor() == nil {

@@ -62,7 +62,7 @@ func Score(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, 
 	if err != nil || ranges == nil {
 		return result, err
 	}
-	result.Figures, err = ranges.figures(ctx)
+	result.Figures, err = ranges.figures(ctx, result)
 	return result, err
 }
 

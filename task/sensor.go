@@ -36,6 +36,8 @@ type Sensor struct {
 
 	Mirrors int     // of the two-path interferometer that is the baseline; 0 if there is none
 	Bragg   float64 // the information of an ideal Bragg interferometer, or 0 if there is none
+
+	brief bool // its figures are only the objective and its bound
 }
 
 // Detection is the env.* settings of a sensor's read-out.
@@ -84,7 +86,11 @@ func (s *Sensor) Figures(final *lattice.Wave) []Figure {
 	inner, values := final.Trimmed(), map[lattice.Readout]float64{}
 	readouts := s.Readouts()
 	var figures []Figure
-	for _, key := range []string{Fisher, ResolvedFisher, CameraFisher, OrdersFisher} {
+	keys := []string{Fisher, ResolvedFisher, CameraFisher, OrdersFisher}
+	if s.brief {
+		keys = keys[:1]
+	}
+	for _, key := range keys {
 		r := readouts[key]
 		if _, known := values[r]; !known {
 			values[r] = fisher(inner, r, Smoothing{}, nil)

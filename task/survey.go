@@ -1,8 +1,8 @@
 package task
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,9 +19,13 @@ type survey struct {
 	points   [2]int // of the first ensemble, along each range
 	samples  map[Place]*sample
 	worst    []Figure // the least of each figure so far
+	worstAt  []Place  // and where that is
+
+	// quick, if set, is the one grid that all the samples are taken on. Otherwise each converges by itself.
+	quick *lattice.Grid
 }
 
-// A sample is the converged score of one case.
+// A sample is the score of one case.
 type sample struct {
 	figures []Figure
 	signals map[int]float64 // a sensor's, if its objective is the sum of their squares
@@ -41,6 +45,9 @@ func newSurvey(protocol lattice.Protocol, p Problem) (*survey, error) {
 		return nil, nil
 	case p.OmegaRange == 0:
 		s.points[0] = 1
+		if p.SigmaP > 0 {
+			s.points[1] = 9 // a packet's figures vary slowly
+		}
 	case p.DepthError == 0:
 		s.points[1] = 1
 	default:
@@ -57,8 +64,82 @@ func newSurvey(protocol lattice.Protocol, p Problem) (*survey, error) {
 
 func doubled(points [2]int) [2]int { return [2]int{2*points[0] - 1, 2*points[1] - 1} }
 
-// figures doubles the ensemble until the objective settles.
-func (s *survey) figures(ctx context.Context) ([]Figure, error) {
+// figures returns the mean or the worst of each. It surveys on a quick grid, if one agrees with the nominal result,
+// and then has the cases that decide converge. Should those differ, it starts again and has every case converge.
+func (s *survey) figures(ctx context.Context, nominal *Result) ([]Figure, error) {
+	if err := s.chooseGrid(ctx, nominal); err != nil {
+		return nil, err
+	}
+	figures, err := s.settle(ctx)
+	if err != nil || s.quick == nil {
+		return figures, err
+	}
+	figures, confirmed, err := s.confirm(ctx, figures, nominal)
+	if err != nil || confirmed {
+		return figures, err
+	}
+	s.quick, s.samples, s.worst = nil, map[Place]*sample{}, nil
+	return s.settle(ctx)
+}
+
+// chooseGrid tries the grid that the nominal result was checked against: first in float32, and less finely interpolated.
+func (s *survey) chooseGrid(ctx context.Context, nominal *Result) error {
+	rough := nominal.Halved()
+	precise := rough
+	precise.Grid.Interpolation = nominal.Grid.Interpolation
+	rough.Grid.Single = true
+	for _, e := range []Experiment{rough, precise} {
+		w, err := e.Simulation().Final(ctx)
+		if err != nil {
+			return err
+		}
+		if s.alike(e.Task.Figures(w), nominal.Figures) {
+			s.quick = &e.Grid
+			break
+		}
+	}
+	return nil
+}
+
+// alike reports whether a case's quick figures are close enough to its converged ones. A mean is made of the quick
+// ones, but of a worst case they only tell the place.
+func (s *survey) alike(quick, converged []Figure) bool {
+	if s.problem.Over == Worst {
+		return math.Abs(quick[0].Value-converged[0].Value) <= 2*tolerance(converged)
+	}
+	return agree(converged, quick)
+}
+
+// confirm has the worst cases converge, or for a mean the corners of the ranges.
+func (s *survey) confirm(ctx context.Context, figures []Figure, nominal *Result) ([]Figure, bool, error) {
+	places := s.problem.ensemble([2]int{2, 2}).places
+	if s.problem.Over == Worst {
+		places, figures = nil, slices.Clone(nominal.Figures)
+		for _, x := range s.worstAt {
+			if x != (Place{}) && !slices.Contains(places, x) {
+				places = append(places, x)
+			}
+		}
+	}
+	converged, err := parallel.Map(ctx, places, func(x Place) (*sample, error) { return s.sample(ctx, x, nil) })
+	if err != nil {
+		return nil, false, err
+	}
+	for i, found := range converged {
+		if !s.alike(s.samples[places[i]].figures, found.figures) {
+			return nil, false, nil
+		}
+		for k, figure := range found.figures {
+			if s.problem.Over == Worst && figure.Value < figures[k].Value {
+				figures[k] = figure
+			}
+		}
+	}
+	return figures, true, nil
+}
+
+// settle doubles the ensemble until the objective settles.
+func (s *survey) settle(ctx context.Context) ([]Figure, error) {
 	coarser := math.NaN()
 	for points := s.points; points[0]*points[1] <= maxEnsemble; points = doubled(points) {
 		e := s.problem.ensemble(points)
@@ -111,131 +192,44 @@ func (s *survey) score(ctx context.Context, places []Place) error {
 	if len(s.samples) > maxSamples {
 		return errTooWide
 	}
-	samples, err := parallel.Map(ctx, fresh, func(x Place) (*sample, error) { return s.sample(ctx, x) })
+	samples, err := parallel.Map(ctx, fresh, func(x Place) (*sample, error) { return s.sample(ctx, x, s.quick) })
 	if err != nil {
 		return err
 	}
 	for i, found := range samples {
 		s.samples[fresh[i]] = found
 		if s.worst == nil {
-			s.worst = slices.Clone(found.figures)
+			s.worst, s.worstAt = slices.Clone(found.figures), slices.Repeat(fresh[i:i+1], len(found.figures))
 		}
 		for k, figure := range found.figures {
 			if figure.Value < s.worst[k].Value {
-				s.worst[k] = figure
+				s.worst[k], s.worstAt[k] = figure, fresh[i]
 			}
 		}
 	}
 	return nil
 }
 
-func (s *survey) sample(ctx context.Context, x Place) (*sample, error) {
-	p := s.problem
-	p.Apparatus = p.at(x)
-	result, err := converge(ctx, s.protocol, p)
+// sample scores a case on a grid, or converges it if there is none or the atoms leave it.
+func (s *survey) sample(ctx context.Context, x Place, grid *lattice.Grid) (_ *sample, err error) {
+	e := Experiment{Problem: s.problem, Protocol: s.protocol}
+	e.Apparatus = e.at(x)
+	result := &Result{}
+	if grid != nil {
+		e.Grid = *grid
+		_, result.Wave, err = e.Widened(ctx)
+	}
+	if grid == nil || errors.Is(err, errLeavesBasis) {
+		result, err = converge(ctx, s.protocol, e.Problem)
+	} else if err == nil {
+		result.Figures = e.Task.Figures(result.Wave)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("at depth %g and Ω = %g: %w", p.Depth, p.Omega, err)
+		return nil, fmt.Errorf("at depth %g and Ω = %g: %w", e.Depth, e.Omega, err)
 	}
 	found := &sample{figures: result.Figures}
-	if sensor := p.Sensor(); sensor != nil {
+	if sensor := e.Sensor(); sensor != nil {
 		found.signals = sensor.signals(result.Wave)
 	}
 	return found, nil
-}
-
-// A cell is a rectangle of the ranges, or a line, whose corners have samples.
-type cell struct {
-	low, high Place
-	bound     float64 // under which the objective is not expected to fall within it
-}
-
-// cells returns those between the places of an ensemble.
-func cells(places []Place, points [2]int) (all []cell) {
-	for i := range max(1, points[0]-1) {
-		for j := range max(1, points[1]-1) {
-			opposite := min(i+1, points[0]-1)*points[1] + min(j+1, points[1]-1)
-			all = append(all, cell{low: places[i*points[1]+j], high: places[opposite]})
-		}
-	}
-	return all
-}
-
-// corners lists them so that the neighbour along an axis differs in that bit of the index.
-func (c cell) corners() []Place {
-	return []Place{c.low, {c.high[0], c.low[1]}, {c.low[0], c.high[1]}, c.high}
-}
-
-// descend looks for the worst case by branch and bound: it halves the cells that may hide a worse one, lowest first.
-func (s *survey) descend(ctx context.Context, fresh []cell) error {
-	const batch, smallest = 8, 1e-8
-	var open []cell
-	for {
-		for _, c := range fresh {
-			c.bound = s.bound(c)
-			open = append(open, c)
-		}
-		limit := s.worst[0].Value - tolerance(s.worst)
-		open = slices.DeleteFunc(open, func(c cell) bool { return c.bound >= limit })
-		if len(open) == 0 {
-			return nil
-		}
-		slices.SortStableFunc(open, func(a, b cell) int { return cmp.Compare(a.bound, b.bound) })
-		chosen := open[:min(batch, len(open))]
-		open, fresh = open[len(chosen):], nil
-		var corners []Place
-		for _, c := range chosen {
-			axis := s.steepest(c)
-			if c.high[axis]-c.low[axis] < smallest {
-				continue // an order that goes quite dark changes its sign without a dip
-			}
-			lower, upper := c, c
-			lower.high[axis] = (c.low[axis] + c.high[axis]) / 2
-			upper.low[axis] = lower.high[axis]
-			fresh, corners = append(fresh, lower, upper), append(corners, upper.corners()...)
-		}
-		if err := s.score(ctx, corners); err != nil {
-			return err
-		}
-	}
-}
-
-// bound allows for two things. Where an order's ∂P changes sign, its share of the information drops out, and the
-// darker the order is there, the narrower is that dip. And the rest may sag between the corners by half its spread.
-func (s *survey) bound(c cell) float64 {
-	var signals [4]map[int]float64
-	var rest [4]float64
-	for i, x := range c.corners() {
-		signals[i], rest[i] = s.samples[x].signals, s.samples[x].figures[0].Value
-	}
-	for order := -maxReach; order <= maxReach && signals[0] != nil; order++ {
-		at := [4]float64{signals[0][order], signals[1][order], signals[2][order], signals[3][order]}
-		if slices.Min(at[:]) < 0 && slices.Max(at[:]) > 0 {
-			for i, signal := range at {
-				rest[i] -= signal * signal
-			}
-		}
-	}
-	least := slices.Min(rest[:])
-	return max(0, least-(slices.Max(rest[:])-least)/2)
-}
-
-// steepest returns the axis along which a cell's samples differ more. Where they are alike, it is the longer one.
-func (s *survey) steepest(c cell) int {
-	var change [2]float64
-	corners := c.corners()
-	for axis := range change {
-		for i, x := range corners {
-			a, b := s.samples[x], s.samples[corners[i^(1<<axis)]]
-			change[axis] += math.Abs(a.figures[0].Value - b.figures[0].Value)
-			for order := -maxReach; order <= maxReach && a.signals != nil; order++ {
-				step := a.signals[order] - b.signals[order]
-				change[axis] += step * step
-			}
-		}
-		change[axis] *= math.Sqrt(math.Sqrt(c.high[axis] - c.low[axis]))
-	}
-	if change[1] > change[0] {
-		return 1
-	}
-	return 0
 }

@@ -57,6 +57,11 @@ func Baseline(ctx context.Context, p task.Problem) (*task.Result, error) {
 	}
 	s := scan{problem: p, times: times}
 	s.grid, s.highest = Purpose{Rate: baselineRate}.grid(p, steps), -1
+	if p.OmegaRange == 0 {
+		s.grid.Cases = 3 // two paths vary smoothly with the depth
+	} else if p.DepthError > 0 {
+		s.grid.Cases = 9 // as there are that many squared
+	}
 
 	const samples, halvings = 12, 4
 	spacing := s.fringe(candidates[len(candidates)-1]) / samples
@@ -72,7 +77,7 @@ func Baseline(ctx context.Context, p task.Problem) (*task.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return task.Score(ctx, s.protocol, p.At(s.workingPoint))
+	return task.Score(ctx, s.protocol, p.At(s.workingPoint).Brief())
 }
 
 // A scan keeps the best of the protocols and working points that it has tried.
