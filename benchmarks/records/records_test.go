@@ -9,24 +9,30 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/gyrogym/gyrogym/agents/beam"
-	_ "github.com/gyrogym/gyrogym/agents/grape"
+	_ "github.com/gyrogym/gyrogym/cli" // registers the agents and the environments
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/env/gyro"
-	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/env/shaken"
+	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 	"github.com/gyrogym/gyrogym/train"
 )
 
 var records = map[string]float64{
+	"Accel-v0-continuous.csv":                  0.7435,
+	"Accel-v0-discrete.csv":                    0.1346,
 	"Gyro-v0-continuous.csv":                   73.87,
 	"Gyro-v0-discrete.csv":                     22.76,
 	"GyroDrawn-v0-discrete.csv":                57.55,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
 	"GyroLab-v0-continuous.csv":                6.568,
+	"GyroLab-v0-discrete.csv":                  0.2272,
 	"GyroPlaneWave-v0-continuous-any-tilt.csv": 30.23,
 	"GyroPlaneWave-v0-continuous.csv":          156.8,
 	"GyroPlaneWave-v0-discrete.csv":            61.72,
+	"Mirror-v0-continuous.csv":                 0.9999996,
+	"Splitter-v0-continuous.csv":               0.999986,
+	"Splitter-v0-discrete.csv":                 0.9925,
 }
 
 func TestRecords(t *testing.T) {
@@ -39,25 +45,25 @@ func TestRecords(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			file, err := lattice.Read(bytes.NewReader(text), name)
+			file, err := protocol.Read(bytes.NewReader(text), name)
 			if err != nil {
 				t.Fatal(err)
 			}
-			result, err := lattice.Score(file.Protocol, file.Physics)
+			result, err := task.Score(t.Context(), file.Protocol, file.Problem)
 			if err != nil {
 				t.Fatal(err)
 			}
-			steered := replay(t, name, file)
-			t.Logf("converged %.4g, steered by %.4g (%+.2f%%)", result.Fisher, steered, 100*(steered/result.Fisher-1))
-			if math.Abs(result.Fisher/want-1) > 1e-3 || math.Abs(steered/result.Fisher-1) > 0.03 {
+			got, searched := result.Value(), onSearchGrid(t, name, file)
+			t.Logf("converged %.7g, on the search grid %.7g (%+.2f%%)", got, searched, 100*(searched/got-1))
+			if math.Abs(got/want-1) > 1e-3 || math.Abs(searched/got-1) > 0.03 {
 				t.Errorf("the record is %v", want)
 			}
 		})
 	}
 }
 
-// replay plays a record in the environment that its command makes, and returns the score there.
-func replay(t *testing.T, name string, file lattice.File) float64 {
+// onSearchGrid returns a record's objective on the grid of the environment that its command makes.
+func onSearchGrid(t *testing.T, name string, file protocol.File) float64 {
 	t.Helper()
 	var assignments []string
 	for words := strings.Fields(file.Command)[2:]; len(words) > 1; words = words[2:] {
@@ -71,22 +77,15 @@ func replay(t *testing.T, name string, file lattice.File) float64 {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e, err := env.Make(config.Env, config.EnvSettings)
+	spec, err := env.Describe(config.Env, config.EnvSettings)
 	if err != nil {
 		t.Fatal(err)
 	}
-	model := e.Spec().Model.(gyro.Settings)
-	if !strings.HasPrefix(name, config.Env+"-"+model.Control) || model.Physics != file.Physics {
-		t.Fatalf("the command makes %s with %+v", config.Env, model)
+	model := spec.Model.(shaken.Model)
+	differences := settings.Of(model.Problem.Settings()).Without(settings.Of(file.Problem.Settings()))
+	if !strings.HasPrefix(name, config.Env+"-"+model.Control) || len(differences) > 0 {
+		t.Fatalf("the command makes %s with %s control and %v", config.Env, model.Control, differences)
 	}
-	e.Reset(0)
-	for _, rate := range file.Protocol.Rates(e.Spec().MaxSteps) {
-		if model.Clock().Discrete {
-			rate = rate/model.Rate + 1
-		}
-		if _, err := e.Step([]float32{float32(rate)}); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return e.(env.Designer).Score()
+	times := model.TimeGrid()
+	return task.NewObjective(model.Problem, times, model.Grid()).Value(file.Protocol.Rates(times.Steps))
 }
