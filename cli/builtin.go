@@ -4,6 +4,7 @@ package cli
 import (
 	_ "github.com/gyrogym/gyrogym/agents/beam"
 	_ "github.com/gyrogym/gyrogym/agents/ddqn"
+	_ "github.com/gyrogym/gyrogym/agents/es"
 	_ "github.com/gyrogym/gyrogym/agents/grape"
 	_ "github.com/gyrogym/gyrogym/agents/ppo"
 	_ "github.com/gyrogym/gyrogym/agents/pyagent"

@@ -34,6 +34,7 @@ var (
 	core = []string{
 		"train", "tune", "tune/temporal", "serve", "apparatus", "replay", "env", "env/classic", "env/envtest",
 		"agents", "agents/pyagent", "agents/random", "agents/ddqn", "agents/ppo", "agents/sac",
+		"agents/es",
 	}
 	physics = []string{"lattice", "task", "protocol", "lab", "analysis", "env/shaken", "agents/internal/script"}
 )

@@ -13,7 +13,8 @@ import (
 type Episode struct {
 	Control     string  `choices:"discrete,continuous" help:"three rates, or any rate between them"`
 	Duration    float64 `range:"(0,1000]" si:"time" help:"length of an episode, in 1/ω_r"`
-	Steps       int     `range:"[0,20000]" help:"steps in an episode; 0 keeps their usual length, such as 0.25"`
+	Steps       int     `range:"[0,20000]" help:"steps in a protocol; 0 keeps their usual length, such as 0.25"`
+	Echo        int     `range:"[0,2]" help:"times that the protocol so far is played backwards, which halves an episode"`
 	Rate        float64 `range:"(0,100]" si:"frequency" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
 	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
@@ -47,10 +48,14 @@ func (m Model) TimeGrid() lattice.TimeGrid {
 		if m.Units != nil { // a run without them may have been stored with the nearest count
 			times.Steps = lattice.EvenSteps(m.Duration, usual)
 		}
+		times.Steps = (times.Steps + m.parts() - 1) / m.parts() * m.parts()
 	}
 	times.Step = m.Duration / float64(times.Steps)
 	return times
 }
+
+// parts counts those of a protocol: the one that an agent chooses, and its echoes.
+func (m Model) parts() int { return 1 << m.Echo }
 
 // Grid returns the grid that episodes are simulated on.
 func (m Model) Grid() task.Grid {
@@ -72,6 +77,9 @@ func (m Model) Grid() task.Grid {
 const maxAmplitudes = 4 << 20
 
 func (m Model) check() error {
+	if m.Steps%m.parts() != 0 {
+		return input.Errorf("env.steps: %d is no multiple of %d, as env.echo = %d needs", m.Steps, m.parts(), m.Echo)
+	}
 	if m.Units != nil && m.Units.Cycle > 0 {
 		if err := m.Units.CheckCycle(m.Units.Cycle, m.Duration); err != nil {
 			return err

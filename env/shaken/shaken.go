@@ -3,6 +3,7 @@ package shaken
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -18,6 +19,7 @@ type Env struct {
 	draws       bool
 	grid        task.Grid
 	times       lattice.TimeGrid
+	chosen      int // of its steps; the rest are echoes
 	action      spaces.Space
 	shaped      bool
 	stepper     *task.Stepper
@@ -34,6 +36,7 @@ func (m Model) NewEnv() (env.Env, error) {
 		return nil, err
 	}
 	e := &Env{model: m, times: m.TimeGrid(), shaped: m.Reward == "shaped", observer: newObserver(m)}
+	e.chosen = e.times.Steps / m.parts()
 	e.action = spaces.NewBox(1, -float32(m.Rate), float32(m.Rate))
 	if e.times.Discrete {
 		e.action = spaces.Discrete{N: 3}
@@ -53,7 +56,7 @@ func (m Model) NewEnv() (env.Env, error) {
 func (e *Env) Spec() env.Spec {
 	// Three states, tables as large as one more, and a few numbers for each step.
 	bytes := 4*e.stepper.StateBytes() + 64*e.times.Steps
-	spec := env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.times.Steps, Bytes: bytes, Model: e.model}
+	spec := env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.chosen, Bytes: bytes, Model: e.model}
 	if e.draws {
 		spec.Chance = chance
 	}
@@ -84,7 +87,7 @@ func (e *Env) Reset(seed uint64) []float32 {
 	return e.observe(&e.stepper.Nominal, 0)
 }
 
-// Step shakes the lattice at one rate.
+// Step shakes the lattice at one rate. The last step goes on with the echoes, if there are any.
 func (e *Env) Step(action []float32) (env.Step, error) {
 	if !e.playing {
 		return env.Step{}, env.ErrEnded
@@ -96,10 +99,13 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 	if e.times.Discrete {
 		rate = (rate - 1) * e.times.Rate
 	}
-	e.stepper.Step(e.next, e.state, rate)
-	e.state, e.next = e.next, e.state
-	e.rates = append(e.rates, rate)
-	e.playing = e.state.Tick < e.times.Steps
+	e.shake(rate)
+	e.playing = e.state.Tick < e.chosen
+	for !e.playing && len(e.rates) < e.times.Steps {
+		for _, played := range slices.Backward(e.rates) {
+			e.shake(0 - played) // φ retraces its path; −played would make a zero negative
+		}
+	}
 
 	before := e.potential[0]
 	if e.shaped || !e.playing {
@@ -109,6 +115,12 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 	}
 	obs := e.observe(&e.stepper.Nominal, e.state.Tick)
 	return env.Step{Obs: obs, Reward: e.potential[0] - before, Terminated: !e.playing}, nil
+}
+
+func (e *Env) shake(rate float64) {
+	e.stepper.Step(e.next, e.state, rate)
+	e.state, e.next = e.next, e.state
+	e.rates = append(e.rates, rate)
 }
 
 // Score is the objective of the episode that has just ended, on the search grid.

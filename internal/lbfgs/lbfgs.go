@@ -29,29 +29,17 @@ type LBFGS struct {
 
 	Bound    float64
 	U        []float64
-	Gradient []float64    // by U
-	History  []Correction // the oldest first
+	Gradient []float64 // by U
+	History  History
 	Highest  float64
 	Stalled  int // iterations since the value last rose
 
-	direction, trialU, trialX []float64
-}
-
-// A Correction is a step S, and the fall Y of the gradient over it.
-type Correction struct {
-	S, Y []float64
-	SY   float64 // their product, 1/ρ
-
-	alpha float64
+	direction, fall, trialU, trialX []float64
 }
 
 const (
-	memory = 50
-	// The first guess at the inverse Hessian is 1 − stiffness·Δ, with Δ the second difference along X: X is a rate,
-	// and an objective that depends on its integral responds far less to fast variations than to slow ones.
-	stiffness = 10
-	noise     = 3e-6 // relative rounding of a value
-	patience  = 30   // iterations without a rise
+	noise    = 3e-6 // relative rounding of a value
+	patience = 30   // iterations without a rise
 )
 
 // New starts near x: numbers on or past a bound move just inside, where they have a gradient.
@@ -69,7 +57,8 @@ func New(f Objective, x []float64, bound float64) *LBFGS {
 
 func (l *LBFGS) allocate() {
 	if n := len(l.X); l.direction == nil {
-		l.direction, l.trialU, l.trialX = make([]float64, n), make([]float64, n), make([]float64, n)
+		l.direction, l.fall = make([]float64, n), make([]float64, n)
+		l.trialU, l.trialX = make([]float64, n), make([]float64, n)
 	}
 }
 
@@ -77,7 +66,7 @@ func (l *LBFGS) allocate() {
 func (l *LBFGS) Iterate(f Objective) {
 	l.allocate()
 	for {
-		l.setDirection()
+		l.History.Direction(l.direction, l.Gradient, l.trialU, RateStiffness)
 		if moved := l.lineSearch(f); moved {
 			break
 		}
@@ -92,36 +81,6 @@ func (l *LBFGS) Iterate(f Objective) {
 		l.Highest, l.Stalled = l.Value, 0
 	}
 	l.Converged = l.Stalled >= patience
-}
-
-// setDirection is the two-loop recursion.
-func (l *LBFGS) setDirection() {
-	q := l.trialU
-	copy(q, l.Gradient)
-	for i := len(l.History) - 1; i >= 0; i-- {
-		c := &l.History[i]
-		c.alpha = floats.Dot(c.S, q) / c.SY
-		floats.AddScaled(q, -c.alpha, c.Y)
-	}
-	r := precondition(l.direction, q)
-	if len(l.History) == 0 {
-		floats.Scale(0.05/floats.Norm(r, math.Inf(1)), r)
-	} else {
-		last := l.History[len(l.History)-1]
-		gamma := last.SY / floats.Dot(last.Y, precondition(q, last.Y))
-		floats.Scale(gamma, r)
-	}
-	for _, c := range l.History {
-		beta := floats.Dot(c.Y, r) / c.SY
-		floats.AddScaled(r, c.alpha-beta, c.S)
-	}
-}
-
-func precondition(dst, x []float64) []float64 {
-	for i, v := range x {
-		dst[i] = v + stiffness*(2*v-x[max(i-1, 0)]-x[min(i+1, len(x)-1)])
-	}
-	return dst
 }
 
 // lineSearch backtracks along the direction until Armijo's condition holds, to within the rounding of a value.
@@ -160,17 +119,9 @@ func (l *LBFGS) moveToTrial(f Objective, value float64) {
 }
 
 func (l *LBFGS) accept(f Objective, value float64) {
-	var c Correction
-	if len(l.History) == memory {
-		c = l.History[0]
-		l.History = slices.Delete(l.History, 0, 1)
-	}
-	c.S, c.Y = append(c.S[:0], l.trialU...), append(c.Y[:0], l.Gradient...)
-	floats.Sub(c.S, l.U)
+	step := floats.SubTo(l.direction, l.trialU, l.U)
+	copy(l.fall, l.Gradient)
 	l.moveToTrial(f, value)
-	floats.Sub(c.Y, l.Gradient)
-	c.SY = floats.Dot(c.S, c.Y)
-	if c.SY > 0 {
-		l.History = append(l.History, c)
-	}
+	floats.Sub(l.fall, l.Gradient)
+	l.History.Add(step, l.fall)
 }

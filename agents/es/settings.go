@@ -1,0 +1,54 @@
+package es
+
+import (
+	"embed"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/env"
+	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
+)
+
+// Settings are the agent.* keys.
+type Settings struct {
+	Policy string  `help:"an action for each step, or a network on the observation" choices:"actions,network"`
+	Hidden []int   `help:"sizes of that network's hidden tanh layers" range:"[1,4096]"`
+	Spread float64 `help:"deviation of the first actions, or gain of the last layer" range:"(0,100]" search:"log:0.05,1"`
+
+	Update       string  `help:"Adam on ranks, or quasi-Newton for smooth tasks without chance" choices:"adam,lbfgs"`
+	Noise        float64 `help:"deviation of a mutation, in each parameter" range:"[1e-7,100]" search:"log:1e-4,1"`
+	Pairs        int     `help:"mirrored pairs in a generation, under adam" range:"[1,10000]"`
+	LearningRate float64 `help:"Adam's first step size; it falls to a twentieth" range:"(0,100]"`
+
+	Envs int `help:"environments played at once" range:"[1,4096]"`
+}
+
+// Defaults returns settings that suit a short protocol.
+func Defaults() Settings {
+	return Settings{
+		Policy: "actions", Hidden: []int{8}, Spread: 0.3,
+		Update: "adam", Noise: 0.1, Pairs: 16, LearningRate: 0.05, Envs: 32,
+	}
+}
+
+func (s Settings) check() error {
+	switch usual := Defaults(); {
+	case s.Policy == "actions" && !slices.Equal(s.Hidden, usual.Hidden):
+		return input.Errorf("agent.hidden needs agent.policy = network")
+	case s.Update == "lbfgs" && (s.Pairs != usual.Pairs || s.LearningRate != usual.LearningRate):
+		return input.Errorf("agent.pairs and agent.learning_rate need agent.update = adam")
+	}
+	return settings.Check(s, "agent.")
+}
+
+//go:embed tables
+var tables embed.FS
+
+func init() {
+	entry := agents.Register("es", Defaults(), func(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
+		return New(spec, s, rng)
+	})
+	entry.Summary, entry.Tables = "an evolution strategy, over an episode's actions or a network's weights", tables
+}
