@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/gyrogym/gyrogym/spaces"
 )
@@ -24,6 +25,9 @@ type Spec struct {
 	Action      spaces.Space
 	MaxSteps    int // no episode is longer
 	Bytes       int // roughly what an instance takes, if that can be much
+	// StepTime, if set, is roughly how long a step takes, and says that instances share nothing that a step changes.
+	// A [Vector] then steps them on all cores, where that pays.
+	StepTime time.Duration
 	// Model, if set, describes the dynamics to agents that plan. Its type is the environment's own.
 	Model any
 	// Chance is set if each episode draws its conditions by its seed, so that a high score may be mere luck.

@@ -3,11 +3,15 @@ package env
 import (
 	"fmt"
 	"math/rand/v2"
+	"time"
+
+	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
 // A Vector steps several like environments together, and starts a new episode in each one that ends.
 // A reset is never a step: every transition lies within one episode and holds its true next observation.
 //
+// Slow environments step on all cores (see [Spec]), with the same result as on one.
 // Normalising wrappers around the environments come to share one set of statistics.
 type Vector struct {
 	// OnEpisode, if set, is called as an episode ends, before its environment is reset.
@@ -17,6 +21,9 @@ type Vector struct {
 	seeds               []rand.PCG // of each environment's episodes
 	obs, previous, next []float32
 	transitions         []Transition
+	errs                []error       // of the last step
+	stepTime            time.Duration // of one
+	shares              bool          // they have statistics
 }
 
 // NewVector starts an episode in each of envs, which must be separate instances of one environment.
@@ -28,6 +35,7 @@ func NewVector(envs []Env, seed uint64) *Vector {
 		batch: batch, seeds: make([]rand.PCG, len(envs)), transitions: make([]Transition, len(envs)),
 		obs: make([]float32, size), previous: make([]float32, size), next: make([]float32, size),
 	}
+	v.errs, v.shares, v.stepTime = make([]error, len(envs)), len(Statistics(envs[0])) > 0, batch.spec.StepTime
 	batch.Share(Statistics(envs[0]))
 	for i := range envs {
 		v.seeds[i].Seed(seed, uint64(i))
@@ -38,7 +46,10 @@ func NewVector(envs []Env, seed uint64) *Vector {
 
 // Replace closes environment i, and puts e, which has the same spaces and wrappers, in its place. It is for the time
 // between two episodes: in OnEpisode, or before LoadState.
-func (v *Vector) Replace(i int, e Env) error { return v.batch.Replace(i, e) }
+func (v *Vector) Replace(i int, e Env) error {
+	v.stepTime = e.Spec().StepTime
+	return v.batch.Replace(i, e)
+}
 
 // Env returns environment i.
 func (v *Vector) Env(i int) Env { return v.batch.members[i].Env }
@@ -69,18 +80,22 @@ func (v *Vector) Step(actions []float32) ([]Transition, error) {
 		}
 	}
 	v.obs, v.previous = v.previous, v.obs
+	workers := v.workers()
+	if workers > 1 {
+		parallel.For(workers, func(_, part int) {
+			for i := part * v.Len() / workers; i < (part+1)*v.Len()/workers; i++ {
+				v.step(i, actions[i*dim:][:dim])
+			}
+		})
+	}
 	for i := range v.Len() {
-		var step Step
-		action := actions[i*dim:][:dim]
-		if err := v.batch.Step(i, action, &step); err != nil {
-			return nil, err
+		if workers <= 1 {
+			v.step(i, actions[i*dim:][:dim])
 		}
-		t := &v.transitions[i]
-		t.Obs, t.Action, t.Next = v.row(v.previous, i), action, v.row(v.next, i)
-		t.Reward, t.Terminated, t.Truncated = step.Reward, step.Terminated, step.Truncated
-		copy(t.Next, step.Obs)
-		if !t.Terminated && !t.Truncated {
-			copy(v.row(v.obs, i), step.Obs)
+		if v.errs[i] != nil {
+			return nil, v.errs[i]
+		}
+		if t := &v.transitions[i]; !t.Terminated && !t.Truncated {
 			continue
 		}
 		if v.OnEpisode != nil {
@@ -91,6 +106,26 @@ func (v *Vector) Step(actions []float32) ([]Transition, error) {
 		}
 	}
 	return v.transitions, nil
+}
+
+// workers is how many cores have enough to do. Wrappers that share statistics must take their turns.
+func (v *Vector) workers() int {
+	const leastWork = 20 * time.Microsecond // about what it costs to wake a core
+	useful := min(v.Len(), v.Len()*int(v.stepTime)/int(leastWork))
+	if useful < 2 || v.shares {
+		return 1
+	}
+	return min(useful, parallel.Workers())
+}
+
+func (v *Vector) step(i int, action []float32) {
+	var step Step
+	v.errs[i] = v.batch.Step(i, action, &step)
+	t := &v.transitions[i]
+	t.Obs, t.Action, t.Next = v.row(v.previous, i), action, v.row(v.next, i)
+	t.Reward, t.Terminated, t.Truncated = step.Reward, step.Terminated, step.Truncated
+	copy(t.Next, step.Obs)
+	copy(v.row(v.obs, i), step.Obs)
 }
 
 func (v *Vector) reset(i int) error {

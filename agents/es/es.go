@@ -90,7 +90,7 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 		return nil, fmt.Errorf("%w: agent.update = lbfgs needs Box actions and no chance; take adam",
 			agents.ErrUnsupported)
 	}
-	a.LBFGS = newQuasiNewton(n, s, s.Policy == "actions" && dim == 1, rng)
+	a.LBFGS = newQuasiNewton(n, s, first.listed > 0 && dim == 1, rng)
 	a.strategy = a.LBFGS
 	return a, nil
 }

@@ -13,7 +13,7 @@ import (
 
 // Settings are the agent.* keys.
 type Settings struct {
-	Policy string  `help:"an action for each step, or a network on the observation" choices:"actions,network"`
+	Policy string  `help:"a list of actions, a network on the observation, or both" choices:"actions,network,both"`
 	Hidden []int   `help:"sizes of that network's hidden tanh layers" range:"[1,4096]"`
 	Spread float64 `help:"deviation of the first actions, or gain of the last layer" range:"(0,100]" search:"log:0.05,1"`
 
@@ -36,7 +36,7 @@ func Defaults() Settings {
 func (s Settings) check() error {
 	switch usual := Defaults(); {
 	case s.Policy == "actions" && !slices.Equal(s.Hidden, usual.Hidden):
-		return input.Errorf("agent.hidden needs agent.policy = network")
+		return input.Errorf("agent.hidden needs agent.policy = network or both")
 	case s.Update == "lbfgs" && (s.Pairs != usual.Pairs || s.LearningRate != usual.LearningRate):
 		return input.Errorf("agent.pairs and agent.learning_rate need agent.update = adam")
 	}

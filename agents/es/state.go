@@ -39,7 +39,7 @@ func (a *Agent) LoadState(r io.Reader) error {
 	return nil
 }
 
-// SavePolicy writes the parent: the tensors actor.*, or outputs.
+// SavePolicy writes the parent: the tensors outputs for a list, and actor.* for a network.
 func (a *Agent) SavePolicy(w io.Writer) error { return nn.Save(w, a.greedy.parts()) }
 
 // LoadPolicy reads what SavePolicy wrote.
@@ -48,15 +48,19 @@ func (a *Agent) LoadPolicy(r io.Reader) error {
 		return err
 	}
 	if a.greedy.network != nil {
-		a.greedy.parameters = a.greedy.network.Weights()
+		copy(a.greedy.parameters[a.greedy.listed:], a.greedy.network.Weights())
 	}
 	widen(a.Parent, a.greedy.parameters)
 	return nil
 }
 
 func (p *policy) parts() nn.Parts {
-	if p.network != nil {
-		return nn.Parts{"actor": p.network}
+	parts := nn.Parts{}
+	if width := len(p.outputs); p.listed > 0 {
+		parts["outputs"] = &nn.Tensor{Shape: []int{p.listed / width, width}, Value: p.parameters[:p.listed]}
 	}
-	return nn.Parts{"outputs": &nn.Tensor{Shape: []int{len(p.parameters) / p.width, p.width}, Value: p.parameters}}
+	if p.network != nil {
+		parts["actor"] = p.network
+	}
+	return parts
 }

@@ -14,10 +14,10 @@ type Episode struct {
 	Control     string  `choices:"discrete,continuous" help:"three rates, or any rate between them"`
 	Duration    float64 `range:"(0,1000]" si:"time" help:"length of an episode, in 1/ω_r"`
 	Steps       int     `range:"[0,20000]" help:"steps in a protocol; 0 keeps their usual length, such as 0.25"`
-	Echo        int     `range:"[0,2]" help:"times that the protocol so far is played backwards, which halves an episode"`
+	Echo        string  `choices:"none,rates,phase" help:"an agent chooses half, and this is then played backwards"`
 	Rate        float64 `range:"(0,100]" si:"frequency" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
-	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
+	Reward      string  `choices:"terminal,shaped,closing" help:"the objective at the end, or a potential's change"`
 	QPoints     int     `toml:"q_points" range:"[0,16384]" grid:"true" help:"search grid's quasimomenta; 0 chooses"`
 	Orders      int     `range:"[0,129]" grid:"true" help:"search grid's momentum orders, at least 13; 0 chooses"`
 	Cases       int     `range:"[0,129]" grid:"true" help:"search grid's points across a range, made odd; 0 chooses"`
@@ -54,8 +54,16 @@ func (m Model) TimeGrid() lattice.TimeGrid {
 	return times
 }
 
-// parts counts those of a protocol: the one that an agent chooses, and its echoes.
-func (m Model) parts() int { return 1 << m.Echo }
+// parts counts those of a protocol: the one that an agent chooses, and any echo.
+func (m Model) parts() int {
+	if m.Echoes() {
+		return 2
+	}
+	return 1
+}
+
+// Echoes reports whether an agent chooses only the first half of a protocol.
+func (m Model) Echoes() bool { return m.Echo == "rates" || m.Echo == "phase" }
 
 // Grid returns the grid that episodes are simulated on.
 func (m Model) Grid() task.Grid {
@@ -78,12 +86,15 @@ const maxAmplitudes = 4 << 20
 
 func (m Model) check() error {
 	if m.Steps%m.parts() != 0 {
-		return input.Errorf("env.steps: %d is no multiple of %d, as env.echo = %d needs", m.Steps, m.parts(), m.Echo)
+		return input.Errorf("env.steps: %d is odd, and env.echo needs two equal halves", m.Steps)
 	}
 	if m.Units != nil && m.Units.Cycle > 0 {
 		if err := m.Units.CheckCycle(m.Units.Cycle, m.Duration); err != nil {
 			return err
 		}
+	}
+	if m.Reward == "closing" && m.Problem.Sensor() == nil {
+		return input.Errorf("env.reward: closing is for a sensor, and the task %s is none; take shaped", m.Problem.Name)
 	}
 	grid := m.Grid()
 	if grid.Reach < observedReach {

@@ -30,6 +30,7 @@ func Register(r Registration) *env.Entry {
 	if err == nil {
 		episode := Episode{
 			Control: protocol.Discrete, Duration: r.Duration, Rate: 16, Observation: "paper", Reward: "terminal",
+			Echo:         "none",
 			discreteStep: cmp.Or(r.DiscreteStep, 0.25),
 		}
 		defaults, err = resolve(append(slices.Clone(defaults), episode, protocol.Laboratory{}), r.Settings)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -19,9 +20,12 @@ type Env struct {
 	draws       bool
 	grid        task.Grid
 	times       lattice.TimeGrid
-	chosen      int // of its steps; the rest are echoes
+	chosen      int  // of its steps; the rest are their echo
+	retraces    bool // the echo is of the phase, and so has the opposite rates
 	action      spaces.Space
 	shaped      bool
+	shaping     func(tick, steps int) task.Potential
+	newStepper  func(task.Problem, lattice.TimeGrid, task.Grid) *task.Stepper
 	stepper     *task.Stepper
 	state, next *lattice.State
 	rates       []float64 // of the episode so far
@@ -35,8 +39,14 @@ func (m Model) NewEnv() (env.Env, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	e := &Env{model: m, times: m.TimeGrid(), shaped: m.Reward == "shaped", observer: newObserver(m)}
-	e.chosen = e.times.Steps / m.parts()
+	e := &Env{model: m, times: m.TimeGrid(), shaped: m.Reward != "terminal", observer: newObserver(m)}
+	e.shaping, e.newStepper = task.Shaping, task.NewStepper
+	if m.Reward == "closing" {
+		e.shaping, e.newStepper = task.Closing, task.NewClosingStepper
+	} else if m.Echoes() {
+		e.shaping = task.Echoing
+	}
+	e.chosen, e.retraces = e.times.Steps/m.parts(), m.Echo == "phase"
 	e.action = spaces.NewBox(1, -float32(m.Rate), float32(m.Rate))
 	if e.times.Discrete {
 		e.action = spaces.Discrete{N: 3}
@@ -45,18 +55,22 @@ func (m Model) NewEnv() (env.Env, error) {
 	if e.draws {
 		e.draw(nominalSeed)
 	} else {
-		e.stepper = task.NewStepper(m.Problem, e.times, e.grid)
+		e.stepper = e.newStepper(m.Problem, e.times, e.grid)
 	}
 	states := e.stepper.NewStates(2)
 	e.state, e.next, e.rates = states[0], states[1], make([]float64, 0, e.times.Steps)
 	return e, nil
 }
 
+// bytesPerNanosecond is about how fast a step goes through a state.
+const bytesPerNanosecond = 12
+
 // Spec describes the spaces, and holds the [Model].
 func (e *Env) Spec() env.Spec {
 	// Three states, tables as large as one more, and a few numbers for each step.
 	bytes := 4*e.stepper.StateBytes() + 64*e.times.Steps
 	spec := env.Spec{Observation: e.space, Action: e.action, MaxSteps: e.chosen, Bytes: bytes, Model: e.model}
+	spec.StepTime = time.Duration(e.stepper.StateBytes()/bytesPerNanosecond) * time.Nanosecond
 	if e.draws {
 		spec.Chance = chance
 	}
@@ -67,7 +81,7 @@ func (e *Env) Spec() env.Spec {
 func (e *Env) draw(seed uint64) {
 	whole, x := e.model.(Model).Problem, drawOf(seed, &e.source)
 	e.problem = whole.Drawn(x)
-	e.stepper = task.NewStepper(e.problem, e.times, e.grid)
+	e.stepper = e.newStepper(e.problem, e.times, e.grid)
 	e.showDraw(x, whole.Ranges)
 	if seed == nominalSeed {
 		e.problem = whole
@@ -87,7 +101,7 @@ func (e *Env) Reset(seed uint64) []float32 {
 	return e.observe(&e.stepper.Nominal, 0)
 }
 
-// Step shakes the lattice at one rate. The last step goes on with the echoes, if there are any.
+// Step shakes the lattice at one rate. The last step goes on with the echo, if there is one.
 func (e *Env) Step(action []float32) (env.Step, error) {
 	if !e.playing {
 		return env.Step{}, env.ErrEnded
@@ -101,20 +115,27 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 	}
 	e.shake(rate)
 	e.playing = e.state.Tick < e.chosen
-	for !e.playing && len(e.rates) < e.times.Steps {
-		for _, played := range slices.Backward(e.rates) {
-			e.shake(0 - played) // φ retraces its path; −played would make a zero negative
-		}
+	if !e.playing {
+		e.playEcho()
 	}
 
 	before := e.potential[0]
 	if e.shaped || !e.playing {
-		e.stepper.Measure(e.potential[:], e.state, task.Shaping(e.state.Tick, e.times.Steps))
+		e.stepper.Measure(e.potential[:], e.state, e.shaping(e.state.Tick, e.times.Steps))
 	} else {
 		e.stepper.Observe(e.state)
 	}
 	obs := e.observe(&e.stepper.Nominal, e.state.Tick)
 	return env.Step{Obs: obs, Reward: e.potential[0] - before, Terminated: !e.playing}, nil
+}
+
+func (e *Env) playEcho() {
+	for _, rate := range slices.Backward(e.rates[:e.times.Steps-e.chosen]) {
+		if e.retraces {
+			rate = -rate
+		}
+		e.shake(rate)
+	}
 }
 
 func (e *Env) shake(rate float64) {

@@ -16,8 +16,8 @@ func Model(spec env.Spec, continuous bool) (shaken.Model, error) {
 	switch {
 	case !ok:
 		return m, fmt.Errorf("%w: it needs a shaken lattice", agents.ErrUnsupported)
-	case m.Echo > 0:
-		return m, fmt.Errorf("%w: it plans a whole protocol, and needs env.echo = 0", agents.ErrUnsupported)
+	case m.Echoes():
+		return m, fmt.Errorf("%w: it plans a whole protocol, and needs env.echo = none", agents.ErrUnsupported)
 	case continuous && m.TimeGrid().Discrete:
 		return m, fmt.Errorf("%w: it needs env.control = continuous", agents.ErrUnsupported)
 	}
