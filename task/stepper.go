@@ -65,9 +65,7 @@ func Echoing(tick, steps int) Potential {
 	if tick == steps {
 		return Potential{Classical: 1}
 	}
-	const purity, lead, horizon = 2, 0.15, 0.625 // the last two are shares of the protocol
-	left := 0.5 - float64(tick)/float64(steps)
-	return Potential{Horizon: int(horizon * float64(steps)), Purity: purity * max(0, 1-left/lead)}
+	return Potential{Horizon: (steps + 1) / 2, Purity: 4}
 }
 
 // Closing returns the potential of the closing reward, for a stepper from [NewClosingStepper]. Paths meet only at the

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gyrogym/gyrogym/env"
@@ -30,17 +29,13 @@ func rewardsOf(t *testing.T, id string, values settings.Values, actions []float3
 }
 
 func TestAnEchoEarnsWhatTheWholeProtocolDoes(t *testing.T) {
-	for echo, whole := range map[string][]float32{"rates": {9, -14, -14, 9}, "phase": {9, -14, 14, -9}} {
-		values := settings.Values{"control": "continuous", "duration": 2, "steps": 4, "reward": "shaped"}
+	for echo, whole := range map[string][]float32{"rates": {9, -14, 9}, "phase": {9, -14, 14, -9}} {
+		values := settings.Values{"control": "continuous", "duration": 2, "steps": len(whole), "reward": "shaped"}
 		_, want := rewardsOf(t, "Accel-v0", values, whole)
 		values["echo"] = echo
 		if _, got := rewardsOf(t, "Accel-v0", values, whole[:2]); want <= 0 || math.Abs(got-want) > 1e-9 {
 			t.Errorf("echo of the %s: the return is %g, want %g", echo, got, want)
 		}
-	}
-	_, err := env.Make("Accel-v0", settings.Values{"echo": "rates", "steps": 5})
-	if err == nil || !strings.Contains(err.Error(), "5 is odd") {
-		t.Errorf("5 steps in halves: %v", err)
 	}
 }
 

@@ -14,6 +14,7 @@ type Episode struct {
 	Control     string  `choices:"discrete,continuous" help:"three rates, or any rate between them"`
 	Duration    float64 `range:"(0,1000]" si:"time" help:"length of an episode, in 1/ω_r"`
 	Steps       int     `range:"[0,20000]" help:"steps in a protocol; 0 keeps their usual length, such as 0.25"`
+	Split       int     `range:"[0,100]" or:"steps" help:"or: the parts that each usual step is cut into"`
 	Echo        string  `choices:"none,rates,phase" help:"an agent chooses half, and this is then played backwards"`
 	Rate        float64 `range:"(0,100]" si:"frequency" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
@@ -44,22 +45,14 @@ func (m Model) TimeGrid() lattice.TimeGrid {
 		if times.Discrete {
 			usual = m.discreteStep
 		}
+		usual /= float64(max(1, m.Split))
 		times.Steps = max(1, int(math.Round(m.Duration/usual)))
 		if m.Units != nil { // a run without them may have been stored with the nearest count
 			times.Steps = lattice.EvenSteps(m.Duration, usual)
 		}
-		times.Steps = (times.Steps + m.parts() - 1) / m.parts() * m.parts()
 	}
 	times.Step = m.Duration / float64(times.Steps)
 	return times
-}
-
-// parts counts those of a protocol: the one that an agent chooses, and any echo.
-func (m Model) parts() int {
-	if m.Echoes() {
-		return 2
-	}
-	return 1
 }
 
 // Echoes reports whether an agent chooses only the first half of a protocol.
@@ -85,9 +78,6 @@ func (m Model) Grid() task.Grid {
 const maxAmplitudes = 4 << 20
 
 func (m Model) check() error {
-	if m.Steps%m.parts() != 0 {
-		return input.Errorf("env.steps: %d is odd, and env.echo needs two equal halves", m.Steps)
-	}
 	if m.Units != nil && m.Units.Cycle > 0 {
 		if err := m.Units.CheckCycle(m.Units.Cycle, m.Duration); err != nil {
 			return err

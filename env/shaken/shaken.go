@@ -46,7 +46,10 @@ func (m Model) NewEnv() (env.Env, error) {
 	} else if m.Echoes() {
 		e.shaping = task.Echoing
 	}
-	e.chosen, e.retraces = e.times.Steps/m.parts(), m.Echo == "phase"
+	e.chosen, e.retraces = e.times.Steps, m.Echo == "phase"
+	if m.Echoes() {
+		e.chosen = (e.times.Steps + 1) / 2 // a middle step has no echo
+	}
 	e.action = spaces.NewBox(1, -float32(m.Rate), float32(m.Rate))
 	if e.times.Discrete {
 		e.action = spaces.Discrete{N: 3}
