@@ -17,7 +17,7 @@ import (
 var common = map[string]string{"observation": "full", "reward": "shaped"}
 
 // interfaceKeys are the env.* settings of how an agent meets its task. The standings show them.
-var interfaceKeys = []string{"control", "steps", "observation", "reward"}
+var interfaceKeys = []string{"control", "steps", "split", "echo", "observation", "reward"}
 
 // envFields lists an environment's settings, with their defaults.
 func envFields(id string) []settings.Field {

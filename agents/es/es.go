@@ -45,6 +45,7 @@ type progress struct {
 	Parent         []float64
 	Returns        []float64 // of the generation; empty between two
 	Started, Ended int       // of its members
+	Generations    int
 	Episodes       []episode // under way in each environment
 	Adam           *adam
 	LBFGS          *quasiNewton
@@ -103,6 +104,9 @@ func widen(dst []float64, src []float32) {
 
 // Envs is the setting agent.envs.
 func (a *Agent) Envs() int { return len(a.players) }
+
+// Updates counts generations.
+func (a *Agent) Updates() int { return a.Generations }
 
 // SetProgress lets Adam's step size follow the budget.
 func (a *Agent) SetProgress(share float64) { a.spent = share }
@@ -182,6 +186,7 @@ func (a *Agent) ObserveBatch(ts []env.Transition) error {
 		a.Log("return_deviation", stat.StdDev(a.Returns, nil))
 		a.strategy.selectFrom(a.Returns, a.Parent, a.spent)
 		a.greedy.set(a.Parent)
+		a.Generations++
 		a.Returns = a.Returns[:0]
 	}
 	return nil

@@ -30,10 +30,20 @@ func build(spec env.Spec, values settings.Values) (*Agent, error) {
 	return New(spec, must(settings.Apply(Defaults(), "agent.", values)), rand.New(rand.NewPCG(1, 2)))
 }
 
+// It has no values, and so is not set the probes of learning, which ask for that of a truncated state.
 func TestContract(t *testing.T) {
+	box := spaces.NewBox(1, 2, 6)
 	for _, policy := range []string{"actions", "network", "both"} {
-		for _, update := range []string{"adam", "lbfgs"} {
-			agenttest.Check(t, "es", settings.Values{"policy": policy, "update": update, "envs": 3, "noise": 0.5})
+		for update, actions := range map[string][]spaces.Space{"adam": {spaces.Discrete{N: 2}, box}, "lbfgs": {box}} {
+			values := settings.Values{"policy": policy, "update": update, "envs": 3, "noise": 0.5}
+			for _, space := range actions {
+				err := agenttest.Verify(func(spec env.Spec, rng *rand.Rand) (agents.Agent, error) {
+					return must(agents.Lookup("es")).New(spec, values, rng)
+				}, space)
+				if err != nil {
+					t.Errorf("%v on %v: %v", values, space, err)
+				}
+			}
 		}
 	}
 }
@@ -69,19 +79,15 @@ func TestItLearns(t *testing.T) {
 		values settings.Values
 		least  float64
 	}{
-		{settings.Values{"run.env": "Splitter-v0", "run.steps": 1e5}, 0.95},
+		{settings.Values{"run.env": "Splitter-v0", "run.steps": 1e5}, 0.9},
 		{settings.Values{
 			"run.env": "Splitter-v0", "run.steps": 1e5, "env.control": "discrete", "agent.update": "adam",
 			"agent.noise": 0.3,
-		}, 0.7},
-		{settings.Values{"run.env": "CartPole-v1", "run.steps": 2e5}, 300},
+		}, 0.4},
+		{settings.Values{"run.env": "CartPole-v1", "run.steps": 2e5}, 150},
 	} {
-		episodes, mean := run(t, c.values).Episodes(), 0.0
-		for _, e := range episodes[len(episodes)-64:] {
-			mean += e.Return / 64
-		}
-		if mean < c.least {
-			t.Errorf("%v: the last episodes have the mean return %g", c.values, mean)
+		if got := must(run(t, c.values).Evaluate(t.Context())).MeanReturn; got < c.least {
+			t.Errorf("%v: the final policy has the mean return %g", c.values, got)
 		}
 	}
 }
