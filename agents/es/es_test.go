@@ -80,14 +80,27 @@ func TestItLearns(t *testing.T) {
 		least  float64
 	}{
 		{settings.Values{"run.env": "Splitter-v0", "run.steps": 1e5}, 0.9},
-		{settings.Values{
-			"run.env": "Splitter-v0", "run.steps": 1e5, "env.control": "discrete", "agent.update": "adam",
-			"agent.noise": 0.3,
-		}, 0.4},
 		{settings.Values{"run.env": "CartPole-v1", "run.steps": 2e5}, 150},
 	} {
 		if got := must(run(t, c.values).Evaluate(t.Context())).MeanReturn; got < c.least {
 			t.Errorf("%v: the final policy has the mean return %g", c.values, got)
+		}
+	}
+}
+
+func TestItLearnsAListOfDiscreteActions(t *testing.T) {
+	want, obs := []float32{2, 0, 1, 1, 2, 0, 0, 2}, []float32{0}
+	spec := env.Spec{Observation: spaces.NewBox(1, 0, 1), Action: spaces.Discrete{N: 3}, MaxSteps: len(want)}
+	a := must(build(spec, settings.Values{"envs": 1, "noise": 0.5}))
+	for step := 0; a.Updates() < 40; step = (step + 1) % len(want) {
+		miss := math.Abs(float64(a.Act(obs, true)[0] - want[step]))
+		if err := a.Observe(env.Transition{Reward: -miss, Terminated: step+1 == len(want)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for step, action := range want {
+		if got := a.Act(obs, false)[0]; got != action {
+			t.Errorf("step %d: the action is %v, want %v", step, got, action)
 		}
 	}
 }
