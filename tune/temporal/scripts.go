@@ -32,7 +32,8 @@ func (s *Server) announce(ctx context.Context, job tune.Job) {
 		TaskQueue: &taskqueue.TaskQueue{Name: noticeQueue(programQueue(job)), Kind: enums.TASK_QUEUE_KIND_NORMAL},
 	}
 	for ctx.Err() == nil {
-		poll, cancel := context.WithTimeout(ctx, 2*noticePoll) // short, as the list may miss a poll
+		// Polls are short, as the list may miss one.
+		poll, cancel := context.WithTimeout(ctx, 2*noticePoll)
 		_, _ = s.client.WorkflowService().PollActivityTaskQueue(poll, request) // nothing ever comes
 		<-poll.Done()
 		cancel()
