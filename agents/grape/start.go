@@ -50,9 +50,9 @@ func (a *agent) Prepare(ctx context.Context) error {
 	if a.Start != "two-path" || a.given != nil {
 		return nil
 	}
-	candidates, err := twopath.Candidates(ctx, a.model.Problem, twopath.Mirrors(a.model.Problem), a.Times)
+	start, err := twopath.Protocol(ctx, a.model.Problem, twopath.Mirrors(a.model.Problem), a.Times)
 	if err == nil {
-		a.give(candidates[0])
+		a.give(start)
 	}
 	return err
 }

@@ -57,9 +57,9 @@ func newAgent(spec env.Spec, s Settings, _ *rand.Rand) (agents.Agent, error) {
 
 // Prepare finds the components, which takes a few seconds for an apparatus that is new.
 func (a *agent) Prepare(ctx context.Context) error {
-	candidates, err := twopath.Candidates(ctx, a.model.Problem, a.mirrors, a.Times)
+	protocol, err := twopath.Protocol(ctx, a.model.Problem, a.mirrors, a.Times)
 	if err == nil {
-		a.Rates = candidates[0].Rates(a.Times.Steps)
+		a.Rates = protocol.Rates(a.Times.Steps)
 	}
 	return err
 }

@@ -19,60 +19,40 @@ func Mirrors(p task.Problem) int {
 	return 0
 }
 
-// Candidates returns the interferometers for a sensor's apparatus and duration, with that many mirrors and no |φ̇|
-// above rate. The one that was tuned for its read-out comes first.
-func Candidates(ctx context.Context, p task.Problem, mirrors int, times lattice.TimeGrid) ([]lattice.Protocol, error) {
-	steps, err := Steps(p.Duration, mirrors)
+// Protocol returns the interferometer for a sensor's apparatus, duration, read-out and working point, with that many
+// mirrors, to be played on a time grid.
+func Protocol(ctx context.Context, p task.Problem, mirrors int, times lattice.TimeGrid) (lattice.Protocol, error) {
+	s, err := newScan(ctx, p, mirrors, times)
 	if err != nil {
-		return nil, err
+		return lattice.Protocol{}, err
 	}
-	if times.Steps == lattice.EvenSteps(p.Duration, step) {
-		steps = times.Steps // resampling would blur the components
-	}
-	rate := times.Rate
-	d, err := For(ctx, Purpose{Depth: p.Depth, SigmaP: p.SigmaP, Bandwidth: p.Bandwidth, Rate: rate, Loop: mirrors > 1})
-	if err != nil {
-		return nil, err
-	}
-	sequences := []Sequence{d.Closed, d.Plain}
-	if p.Sensor().Readout.Resolved() {
-		sequences = []Sequence{d.Resolved, d.Plain}
-	}
-	protocols := make([]lattice.Protocol, len(sequences))
-	for i, s := range sequences {
-		protocols[i] = lattice.FromRates(s.rates(steps, mirrors), p.Duration/float64(steps))
-	}
-	return protocols, nil
+	s.try(ctx, p.WorkingPoint(), s.variants...)
+	return s.protocol, ctx.Err()
 }
 
-// Baseline returns the score of a sensor's two-path interferometer, under the same conditions. It is the best of the
-// [Candidates], at whichever working point within one fringe about the problem's is best for the read-out.
-// If there is none, the error wraps [ErrNone] or [ErrNoRoom].
+// Baseline returns the score of a sensor's two-path interferometer, under the same conditions, at whichever working
+// point within one fringe about the problem's is best. If there is none, the error wraps [ErrNone] or [ErrNoRoom].
 func Baseline(ctx context.Context, p task.Problem) (*task.Result, error) {
-	steps := lattice.EvenSteps(p.Duration, step)
-	times := lattice.TimeGrid{Steps: steps, Step: p.Duration / float64(steps), Rate: baselineRate}
-	candidates, err := Candidates(ctx, p, Mirrors(p), times)
+	times := lattice.TimeGrid{Steps: lattice.EvenSteps(p.Duration, step), Rate: baselineRate}
+	s, err := newScan(ctx, p, Mirrors(p), times)
 	if err != nil {
 		return nil, err
 	}
-	s := scan{problem: p, times: times}
-	s.grid, s.highest = Purpose{Rate: baselineRate}.grid(p, steps), -1
-	if p.OmegaRange == 0 {
-		s.grid.Cases = 3 // two paths vary smoothly with the depth
-	} else if p.DepthError > 0 {
-		s.grid.Cases = 9 // as there are that many squared
-	}
-
 	const samples, halvings = 12, 4
-	spacing := s.fringe(candidates[len(candidates)-1]) / samples
-	for i := -samples / 2; i <= samples/2 && ctx.Err() == nil; i++ {
-		s.try(p.WorkingPoint()+float64(i)*spacing, candidates...)
+	s.try(ctx, p.WorkingPoint(), s.variants...)
+	spacing := s.fringe(s.variants[0]) / samples
+	for i := 1.0; i <= samples/2; i++ {
+		s.try(ctx, p.WorkingPoint()-i*spacing, s.protocol)
+		s.try(ctx, p.WorkingPoint()+i*spacing, s.protocol)
 	}
-	for i := 0; i < halvings && ctx.Err() == nil; i++ {
+	if s.workingPoint != p.WorkingPoint() {
+		s.try(ctx, s.workingPoint, s.variants...)
+	}
+	for range halvings {
 		centre := s.workingPoint
 		spacing /= 2
-		s.try(centre-spacing, s.protocol)
-		s.try(centre+spacing, s.protocol)
+		s.try(ctx, centre-spacing, s.protocol)
+		s.try(ctx, centre+spacing, s.protocol)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -86,15 +66,53 @@ type scan struct {
 	times   lattice.TimeGrid
 	grid    task.Grid
 
+	// Atoms that a splitter leaves behind rejoin the arms with a phase that turns once in about six steps of waiting.
+	// The tuning has made use of that phase, so these have the longest waits, and ones up to five steps shorter.
+	variants []lattice.Protocol
+
 	highest, workingPoint float64
 	protocol              lattice.Protocol
 }
 
-func (s *scan) try(workingPoint float64, protocols ...lattice.Protocol) {
+func newScan(ctx context.Context, p task.Problem, mirrors int, times lattice.TimeGrid) (*scan, error) {
+	steps, err := Steps(p.Duration, mirrors)
+	if err != nil {
+		return nil, err
+	}
+	if times.Steps == lattice.EvenSteps(p.Duration, step) {
+		steps = times.Steps // resampling would blur the components
+	}
+	purpose := Purpose{Depth: p.Depth, SigmaP: p.SigmaP, Bandwidth: p.Bandwidth, Rate: times.Rate, Loop: mirrors > 1}
+	d, err := For(ctx, purpose)
+	if err != nil {
+		return nil, err
+	}
+	sequence := d.Closed
+	if p.Sensor().Readout.Resolved() {
+		sequence = d.Resolved
+	}
+	s := &scan{problem: p, times: purpose.times(steps), grid: purpose.grid(p, steps), highest: -1}
+	s.times.Step = p.Duration / float64(steps)
+	longest := longestWait(steps, mirrors)
+	for wait := longest; wait >= max(0, longest-5); wait-- {
+		s.variants = append(s.variants, lattice.FromRates(sequence.rates(steps, mirrors, wait), s.times.Step))
+	}
+	if p.OmegaRange == 0 {
+		s.grid.Cases = 3 // two paths vary smoothly with the depth
+	} else if p.DepthError > 0 {
+		s.grid.Cases = 9 // as there are that many squared
+	}
+	return s, nil
+}
+
+func (s *scan) try(ctx context.Context, workingPoint float64, protocols ...lattice.Protocol) {
 	limits := s.problem.Sensor().Parameter.Quantity()
 	workingPoint = max(limits.Low, min(limits.High, workingPoint))
 	objective := task.NewObjective(s.problem.At(workingPoint), s.times, s.grid)
 	for _, protocol := range protocols {
+		if ctx.Err() != nil {
+			return
+		}
 		if value := objective.Value(protocol.Rates(s.times.Steps)); value > s.highest {
 			s.highest, s.workingPoint, s.protocol = value, workingPoint, protocol
 		}

@@ -40,9 +40,14 @@ func Steps(duration float64, mirrors int) (int, error) {
 	return steps, nil
 }
 
-// rates returns the interferometer with that many mirrors. Only its waits scale with the steps.
-func (s Sequence) rates(steps, mirrors int) []float64 {
-	wait := make([]float64, (steps-2*splitterSteps-mirrors*mirrorSteps)/(2*mirrors))
+// longestWait is the most steps that can pass on either side of each mirror.
+func longestWait(steps, mirrors int) int {
+	return (steps - 2*splitterSteps - mirrors*mirrorSteps) / (2 * mirrors)
+}
+
+// rates returns the interferometer with that many mirrors, and waits of that many steps on either side of each.
+func (s Sequence) rates(steps, mirrors, waitSteps int) []float64 {
+	wait := make([]float64, waitSteps)
 	rates := slices.Concat(s.Splitter, slices.Repeat(slices.Concat(wait, s.Mirror, wait), mirrors-1),
 		wait, s.LastMirror, wait, s.Recombiner)
 	// The few steps that the waits leave over pass in the ground state.

@@ -73,13 +73,13 @@ func (d *Design) restart(ctx context.Context, f *tuning, peak *lbfgs.LBFGS, iter
 // Left to itself it would send the atoms to higher orders, and be no two-path interferometer. So a penalty keeps the
 // splitter and each mirror as efficient, on the momenta ±4, as the plain ones are.
 type tuning struct {
-	fisher         *task.Objective
-	steps, mirrors int
-	ticks          []int // at which each of the joined rates is played
-	byTick         []float64
-	floors         []floor
-	slack          float64
-	value, penalty float64
+	fisher               *task.Objective
+	steps, mirrors, wait int
+	ticks                []int // at which each of the joined rates is played
+	byTick               []float64
+	floors               []floor
+	slack                float64
+	value, penalty       float64
 }
 
 // A floor is the least efficiency of one component: the share of the atoms that it moves as it should, in any phase.
@@ -94,7 +94,7 @@ type floor struct {
 // slack is the shortfall that costs a factor of e.
 const slack = 0.01
 
-// newTuning takes the sensor on its default time grid. Paths that close there close after any wait.
+// newTuning takes the sensor on its default time grid. Arms that meet there meet after any wait.
 func (d *Design) newTuning(readout string) (*tuning, error) {
 	name, steps, mirrors := acceleration.Name, 200, 1
 	if d.Loop {
@@ -105,12 +105,13 @@ func (d *Design) newTuning(readout string) (*tuning, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tuning{slack: slack, steps: steps, mirrors: mirrors, byTick: make([]float64, steps)}
+	t := &tuning{slack: slack, steps: steps, mirrors: mirrors, wait: longestWait(steps, mirrors)}
+	t.byTick = make([]float64, steps)
 	t.fisher = task.NewObjective(problem, d.times(steps), d.grid(problem, steps))
 	t.fisher.Background = 0.003
 
 	plain := d.Plain.joined()
-	for tick, played := range split(slices.Repeat([]float64{1}, len(plain))).rates(steps, mirrors) {
+	for tick, played := range split(slices.Repeat([]float64{1}, len(plain))).rates(steps, mirrors, t.wait) {
 		if played == 1 {
 			t.ticks = append(t.ticks, tick)
 		}
@@ -153,7 +154,7 @@ func (t *tuning) Value(joined []float64) float64 {
 		exponent += f.shortfall * f.shortfall / (t.slack * t.slack)
 	}
 	t.penalty = math.Exp(-exponent)
-	t.value = t.penalty * t.fisher.Value(split(joined).rates(t.steps, t.mirrors))
+	t.value = t.penalty * t.fisher.Value(split(joined).rates(t.steps, t.mirrors, t.wait))
 	return t.value
 }
 

@@ -54,10 +54,10 @@ func TestTheBaselinesAreStrongAndHaveTwoPaths(t *testing.T) {
 		least   float64
 		inArms  float64 // a packet's mirrors lose some atoms
 	}{
-		{"plane wave", planeWave(31.25, 1), 4.15, 0.9},
-		{"resolved", must(task.New(rotation.Name, 31.25, nil)), 4.18, 0.68},
+		{"plane wave", planeWave(31.25, 1), 4.45, 0.9},
+		{"resolved", must(task.New(rotation.Name, 31.25, nil)), 4.38, 0.68},
 		{"orders", must(task.New(rotation.Name, 31.25, settings.Values{"readout": "orders"})), 2.05, 0.68},
-		{"accelerometer", must(task.New(acceleration.Name, 12.5, nil)), 0.413, 0.75},
+		{"accelerometer", must(task.New(acceleration.Name, 12.5, nil)), 0.47, 0.72},
 	} {
 		if testing.Short() && c.problem.SigmaP > 0 {
 			continue
@@ -116,7 +116,7 @@ func idealArea(belt lattice.Belt) float64 {
 
 func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 	problem := planeWave(31.25, 1)
-	p, belt := lattice.FromRates(planeWaveDesign(t).Plain.rates(500, 2), step), problem.Belt(31.25)
+	p, belt := lattice.FromRates(planeWaveDesign(t).Plain.rates(500, 2, longestWait(500, 2)), step), problem.Belt(31.25)
 	want, travelled := 2*math.Pi/idealArea(belt), 2*math.Pi/enclosed(p.Rates(500), belt)
 	// Further out, Ω·y detunes the mirrors.
 	omegas := floats.Span(make([]float64, 41), -want, want)
