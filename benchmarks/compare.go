@@ -1,6 +1,7 @@
 package benchmarks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,15 +19,6 @@ import (
 	"github.com/gyrogym/gyrogym/train"
 )
 
-// ReportFile is the report in a comparison's folder.
-const ReportFile = "report.html"
-
-const (
-	summaryFile = "summary.csv"
-	runsFile    = "runs.csv"
-	runsFolder  = "runs"
-)
-
 // A Comparison is agents × seeds, in a folder.
 type Comparison struct {
 	Contestants []Contestant `toml:"-"`
@@ -40,14 +32,29 @@ type Comparison struct {
 	// or damaged.
 	Progress report.Progress      `toml:"-"`
 	Warn     func(message string) `toml:"-"`
+
+	suiteID string   // if it serves a suite, whose runs need no baselines
+	shown   []string // the labels that the tables have without runs in the folder
 }
 
 // Run trains what the folder does not hold yet, and writes the CSV files and the report. The same comparison
 // goes on from where it was stopped, and one with more seeds, more agents or a larger budget extends it.
-func (c Comparison) Run(ctx context.Context) (_ *Standings, err error) {
+func (c Comparison) Run(ctx context.Context) (standings *Standings, err error) {
+	err = c.train(ctx, func(c Comparison, records []Record) error {
+		standings = newStandings(c.Contestants, records)
+		return c.save(standings.page(c.Command), map[string]writer{
+			summaryFile: csvWriter(standings.Summary()), runsFile: csvWriter(standings.runs()),
+		})
+	})
+	return standings, err
+}
+
+// train holds the folder while it obtains every run's record, and hands them to finish with the comparison as the
+// folder has it.
+func (c Comparison) train(ctx context.Context, finish func(Comparison, []Record) error) (err error) {
 	c = c.withStoredTables()
 	if err := c.check(); err != nil {
-		return nil, err
+		return err
 	}
 	warn, warning := c.Warn, new(sync.Mutex) // runs may speak at the same time
 	c.Warn = func(message string) {
@@ -59,18 +66,17 @@ func (c Comparison) Run(ctx context.Context) (_ *Standings, err error) {
 	}
 	unlock, err := output.Comparison.Lock(c.Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 	if err := c.setAside(); err != nil {
-		return nil, err
+		return err
 	}
 	records, err := c.trainAll(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	standings := newStandings(c.Contestants, records)
-	return standings, standings.save(c.Dir, c.Command, c.Warn)
+	return finish(c, records)
 }
 
 // check refuses what would otherwise stop the comparison in its midst.
@@ -82,7 +88,7 @@ func (c Comparison) check() error {
 }
 
 func (c Comparison) checkSize() error {
-	if len(c.Contestants) == 0 {
+	if len(c.Contestants) == 0 && c.suiteID == "" {
 		return input.Errorf("there is no agent to compare")
 	}
 	return settings.Check(c, "--")
@@ -106,7 +112,8 @@ func (c Comparison) run(i int) (dir string, config train.Config) {
 	contestant := c.Contestants[i/c.Seeds]
 	config = contestant.Config
 	config.Seed += i % c.Seeds
-	return filepath.Join(c.Dir, runsFolder, folder.Name(contestant.Label), fmt.Sprint("seed-", config.Seed)), config
+	name := folder.Name(cmp.Or(contestant.folder, contestant.Label))
+	return filepath.Join(c.Dir, runsFolder, name, fmt.Sprint("seed-", config.Seed)), config
 }
 
 func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
@@ -137,7 +144,7 @@ func (c Comparison) trainAll(ctx context.Context) ([]Record, error) {
 			}
 			defer release()
 			dir, config := c.run(i)
-			if records[i], err = obtain(ctx, dir, config, progress, c.Warn); err != nil {
+			if records[i], err = c.obtain(ctx, dir, config, progress); err != nil {
 				return fmt.Errorf("%s: %w", dir, err)
 			}
 			progress(1, "")

@@ -30,8 +30,10 @@ type Contestant struct {
 	// EpisodeSteps is the most that an episode has.
 	EpisodeSteps int
 
-	added   bool         // as a floor, unasked
-	earlier []Contestant // what its label stood for in earlier releases
+	folder     string       // in the place of the label, as the name of its folder
+	departures []string     // in a suite, from what other model-free agents meet
+	added      bool         // as a floor, unasked
+	earlier    []Contestant // what its label stood for in earlier releases
 }
 
 // A Group is the agents that are ranked together.
@@ -75,7 +77,7 @@ func Contestants(labels []string, overrides settings.Values) ([]Contestant, erro
 	}
 	var contestants []Contestant
 	for _, label := range labels {
-		c, err := newContestant(strings.TrimSpace(label), overrides, nil)
+		c, err := newContestant(strings.TrimSpace(label), overrides, false)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +139,7 @@ func withFloors(contestants []Contestant, overrides settings.Values) ([]Contesta
 		if !lacksFloor(contestants, label) {
 			continue
 		}
-		c, err := newContestant(label, overrides, nil)
+		c, err := newContestant(label, overrides, false)
 		if err != nil {
 			return nil, err
 		}
@@ -159,8 +161,8 @@ func lacksFloor(contestants []Contestant, label string) bool {
 	return needed
 }
 
-// newContestant resolves one label. If vet is not nil, it edits a table that the label names.
-func newContestant(label string, overrides settings.Values, vet train.Edit) (Contestant, error) {
+// newContestant resolves one label. In a suite, its table cannot change the task.
+func newContestant(label string, overrides settings.Values, inSuite bool) (Contestant, error) {
 	name, params, _ := strings.Cut(label, ":")
 	agent, err := agents.Lookup(name)
 	if err != nil {
@@ -176,11 +178,14 @@ func newContestant(label string, overrides settings.Values, vet train.Edit) (Con
 			delete(own, "agent."+key)
 		}
 	}
-	c, err := entry{params: params, overrides: own, vet: vet}.resolve()
+	c, err := entry{params: params, overrides: own, fixed: inSuite}.resolve()
 	if err != nil {
 		return Contestant{}, fmt.Errorf("%s: %w", label, err)
 	}
 	c.Label = label
+	if inSuite { // which goes on with no other settings than today's
+		return c, nil
+	}
 	for _, table := range append([]string{params}, train.EarlierTables(name, params)...) {
 		config, err := train.Resolve(table, own)
 		if err != nil {

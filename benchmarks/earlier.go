@@ -29,7 +29,7 @@ func outdated(dir string, config train.Config) bool {
 // Continues reports whether the folder is free, or holds runs that this comparison goes on with and none that it
 // would refuse.
 func (c Comparison) Continues() bool {
-	if folder.Holds(c.Dir, runsFolder) == "" || c.checkSize() != nil {
+	if stored, _ := os.ReadDir(filepath.Join(c.Dir, runsFolder)); len(stored) == 0 || c.checkSize() != nil {
 		return true
 	}
 	c = c.withStoredTables()
@@ -114,15 +114,20 @@ func (c Comparison) dropsRuns() bool {
 		return false
 	}
 	rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
-	if err != nil || len(rows) == 0 || len(rows[0]) < 2 {
+	if err != nil || len(rows) == 0 || len(rows[0]) < 3 {
 		return true // someone has edited it
+	}
+	if (rows[0][2] == suiteColumn) != (c.suiteID != "") {
+		return true
 	}
 	own := map[[2]string]bool{}
 	for i := range c.runs() {
 		_, config := c.run(i)
 		own[[2]string{table.Text(c.Contestants[i/c.Seeds].Label), fmt.Sprint(config.Seed)}] = true
 	}
-	return slices.ContainsFunc(rows[1:], func(row []string) bool { return !own[[2]string(row)] })
+	return slices.ContainsFunc(rows[1:], func(row []string) bool {
+		return !own[[2]string(row)] && !slices.Contains(c.shown, row[0]) || c.suiteID != "" && row[2] != c.suiteID
+	})
 }
 
 // copyTables makes the next numbered folder, with copies of the tables and the report.
@@ -135,7 +140,7 @@ func (c Comparison) copyTables() (dir string, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
-	for _, name := range []string{summaryFile, runsFile, ReportFile} {
+	for _, name := range []string{summaryFile, runsFile, improvementFile, resultsFile, ReportFile} {
 		data, err := os.ReadFile(filepath.Join(c.Dir, name))
 		if err == nil {
 			err = atomicfile.WriteBytes(filepath.Join(dir, name), data)

@@ -50,7 +50,7 @@ func taskSettings(config train.Config) settings.Values {
 type entry struct {
 	params    string
 	overrides settings.Values
-	vet       train.Edit
+	fixed     bool // no table may change the task
 
 	bare    bool            // the table gives only the agent's settings and its control
 	beneath settings.Values // what counts unless the table or the overrides say otherwise
@@ -70,20 +70,27 @@ func (e entry) resolve() (Contestant, error) {
 		return c, err
 	}
 	e.bare = e.params == ""
-	if c.Control == protocol.Continuous && c.hasRates() {
-		// Four times as many decisions would be another problem to learn.
-		usual := settings.Values{"control": protocol.Discrete, "steps": 0}
-		spec, err := env.Describe(c.Config.Env, c.Config.EnvSettings.With("", usual))
-		if err != nil {
-			return c, err
-		}
-		e.beneath = e.beneath.With("env.", settings.Values{"steps": spec.MaxSteps})
+	c, err = e.try()
+	if err != nil || c.Control != protocol.Continuous || !c.hasRates() || c.setting("split") != "0" {
+		return c, err
 	}
+	// It acts as often as with three actions: four times as many decisions would be another problem to learn.
+	usual := settings.Values{"control": protocol.Discrete, "steps": 0, "echo": noEcho}
+	spec, err := env.Describe(c.Config.Env, c.Config.EnvSettings.With("", usual))
+	if err != nil {
+		return c, err
+	}
+	e.beneath = e.beneath.With("env.", settings.Values{"steps": spec.MaxSteps})
 	return e.try()
 }
 
+const noEcho = "none"
+
+// echo is env.echo, or "" if there is none.
+func (c Contestant) echo() string { return strings.TrimPrefix(c.setting("echo"), noEcho) }
+
 // hasRates reports whether the environment is a shaken lattice, however it is wrapped.
-func (c Contestant) hasRates() bool { return c.setting("rate") != "" && c.setting("steps") != "" }
+func (c Contestant) hasRates() bool { return c.setting("rate") != "" && c.setting("echo") != "" }
 
 // try resolves the entry as it stands.
 func (e entry) try() (Contestant, error) {
@@ -94,9 +101,9 @@ func (e entry) try() (Contestant, error) {
 	return describe(config)
 }
 
-func (e entry) edit(envID string, table settings.Values) (_ settings.Values, err error) {
-	if e.vet != nil {
-		if table, err = e.vet(envID, table); err != nil {
+func (e entry) edit(envID string, table settings.Values) (settings.Values, error) {
+	if e.fixed {
+		if err := dropTask(envID, table, e.params != ""); err != nil {
 			return nil, err
 		}
 	}

@@ -88,6 +88,8 @@ func TestOnlyANamedTableOrAnOverrideDepartsFromTheCommonTask(t *testing.T) {
 		{"ppo:sb3", "run.seed=1", "full shaped 0 0 "},
 		{"ppo", "env.observation=paper", "paper shaped 0 0 "},
 		{"ppo", "env.control=continuous", "full shaped 125 0 "},
+		{"my-sac", "env.echo=rates", "full shaped 125 0 "},
+		{"my-sac", "env.split=2", "full shaped 0 0 "},
 		{"my-sac", "env.steps=0", "full shaped 0 0 "},
 	} {
 		found := comparison(t, c[0], "run.env=Gyro-v0", c[1]).Contestants[0]

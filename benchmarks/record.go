@@ -40,13 +40,16 @@ type Record struct {
 	Final     *float64     `json:"final"`               // nil if it diverged
 	Objective string       `json:"objective,omitempty"` // what a lattice task's scores are
 	Readings  []Reading    `json:"readings,omitempty"`
-	// Where episodes draw their conditions, Best is Final, and Curve is the evaluation curve. Fixed is the score of
+	// Where episodes draw their conditions, Best is Final, and there is no Curve. Fixed is the score of
 	// the best fixed protocol on the same draws, if one is on record.
 	Chance bool    `json:"chance,omitempty"`
 	Fixed  float64 `json:"best_fixed,omitempty"`
 	Curve  []Point `json:"curve"`
+	// Policy is the evaluation curve.
+	Policy []Point `json:"policy,omitempty"`
 
 	reused bool // another build has trained it
+	bare   bool // it is to have no baselines
 }
 
 // A Reading is the Fisher information of a sensor's best protocol under one read-out.
@@ -57,7 +60,7 @@ type Reading struct {
 	TwoPath float64 `json:"two_path"` // 0 if there is no baseline
 }
 
-// A Point is a moment at which a run's best estimate rose.
+// A Point is a moment at which a run's best estimate rose, or its policy was evaluated.
 type Point struct {
 	Steps    int     `json:"steps"`
 	Seconds  float64 `json:"seconds"`
@@ -65,15 +68,16 @@ type Point struct {
 }
 
 // obtain returns the record of a run, which it first starts, finishes or scores again if need be.
-func obtain(
-	ctx context.Context, dir string, config train.Config, progress report.Progress, warn func(string),
+func (c Comparison) obtain(
+	ctx context.Context, dir string, config train.Config, progress report.Progress,
 ) (Record, error) {
 	path := filepath.Join(dir, recordFile)
 	record, finished := readRecord(path, config.Budget)
+	record.bare = c.suiteID != ""
 	var err error
 	switch {
 	case !finished:
-		record, err = trainRun(ctx, dir, config, progress, warn)
+		record, err = c.trainRun(ctx, dir, config, progress)
 	case record.Build != version.Build():
 		err = record.rescore(ctx, dir) // so that all rows have one scorer and one baseline
 	}
@@ -97,12 +101,12 @@ func readRecord(path string, budget train.Budget) (record Record, finished bool)
 	return record, err == nil && record.Format == recordFormat && record.Budget == budget
 }
 
-func trainRun(
-	ctx context.Context, dir string, config train.Config, progress report.Progress, warn func(string),
+func (c Comparison) trainRun(
+	ctx context.Context, dir string, config train.Config, progress report.Progress,
 ) (_ Record, err error) {
 	var folder *train.Folder
 	if train.Exists(dir) {
-		folder, err = train.Open(dir, config.Budget, warn)
+		folder, err = train.Open(dir, config.Budget, c.Warn)
 	} else {
 		folder, err = train.Create(dir, config)
 	}
@@ -110,26 +114,26 @@ func trainRun(
 		return Record{}, err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
-	folder.Warn = warn
+	folder.Warn = c.Warn
 	result, err := folder.Train(ctx, progress)
 	if result == nil || err != nil && !errors.Is(err, agents.ErrDiverged) {
 		return Record{}, err
 	}
-	return newRecord(ctx, folder.Run(), result)
+	return newRecord(ctx, folder.Run(), result, c.suiteID != "")
 }
 
-func newRecord(ctx context.Context, run *train.Run, result *train.Result) (record Record, err error) {
+func newRecord(ctx context.Context, run *train.Run, result *train.Result, bare bool) (record Record, err error) {
 	record = Record{
 		Format: recordFormat, Seed: run.Config().Seed, Budget: run.Config().Budget,
-		Steps: result.Steps, Seconds: result.Seconds, Learns: result.Learns,
+		Steps: result.Steps, Seconds: result.Seconds, Learns: result.Learns, bare: bare,
+	}
+	for _, e := range run.Evaluations() {
+		if !math.IsNaN(e.Score) {
+			record.Policy = append(record.Policy, Point{e.Steps, e.Seconds, e.Score})
+		}
 	}
 	if result.Chance {
 		record.Chance = true
-		for _, e := range run.Evaluations() {
-			if !math.IsNaN(e.Score) {
-				record.Curve = append(record.Curve, Point{e.Steps, e.Seconds, e.Score})
-			}
-		}
 		err = record.setDraws(ctx, result)
 		return record, err
 	}
@@ -142,7 +146,7 @@ func newRecord(ctx context.Context, run *train.Run, result *train.Result) (recor
 	if record.Final, err = score(ctx, result.Final); err != nil || record.Curve == nil {
 		return record, err
 	}
-	if design, ok := result.Best.Design.(shaken.Design); ok {
+	if design, ok := result.Best.Design.(shaken.Design); ok && !bare {
 		err = record.setBest(ctx, protocol.File(design))
 	} else {
 		record.Best, err = score(ctx, result.Best)
@@ -155,6 +159,9 @@ func (r *Record) setDraws(ctx context.Context, result *train.Result) (err error)
 		return err
 	}
 	r.Best, r.Fixed = r.Final, 0
+	if r.bare {
+		return nil
+	}
 	draws, err := ScoreDraws(ctx, result)
 	if draws == nil || err != nil {
 		return err
@@ -178,6 +185,11 @@ func (r *Record) rescoreDraws(ctx context.Context, dir string) error {
 }
 
 func (r *Record) setBest(ctx context.Context, file protocol.File) error {
+	if r.bare {
+		score, err := shaken.Design(file).ScoreContext(ctx)
+		r.Best = &score
+		return err
+	}
 	summary, err := analysis.Summarize(ctx, file)
 	if err != nil {
 		return err

@@ -21,21 +21,28 @@ func (s *Standings) page(command string) report.Page {
 	for _, row := range s.Rows {
 		commands.Rows = append(commands.Rows, []string{row.Label, row.Config.Command()})
 	}
-	return report.Page{Title: "Agents on " + s.Rows[0].Config.Env, Subtitle: command, Sections: []report.Section{
-		{Title: "Result", Blocks: append(results, s.scores())},
-		{Title: s.curveName(), Blocks: []report.Block{
-			s.curves("simulated steps", func(p Point) float64 { return float64(p.Steps) }),
-			s.curves("seconds", func(p Point) float64 { return p.Seconds }),
-		}},
-		{Title: "Commands", Blocks: []report.Block{commands}},
-	}}
+	sections := []report.Section{{Title: "Result", Blocks: append(results, s.scores())}}
+	sections = s.withCurves(sections, "Best so far", func(r Record) []Point { return r.Curve })
+	sections = s.withCurves(sections, "Greedy policy", func(r Record) []Point {
+		if !r.Learns && !r.Chance {
+			return nil
+		}
+		return r.Policy
+	})
+	return report.Page{
+		Title: "Agents on " + s.Rows[0].Config.Env, Subtitle: command,
+		Sections: append(sections, report.Section{Title: "Commands", Blocks: []report.Block{commands}}),
+	}
 }
 
-func (s *Standings) curveName() string {
-	if s.chance() {
-		return "The policy"
+// withCurves adds a section with a curve against steps and against seconds, if any run has it.
+func (s *Standings) withCurves(sections []report.Section, name string, curve func(Record) []Point) []report.Section {
+	bySteps := s.curves(name, curve, "simulated steps", func(p Point) float64 { return float64(p.Steps) })
+	if bySteps.Series == nil {
+		return sections
 	}
-	return "Best so far"
+	bySeconds := s.curves(name, curve, "seconds", func(p Point) float64 { return p.Seconds })
+	return append(sections, report.Section{Title: name, Blocks: []report.Block{bySteps, bySeconds}})
 }
 
 // plot has the axis of the scores, and the baseline.
@@ -57,15 +64,11 @@ func (s *Standings) scores() report.Plot {
 		report.Axis{})
 	best := report.Series{Name: "best episode", Style: report.Bars}
 	final := report.Series{Name: "final policy", Style: report.Bars}
-	add := func(series *report.Series, x int, f Figure) {
-		series.X, series.Y = append(series.X, float64(x)), append(series.Y, f.Mean)
-		series.Low, series.High = append(series.Low, f.Low), append(series.High, f.High)
-	}
-	for i, row := range s.Rows {
+	for i, row := range ranked(s.Rows) {
 		plot.X.Names = append(plot.X.Names, row.Label)
-		add(&best, i, row.Best)
+		row.Best.addTo(&best, float64(i))
 		if row.Records[0].Learns {
-			add(&final, i, row.Final)
+			row.Final.addTo(&final, float64(i))
 		}
 	}
 	plot.Series = []report.Series{best}
@@ -79,18 +82,21 @@ func (s *Standings) scores() report.Plot {
 	return plot
 }
 
-// curves plots each contestant's best so far against a cost.
-func (s *Standings) curves(unit string, cost func(Point) float64) report.Plot {
-	plot := s.plot(s.curveName()+" against "+unit,
+// curves plots a curve of each contestant that has it against a cost.
+func (s *Standings) curves(name string, curve func(Record) []Point, unit string, cost func(Point) float64) report.Plot {
+	plot := s.plot(name+" against "+unit,
 		"The interquartile mean, in a band from the worst seed to the best. "+
 			"These are the training's own quick estimates.",
 		report.Axis{Label: unit, Log: true})
-	for _, row := range s.Rows {
-		series := report.Series{Name: row.Label}
-		records := slices.DeleteFunc(slices.Clone(row.Records), func(r Record) bool { return r.Curve == nil })
-		start, end := 0.0, 0.0 // from when every seed has an episode
+	for i, row := range s.Rows {
+		series := report.Series{Name: row.Label, Color: i + 1}
+		records := slices.DeleteFunc(slices.Clone(row.Records), func(r Record) bool { return curve(r) == nil })
+		if len(records) == 0 {
+			continue
+		}
+		start, end := 0.0, 0.0 // from when every seed has a point
 		for _, r := range records {
-			start, end = max(start, cost(r.Curve[0])), max(end, cost(Point{Steps: r.Steps, Seconds: r.Seconds}))
+			start, end = max(start, cost(curve(r)[0])), max(end, cost(Point{Steps: r.Steps, Seconds: r.Seconds}))
 		}
 		if end < 1.2*start { // one round, which a line would not show
 			series.Style, series.X = report.Points, []float64{end}
@@ -101,8 +107,9 @@ func (s *Standings) curves(unit string, cost func(Point) float64) report.Plot {
 		for _, x := range series.X {
 			var values []float64
 			for _, r := range records {
-				reached := sort.Search(len(r.Curve), func(i int) bool { return cost(r.Curve[i]) > x })
-				values = append(values, r.Curve[max(0, reached-1)].Estimate)
+				points := curve(r)
+				reached := sort.Search(len(points), func(i int) bool { return cost(points[i]) > x })
+				values = append(values, points[max(0, reached-1)].Estimate)
 			}
 			series.Y = append(series.Y, metrology.InterquartileMean(values))
 			series.Low, series.High = append(series.Low, slices.Min(values)), append(series.High, slices.Max(values))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gyrogym/gyrogym/metrology"
+	"github.com/gyrogym/gyrogym/report"
 )
 
 // Standings are the result of a comparison: a row for each contestant, in their order.
@@ -33,7 +34,13 @@ type Figure struct {
 }
 
 func newFigure(values []float64) Figure {
-	return Figure{metrology.InterquartileMean(values), metrology.InterquartileInterval(values, 0.95)}
+	return Figure{metrology.InterquartileMean(values), metrology.InterquartileInterval(values, level)}
+}
+
+// addTo makes the figure a point of a series.
+func (f Figure) addTo(series *report.Series, x float64) {
+	series.X, series.Y = append(series.X, x), append(series.Y, f.Mean)
+	series.Low, series.High = append(series.Low, f.Low), append(series.High, f.High)
 }
 
 // TwoPath is the baseline's Fisher information under the optimised read-out, or NaN if there is none.

@@ -2,16 +2,11 @@ package benchmarks
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gyrogym/gyrogym/internal/folder"
-	"github.com/gyrogym/gyrogym/internal/table"
 	"github.com/gyrogym/gyrogym/report"
 )
 
@@ -27,8 +22,8 @@ func (s *Standings) Tables() []report.Table {
 	first := s.Rows[0]
 	main := report.Table{
 		Header: []string{
-			"group", "rank", "agent", "observation", "reward", "episode steps", "curriculum", "best episode",
-			"/ two-path", "final policy", "diverged", "steps", "seconds",
+			"group", "rank", "agent", "observation", "reward", "episode steps", "echo", "curriculum",
+			"best episode", "/ two-path", "final policy", "diverged", "steps", "seconds",
 		},
 		Caption: fmt.Sprintf(
 			"Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
@@ -83,8 +78,8 @@ func (s *Standings) cells(row Row) []string {
 		diverged = fmt.Sprint(row.Diverged)
 	}
 	return []string{
-		row.Label, row.Observation, row.Reward, episodeSteps, row.Config.Courses, best, ratio, final, diverged,
-		fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds),
+		row.Label, row.Observation, row.Reward, episodeSteps, row.echo(), row.Config.Courses,
+		best, ratio, final, diverged, fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds),
 	}
 }
 
@@ -182,7 +177,7 @@ func Columns() []string {
 	return []string{
 		"agent", "control", "observation", "reward", "readout", "seeds", "best", "best_low", "best_high", "two_path",
 		"ratio_to_two_path", "final", "final_low", "final_high", "diverged", "steps", "seconds",
-		"uses_model", "rank", "episode_steps", "curriculum",
+		"uses_model", "rank", "episode_steps", "echo", "curriculum",
 	}
 }
 
@@ -192,53 +187,31 @@ func (r Row) Values() []any {
 		r.Label, r.Control, r.Observation, r.Reward, r.readout(), len(r.Records),
 		r.Best.Mean, r.Best.Low, r.Best.High, r.TwoPath(),
 		r.Best.Mean / r.TwoPath(), r.Final.Mean, r.Final.Low, r.Final.High, r.Diverged, r.Steps, r.Seconds,
-		r.UsesModel, rankValue(r.Rank), r.EpisodeSteps, r.Config.Courses,
+		r.UsesModel, rankValue(r.Rank), r.EpisodeSteps, r.echo(), r.Config.Courses,
 	})
 }
 
-// withNils puts nil in the place of NaN and of empty text.
-func withNils(values []any) []any {
-	for i, value := range values {
-		if x, ok := value.(float64); ok && math.IsNaN(x) || value == "" {
-			values[i] = nil
-		}
-	}
-	return values
-}
-
-func (s *Standings) save(dir, command string, warn func(string)) error {
-	return errors.Join(
-		folder.Update(filepath.Join(dir, summaryFile), s.writeSummary, warn),
-		folder.Update(filepath.Join(dir, runsFile), s.writeRuns, warn),
-		folder.Update(filepath.Join(dir, ReportFile), s.page(command).WriteHTML, warn))
-}
-
-func (s *Standings) writeSummary(w io.Writer) error {
-	out := table.NewWriter(w)
-	var header []any
-	for _, name := range Columns() {
-		header = append(header, name)
-	}
-	out.Row(header...)
+// Summary has a row for each contestant.
+func (s *Standings) Summary() Data {
+	data := Data{Columns: Columns()}
 	for _, row := range s.Rows {
-		out.Row(row.Values()...)
+		data.add(row.Values()...)
 	}
-	return out.Flush()
+	return data
 }
 
-func (s *Standings) writeRuns(w io.Writer) error {
+func (s *Standings) runs() Data {
 	cell := func(score *float64) any {
 		if score == nil {
 			return nil
 		}
 		return *score
 	}
-	out := table.NewWriter(w)
-	out.Row("agent", "seed", "best", "final", "steps", "seconds")
+	data := Data{Columns: []string{"agent", "seed", "best", "final", "steps", "seconds"}}
 	for _, row := range s.Rows {
 		for _, r := range row.Records {
-			out.Row(row.Label, r.Seed, cell(r.Best), cell(r.Final), r.Steps, r.Seconds)
+			data.add(row.Label, r.Seed, cell(r.Best), cell(r.Final), r.Steps, r.Seconds)
 		}
 	}
-	return out.Flush()
+	return data
 }

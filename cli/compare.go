@@ -9,16 +9,20 @@ import (
 	"strings"
 
 	"github.com/gyrogym/gyrogym/benchmarks"
+	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/internal/shell"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
 type compareCmd struct {
-	Agents []string `required:"" placeholder:"A,B:TABLE,C:FILE.toml" help:"The agents, each with an optional table."`
+	Agents  []string `placeholder:"A,B:TABLE,C:FILE.toml" help:"The agents, each with an optional table."`
+	Suite   string   `placeholder:"quick|full" help:"Fixed tasks, budgets and seeds, with the built-in agents' results."`
+	Retrain bool     `help:"With --suite: train even the agents whose results ship with it."`
 	runFlags
-	Seeds    int    `placeholder:"N" default:"5" help:"Seeds for each agent (default: ${default})."`
+	Seeds    *int   `placeholder:"N" help:"Seeds for each agent (default: 5)."`
 	Seed     string `placeholder:"N" help:"The first of them (default: 1)."`
 	Parallel int    `placeholder:"N" help:"Runs at a time (default: one for each core)."`
 	Out      string `placeholder:"DIR" help:"The folder (default: runs/compare-ENV-BUDGET, numbered if taken)."`
@@ -26,9 +30,10 @@ type compareCmd struct {
 }
 
 func (*compareCmd) Help() string {
-	return `All agents get one budget, by default 100,000 steps. The same command resumes. Examples:
+	return `All agents get one task and one budget, by default 100,000 steps. The same command resumes. Examples:
 
-	gyrogym compare --agents two-path,random,ddqn,ddqn:paper --steps 2e5
+	gyrogym compare --suite quick --agents my_agent.py
+	gyrogym compare --agents two-path,ddqn,ddqn:paper --steps 2e5
 	gyrogym compare --env GyroPlaneWave-v0 --agents beam,grape,ddqn:best.toml --seconds 10`
 }
 
@@ -45,6 +50,14 @@ func (c *compareCmd) inputs(contestants []benchmarks.Contestant) (names []string
 }
 
 func (c *compareCmd) Run(ctx context.Context, con *console) error {
+	switch {
+	case c.Suite != "":
+		return c.runSuite(ctx, con)
+	case c.Retrain:
+		return input.Errorf("--retrain needs --suite")
+	case len(c.Agents) == 0:
+		return input.Errorf("name the agents with --agents, or a suite with --suite")
+	}
 	overrides, err := c.overrides(settings.Values{"run.seed": c.Seed})
 	if err != nil {
 		return err
@@ -60,38 +73,81 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 	}
 	config := contestants[0].Config
 	con.warnOfSearch(config)
-	bar := con.progress("compare on " + config.Env)
-	comparison := benchmarks.Comparison{
-		Contestants: contestants, Seeds: c.Seeds, Parallel: cmp.Or(c.Parallel, parallel.Workers()), Dir: c.Out,
-		Command: shell.Join(con.command), Progress: bar.set, Warn: con.warn,
+	comparison := benchmarks.Comparison{Contestants: contestants, Seeds: *cmp.Or(c.Seeds, new(5))}
+	var standings *benchmarks.Standings
+	err = c.hold(con, &comparison, config.Env, config.Budget.String(), func() (err error) {
+		standings, err = comparison.Run(ctx)
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	rows := standings.Summary().Objects()
+	for i, row := range standings.Rows {
+		rows[i]["readings"] = row.Readings
+	}
+	return c.print(con, map[string]any{"env": config.Env, "agents": rows}, standings.Tables())
+}
+
+func (c *compareCmd) runSuite(ctx context.Context, con *console) error {
+	suite, err := benchmarks.LookupSuite(c.Suite)
+	if err != nil {
+		return err
+	}
+	fixed := given(settings.Values{
+		"--env": c.Env, "--steps": c.Steps, "--seconds": c.Seconds, "--episodes": c.Episodes, "--seed": c.Seed,
+		"--apparatus": c.Apparatus, "--atom": c.Atom, "--wavelength": c.Wavelength, "--cycle": c.Cycle,
+		"--atoms": c.Atoms,
+	}).Keys()
+	if c.Seeds != nil {
+		fixed = append(fixed, "--seeds")
+	}
+	if len(fixed) > 0 {
+		return input.Errorf("a suite fixes its tasks, budgets and seeds: leave out %s", strings.Join(fixed, " and "))
+	}
+	overrides, err := c.values()
+	if err != nil {
+		return err
+	}
+	comparison, err := suite.Compare(c.Agents, overrides, c.Retrain)
+	if err != nil {
+		return err
+	}
+	var board *benchmarks.Leaderboard
+	err = c.hold(con, &comparison.Comparison, "suite", suite.Name, func() (err error) {
+		board, err = comparison.Run(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.print(con, map[string]any{
+		"suite": suite.ID(), "agents": board.Summary().Objects(), "improvement": board.Improvements().Objects(),
+	}, board.Tables())
+}
+
+// hold completes a comparison from the flags, and calls run once its folder may be written. Unless --out names that,
+// it is named for what is compared on, and the size.
+func (c *compareCmd) hold(con *console, comparison *benchmarks.Comparison, on, size string, run func() error) error {
+	bar := con.progress("compare on " + on)
+	defer bar.close()
+	comparison.Parallel, comparison.Dir = cmp.Or(c.Parallel, parallel.Workers()), c.Out
+	comparison.Command, comparison.Progress, comparison.Warn = shell.Join(con.command), bar.set, con.warn
 	if c.Out == "" {
-		first := defaultFolder("compare", config.Env, config.Budget.String())
+		first := defaultFolder("compare", on, size)
 		comparison.Dir = first
 		for number := 2; !comparison.Continues(); number++ {
 			comparison.Dir = fmt.Sprint(first, "-", number)
 		}
 		c.Out = comparison.Dir
 	}
-	var standings *benchmarks.Standings
-	err = c.guard(c.inputs(contestants)...).Into(c.Out, output.Comparison, func() (err error) {
-		standings, err = comparison.Run(ctx)
-		return err
-	})
-	bar.close()
-	if err != nil {
-		return err
-	}
-	var rows []map[string]any
-	for _, row := range standings.Rows {
-		object := map[string]any{"readings": row.Readings}
-		for i, value := range row.Values() {
-			object[benchmarks.Columns()[i]] = value
-		}
-		rows = append(rows, object)
-	}
-	return con.result(map[string]any{"env": config.Env, "out": c.Out, "agents": rows}, func(w io.Writer) {
-		for _, table := range standings.Tables() {
+	return c.guard(c.inputs(comparison.Contestants)...).Into(c.Out, output.Comparison, run)
+}
+
+func (c *compareCmd) print(con *console, object map[string]any, tables []report.Table) error {
+	object["out"] = c.Out
+	return con.result(object, func(w io.Writer) {
+		for _, table := range tables {
 			printCaptioned(w, table)
 		}
 		fmt.Fprintf(w, "Report: %s\n", filepath.Join(c.Out, benchmarks.ReportFile))

@@ -24,8 +24,9 @@ func InterquartileMean(values []float64) float64 {
 	if slices.ContainsFunc(values, math.IsNaN) {
 		return math.NaN()
 	}
-	n, sum := float64(len(values)), 0.0
-	for i, x := range slices.Sorted(slices.Values(values)) {
+	n, sum, sorted := float64(len(values)), 0.0, slices.Clone(values)
+	slices.Sort(sorted)
+	for i, x := range sorted {
 		if weight := min(float64(i+1), 0.75*n) - max(float64(i), 0.25*n); weight > 0 {
 			sum += weight * x
 		}

@@ -23,6 +23,7 @@ var records = map[string]float64{
 	"Accel-v0-discrete.csv":                    0.1346,
 	"Gyro-v0-continuous.csv":                   73.87,
 	"Gyro-v0-discrete.csv":                     22.76,
+	"GyroDrawn-v0-continuous.csv":              147.3,
 	"GyroDrawn-v0-discrete.csv":                57.55,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
 	"GyroLab-v0-continuous-apparatus-10ms.csv": 2154,

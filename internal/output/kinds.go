@@ -64,7 +64,9 @@ var (
 	}
 	Comparison = &Folder{
 		name: "a comparison", marks: [][]string{{"runs/*/seed-*", ".lock"}, {"runs", "runs.csv", "summary.csv"}},
-		parts: []string{"summary.csv", "runs.csv", "report.html"}, runs: "runs/*/seed-*", resumed: true,
+		parts: []string{"summary.csv", "runs.csv", "report.html", "improvement.csv", "results.jsonl",
+			"report-data/*.svg", "report-data/*.csv"},
+		runs: "runs/*/seed-*", resumed: true,
 	}
 	Model = &Folder{
 		name: "a model", marks: [][]string{{"model.json"}, {"training.json"}},
