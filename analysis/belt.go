@@ -82,10 +82,12 @@ func (b *BeltCheck) Warning() string {
 
 func (b *BeltCheck) String() string {
 	if b.Kind == belt.Plain {
-		return fmt.Sprintf("The plain belt loses %.1f%% of the atoms at depth %g, and up to %.1f%% within ±%g%% of it.\n"+
+		return fmt.Sprintf("The plain belt loses %.1f%% of the atoms at depth %g, "+
+			"and at worst %.1f%% within ±%g%% of it.\n"+
 			"It has |φ̈| = %.4g; adiabaticity needs that well below %.4g (%.4g at the zone's edge), and no corners.",
 			100*(1-b.Kept), b.Depth, 100*(1-b.LeastKept), 100*belt.DepthError, b.Acceleration, b.Bound, b.EdgeBound)
 	}
-	return fmt.Sprintf("The designed belt keeps %.1f%% of the atoms at depth %g, and %.1f%% or more within ±%g%% of it.",
+	return fmt.Sprintf("The designed belt keeps %.1f%% of the atoms at depth %g, "+
+		"and %.1f%% or more within ±%g%% of it.",
 		100*b.Kept, b.Depth, math.Floor(1000*b.LeastKept)/10, 100*belt.DepthError)
 }

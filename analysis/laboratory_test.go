@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/gyrogym/gyrogym/internal/input"
-	"github.com/gyrogym/gyrogym/task/belt"
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/belt"
 )
 
 func rubidium(t testing.TB) *protocol.Units { return must(protocol.ParseUnits("Rb87", "1064nm"))(t) }

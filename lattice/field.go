@@ -29,6 +29,8 @@ type field struct {
 	toLab, fromLab frame
 }
 
+var _ slowTerm[float64] = (*field)(nil)
+
 // A frame is the factors that move amplitudes to another one.
 type frame struct {
 	byQ     []float64   // a table for the rows of one order

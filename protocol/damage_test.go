@@ -158,7 +158,8 @@ func TestACutWaveformIsRefusedOrLosesNothing(t *testing.T) {
 		rates := rapid.SliceOfN(rapid.SampledFrom([]float64{0, 16, -16, 0.01}), 1, 6).Draw(t, "rates")
 		f.Protocol = lattice.FromRates(rates, rapid.Float64Range(10, 14).Draw(t, "duration")/float64(len(rates)))
 		f.Problem.Duration = f.Protocol.Duration()
-		w, err := f.Sample(t.Context(), rapid.Float64Range(4e3, 1e5).Draw(t, "rate"), rapid.IntRange(0, 16).Draw(t, "bits"))
+		rate, bits := rapid.Float64Range(4e3, 1e5).Draw(t, "rate"), rapid.IntRange(0, 16).Draw(t, "bits")
+		w, err := f.Sample(t.Context(), rate, bits)
 		if err != nil {
 			t.Fatal(err)
 		}
