@@ -25,7 +25,7 @@ var stored []byte
 var library = &designs.Library[Purpose, Design]{
 	Stored: stored,
 	FileName: func(p Purpose) string {
-		return fmt.Sprintf("belt-1_%g_%g_%g_%g_%g_%g.json",
+		return fmt.Sprintf("belt-2_%g_%g_%g_%g_%g_%g.json",
 			p.Depth, p.SigmaP, p.Bandwidth, p.Speed, p.Acceleration, p.Margin)
 	},
 	Optimise: func(ctx context.Context, p Purpose, _ []Design) (Design, error) { return Optimise(ctx, p) },
@@ -117,10 +117,11 @@ func Optimise(ctx context.Context, p Purpose) (Design, error) {
 	start, turn, stop := p.pieces()
 	ripples, err := parallel.Map(ctx, []piece{turn, start, stop}, func(c piece) ([]float64, error) {
 		const (
-			largest = 8    // |φ̇_y| of a ripple
-			enough  = 2e-5 // of the atoms lost
-			work    = 2e6  // iterations × steps × orders
+			enough = 2e-5 // of the atoms lost
+			work   = 2e6  // iterations × steps × orders
 		)
+		// A harder ramp, or a shallower lattice, needs a larger |φ̇_y| in its ripple.
+		largest := max(3, min(8, p.Acceleration*math.Pow(10/p.Depth, 2)))
 		f := p.newRamp(c)
 		l := lbfgs.New(f, make([]float64, p.steps(c)), largest)
 		iterations := min(300, work/(p.steps(c)*(2*reach(p.Depth, p.Speed)+1)))
