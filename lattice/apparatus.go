@@ -84,9 +84,6 @@ func (a *Apparatus) Parameter(p Parameter) *float64 {
 type Tangent struct {
 	Parameter Parameter
 	Scale     float64
-	// Closed takes the mean over the duration from the parameter's lever, in a [Stepper]. Paths that end together keep
-	// their difference, and paths that only fly apart lose it.
-	Closed bool
 }
 
 // A Start says what is evolved: a state and its tangents, or two states.

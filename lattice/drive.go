@@ -17,7 +17,7 @@ func newDrive(a Apparatus, duration float64) drive {
 }
 
 // An exposure is the phase that a unit of momentum has gained up to some time, and its derivatives by Ω and a.
-type exposure struct{ phase, rotation, acceleration, time float64 }
+type exposure struct{ phase, rotation, acceleration float64 }
 
 func (d *drive) at(t float64) exposure {
 	swept, fall := d.swept(t), -t*t/2
@@ -26,7 +26,7 @@ func (d *drive) at(t float64) exposure {
 		// An acceleration also moves a packet by −a·T/2. Differentiating at fixed final momentum takes that in.
 		fall += d.duration * t
 	}
-	return exposure{phase, swept, fall, t}
+	return exposure{phase, swept, fall}
 }
 
 // envelopeSlope is ∂c/∂a over q·c at the start: the envelope's share of that move.
@@ -46,19 +46,14 @@ func (d *drive) shift(t float64) float64 {
 }
 
 func (e exposure) since(start exposure) exposure {
-	return exposure{
-		e.phase - start.phase, e.rotation - start.rotation, e.acceleration - start.acceleration, e.time - start.time,
-	}
+	return exposure{e.phase - start.phase, e.rotation - start.rotation, e.acceleration - start.acceleration}
 }
 
 // A direction is the combination of parameters that a sheet's d is the derivative by.
-type direction [flight + 1]float64
-
-// flight is the part of a direction that lies along ∫p dt, the displacement.
-const flight = Depth + 1
+type direction [Depth + 1]float64
 
 func (d *direction) of(e exposure) float64 {
-	return d[Rotation]*e.rotation + d[Acceleration]*e.acceleration + d[flight]*e.time
+	return d[Rotation]*e.rotation + d[Acceleration]*e.acceleration
 }
 
 // directions has one entry for each sheet of a state. Along no direction, d evolves as c does, and can hold a partner.

@@ -2,7 +2,7 @@ package lattice
 
 import "github.com/gyrogym/gyrogym/internal/kernel"
 
-// Moments are sums over one case of a state and one of its tangents. They cost far less than a [Wave].
+// Moments are sums over one case of a state and its first tangent. They cost far less than a [Wave].
 type Moments struct {
 	basis *basis[float32]
 	sums  []float32
@@ -16,10 +16,9 @@ const (
 
 // Moments sums a case of st. Their quantum information is that at a later tick, if the momenta froze until then.
 // They are valid until the next call.
-func (s *Stepper) Moments(st *State, caseIndex, tangent, until int) Moments {
+func (s *Stepper) Moments(st *State, caseIndex, until int) Moments {
 	rest := s.exposures[until].since(s.exposures[st.Tick])
-	sheet := s.sheetsOf(st, caseIndex)[tangent*s.basis.size():]
-	kernel.Moments(s.sums, sheet, s.basis.lanes, float32(s.directions[tangent].of(rest)))
+	kernel.Moments(s.sums, s.sheetsOf(st, caseIndex), s.basis.lanes, float32(s.directions[0].of(rest)))
 	return Moments{s.basis, s.sums}
 }
 

@@ -40,11 +40,6 @@ func NewStepper(cases []Apparatus, start Start, times TimeGrid, grid Grid) *Step
 	for tick := range times.Steps + 1 {
 		s.exposures = append(s.exposures, first.drive.at(float64(tick)*times.Step))
 	}
-	for k, tangent := range start.Tangents {
-		if whole := s.exposures[times.Steps]; tangent.Closed {
-			s.directions[k][flight] = -s.directions[k].of(whole) / whole.time
-		}
-	}
 	s.basis, s.scratch = &first.basis, first.newScratch()
 	s.sums = kernel.Aligned[float32](s.basis.blockSize() + kernel.Row[float32]())
 	s.start = s.NewStates(1)[0]

@@ -11,31 +11,14 @@ type Stepper struct {
 	task        Task
 	sensor      *Sensor
 	fromMoments bool // which hold all that the potential needs
-	closed      int  // the closed tangent, or 0 if there is none
 	ensemble    ensemble
 	values      []float64 // for each copy, a value for each case
 }
 
 // NewStepper returns a stepper on a search's grids.
 func NewStepper(p Problem, times lattice.TimeGrid, grid Grid) *Stepper {
-	return newStepper(p, p.Task.Start(), times, grid)
-}
-
-// NewClosingStepper returns one for a sensor, whose potentials take the quantum information of a closed tangent
-// (see [lattice.Tangent]). That is one more to carry.
-func NewClosingStepper(p Problem, times lattice.TimeGrid, grid Grid) *Stepper {
-	start := p.Task.Start()
-	closed := start.Tangents[0]
-	closed.Closed = true
-	start.Tangents = append(start.Tangents, closed)
-	s := newStepper(p, start, times, grid)
-	s.closed = len(start.Tangents) - 1
-	return s
-}
-
-func newStepper(p Problem, start lattice.Start, times lattice.TimeGrid, grid Grid) *Stepper {
 	e, cases := p.cases(grid)
-	s := &Stepper{Stepper: lattice.NewStepper(cases, start, times, grid.Grid), task: p.Task, ensemble: e}
+	s := &Stepper{Stepper: lattice.NewStepper(cases, p.Task.Start(), times, grid.Grid), task: p.Task, ensemble: e}
 	s.values = make([]float64, s.Copies()*len(cases))
 	s.sensor = p.Sensor()
 	s.fromMoments = s.sensor != nil && len(s.sensor.Nuisances) == 0 && s.sensor.Readout.Resolution == 0
@@ -68,20 +51,9 @@ func Echoing(tick, steps int) Potential {
 	return Potential{Horizon: (steps + 1) / 2, Purity: 4}
 }
 
-// Closing returns the potential of the closing reward, for a stepper from [NewClosingStepper]. Paths meet only at the
-// end, and so it turns to classical information later.
-func Closing(tick, steps int) Potential {
-	const from, purity = 0.7, 4
-	classical := max(0, (float64(tick)/float64(steps)-from)/(1-from))
-	if tick == steps {
-		classical = 1
-	}
-	return Potential{Classical: classical, Purity: purity * (1 - classical)}
-}
-
 // Observe sets Nominal.
 func (s *Stepper) Observe(st *lattice.State) {
-	s.Nominal = s.Moments(st, len(s.ensemble.places)/2, 0, st.Tick)
+	s.Nominal = s.Moments(st, len(s.ensemble.places)/2, st.Tick)
 }
 
 // Measure sets potentials[i] to the potential of copy i, for as many copies as it has room for. It also sets Nominal.
@@ -89,21 +61,12 @@ func (s *Stepper) Measure(potentials []float64, st *lattice.State, p Potential) 
 	cases, horizon := len(s.ensemble.places), max(p.Horizon, st.Tick)
 	for k := range cases {
 		index := (k + cases/2 + 1) % cases // the nominal case last, so that its moments stay
-		if s.closed > 0 {
-			closed := s.Moments(st, index, s.closed, horizon)
-			for i := range potentials {
-				potentials[i] = closed.Quantum(i)
-			}
-		}
-		s.Nominal = s.Moments(st, index, 0, horizon)
+		s.Nominal = s.Moments(st, index, horizon)
 		for i := range potentials {
 			var value float64
-			switch {
-			case s.closed > 0:
-				value = (1-p.Classical)*potentials[i] + s.classical(st, index, i, p.Classical)
-			case s.fromMoments:
-				value = (1-p.Classical)*s.Nominal.Quantum(i) + s.classical(st, index, i, p.Classical)
-			default:
+			if s.fromMoments {
+				value = s.potentialFromMoments(i, p.Classical)
+			} else {
 				value = s.potentialFromWave(s.Wave(st, index, i), st.Tick, horizon, p.Classical)
 			}
 			if p.Purity > 0 {
@@ -121,20 +84,12 @@ func (s *Stepper) Measure(potentials []float64, st *lattice.State, p Potential) 
 	}
 }
 
-// classical returns a share of the classical information, in the case whose moments are in Nominal.
-func (s *Stepper) classical(st *lattice.State, caseIndex, copyIndex int, share float64) float64 {
-	switch {
-	case share == 0:
-		return 0
-	case s.fromMoments:
-		return share * s.Nominal.Fisher(copyIndex, &s.sensor.Readout)
+func (s *Stepper) potentialFromMoments(copyIndex int, classical float64) float64 {
+	potential := (1 - classical) * s.Nominal.Quantum(copyIndex)
+	if classical > 0 {
+		potential += classical * s.Nominal.Fisher(copyIndex, &s.sensor.Readout)
 	}
-	w := s.Wave(st, caseIndex, copyIndex)
-	all := w.D
-	w.D = all[:s.closed] // the closed tangent is no nuisance
-	value := s.sensor.Value(w, nil)
-	w.D = all
-	return share * value
+	return potential
 }
 
 func (s *Stepper) potentialFromWave(w *lattice.Wave, tick, horizon int, classical float64) (potential float64) {

@@ -18,7 +18,7 @@ type Episode struct {
 	Echo        string  `choices:"none,rates,phase" help:"an agent chooses half, and this is then played backwards"`
 	Rate        float64 `range:"(0,100]" si:"frequency" help:"the largest |φ̇|, in ω_r"`
 	Observation string  `choices:"paper,full" help:"the paper's 9 features, or 47 with the time and the coherences"`
-	Reward      string  `choices:"terminal,shaped,closing" help:"the objective at the end, or a potential's change"`
+	Reward      string  `choices:"terminal,shaped" help:"the objective at the end, or the change of a potential"`
 	QPoints     int     `toml:"q_points" range:"[0,16384]" grid:"true" help:"search grid's quasimomenta; 0 chooses"`
 	Orders      int     `range:"[0,129]" grid:"true" help:"search grid's momentum orders, at least 13; 0 chooses"`
 	Cases       int     `range:"[0,129]" grid:"true" help:"search grid's points across a range, made odd; 0 chooses"`
@@ -82,9 +82,6 @@ func (m Model) check() error {
 		if err := m.Units.CheckCycle(m.Units.Cycle, m.Duration); err != nil {
 			return err
 		}
-	}
-	if m.Reward == "closing" && m.Problem.Sensor() == nil {
-		return input.Errorf("env.reward: closing is for a sensor, and the task %s is none; take shaped", m.Problem.Name)
 	}
 	grid := m.Grid()
 	if grid.Reach < observedReach {

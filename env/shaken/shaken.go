@@ -25,7 +25,6 @@ type Env struct {
 	action      spaces.Space
 	shaped      bool
 	shaping     func(tick, steps int) task.Potential
-	newStepper  func(task.Problem, lattice.TimeGrid, task.Grid) *task.Stepper
 	stepper     *task.Stepper
 	state, next *lattice.State
 	rates       []float64 // of the episode so far
@@ -39,16 +38,11 @@ func (m Model) NewEnv() (env.Env, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	e := &Env{model: m, times: m.TimeGrid(), shaped: m.Reward != "terminal", observer: newObserver(m)}
-	e.shaping, e.newStepper = task.Shaping, task.NewStepper
-	if m.Reward == "closing" {
-		e.shaping, e.newStepper = task.Closing, task.NewClosingStepper
-	} else if m.Echoes() {
-		e.shaping = task.Echoing
-	}
-	e.chosen, e.retraces = e.times.Steps, m.Echo == "phase"
+	e := &Env{model: m, times: m.TimeGrid(), shaped: m.Reward == "shaped", observer: newObserver(m)}
+	e.chosen, e.retraces, e.shaping = e.times.Steps, m.Echo == "phase", task.Shaping
 	if m.Echoes() {
 		e.chosen = (e.times.Steps + 1) / 2 // a middle step has no echo
+		e.shaping = task.Echoing
 	}
 	e.action = spaces.NewBox(1, -float32(m.Rate), float32(m.Rate))
 	if e.times.Discrete {
@@ -58,7 +52,7 @@ func (m Model) NewEnv() (env.Env, error) {
 	if e.draws {
 		e.draw(nominalSeed)
 	} else {
-		e.stepper = e.newStepper(m.Problem, e.times, e.grid)
+		e.stepper = task.NewStepper(m.Problem, e.times, e.grid)
 	}
 	states := e.stepper.NewStates(2)
 	e.state, e.next, e.rates = states[0], states[1], make([]float64, 0, e.times.Steps)
@@ -84,7 +78,7 @@ func (e *Env) Spec() env.Spec {
 func (e *Env) draw(seed uint64) {
 	whole, x := e.model.(Model).Problem, drawOf(seed, &e.source)
 	e.problem = whole.Drawn(x)
-	e.stepper = e.newStepper(e.problem, e.times, e.grid)
+	e.stepper = task.NewStepper(e.problem, e.times, e.grid)
 	e.showDraw(x, whole.Ranges)
 	if seed == nominalSeed {
 		e.problem = whole
