@@ -72,6 +72,9 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	config := contestants[0].Config
+	if err := c.refuseIdle(config.EnvSettings); err != nil {
+		return err
+	}
 	con.warnOfSearch(config)
 	comparison := benchmarks.Comparison{Contestants: contestants, Seeds: *cmp.Or(c.Seeds, new(5))}
 	var standings *benchmarks.Standings

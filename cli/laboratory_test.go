@@ -154,6 +154,7 @@ func TestLaboratoryCommandsRefuseBadInput(t *testing.T) {
 		"estimate p.csv p.csv --set env.readout=orders":           "env.readout has no bearing",
 		"estimate p.csv p.csv --set env.depth_error=0.1":          "env.depth_error has no bearing",
 		"estimate p.csv p.csv --omega 0.1 --range 0:1":            "no bearing beside --range",
+		"train --set env.over=worst":                              "env.over has no bearing",
 		"evaluate p.csv --set env.over=worst":                     "env.over has no bearing",
 		"evaluate p.csv --env Mirror-v0 --set env.belt_cycles=2":  "no bearing",
 		"evaluate p.csv --env Mirror-v0 --belt-depth 5":           "no belt",

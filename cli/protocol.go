@@ -75,24 +75,13 @@ func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, er
 	if err != nil {
 		return nil, err
 	}
-	if err := refuseIdle(overrides.Settings, file.Problem); err != nil {
+	if err := f.refuseIdle(settings.Of(file.Problem.Settings())); err != nil {
 		return nil, err
 	}
 	for _, message := range slices.Concat(file.Warnings, changes, leftOut(described, rest, file)) {
 		con.warn(message)
 	}
 	return &loadedProtocol{file, path, len(changes) > 0, described}, nil
-}
-
-// refuseIdle refuses a setting that acts only through another, which is off.
-func refuseIdle(given settings.Values, p task.Problem) error {
-	switch {
-	case p.BeltSpeed == 0 && (given["belt_acceleration"] != nil || given["belt_cycles"] != nil):
-		return input.Errorf("env.belt_acceleration and env.belt_cycles have no bearing, as env.belt_speed is 0")
-	case p.OmegaRange == 0 && p.DepthError == 0 && given["over"] != nil:
-		return input.Errorf("env.over has no bearing, as env.omega_range and env.depth_error are 0")
-	}
-	return nil
 }
 
 // leftOut says which of an apparatus's keys do not apply to a protocol.

@@ -72,10 +72,12 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 	}
 	if errors.Is(stopped, agents.ErrDiverged) {
 		stopped = fmt.Errorf("stopped at step %d, keeping the best so far: %w", result.Steps, stopped)
-	} else if stopped != nil {
-		defer con.warnf("to go on: %s", shell.Join([]string{"gyrogym", "train", "--resume", c.Out}))
 	}
-	return errors.Join(showRun(scoring, con, folder, c.Out, result), stopped)
+	shown := showRun(scoring, con, folder, c.Out, result)
+	if ctx.Err() != nil {
+		con.warnf("to go on: %s", shell.Join([]string{"gyrogym", "train", "--resume", c.Out}))
+	}
+	return errors.Join(shown, stopped)
 }
 
 func (c *trainCmd) create(con *console, overrides settings.Values) (*train.Folder, error) {
@@ -85,6 +87,9 @@ func (c *trainCmd) create(con *console, overrides settings.Values) (*train.Folde
 	}
 	config, err := train.Resolve(c.Params, overrides)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.refuseIdle(config.EnvSettings); err != nil {
 		return nil, err
 	}
 	if c.Out == "" {

@@ -141,6 +141,9 @@ func (c *tuneCmd) plan(params string, warn func(string)) (tune.Plan, error) {
 	if plan.Config, err = train.Resolve(params, described); err != nil {
 		return plan, err
 	}
+	if err := c.refuseIdle(plan.Config.EnvSettings); err != nil {
+		return plan, err
+	}
 	if c.Space != "" {
 		plan.Space, err = tune.ReadSpace(c.Space, plan.Config)
 		for _, d := range plan.Space {

@@ -199,6 +199,10 @@ func (n *notes) add(note table.Note) error {
 	case key == "command":
 		n.values[key] = note.Value
 	case isUnit:
+	case !isSetting && meant != "" && n.version == 0 && isNew(meant):
+		// Before that setting came, this was a file that opened.
+		n.warnings = append(n.warnings, fmt.Sprintf("the note %s is taken for one of your own, and not for env.%s",
+			note.Key, meant))
 	case !isSetting && meant != "":
 		// A user's own notes are welcome, but a mistyped setting would silently change the physics.
 		return input.Errorf("unknown setting %q: did you mean %q? Give a note of your own another name",

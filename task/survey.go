@@ -82,7 +82,8 @@ func (s *survey) figures(ctx context.Context, nominal *Result) ([]Figure, error)
 	return s.settle(ctx)
 }
 
-// chooseGrid tries the grid that the nominal result was checked against: first in float32, and less finely interpolated.
+// chooseGrid tries the grid that the nominal result was checked against:
+// first in float32, and less finely interpolated.
 func (s *survey) chooseGrid(ctx context.Context, nominal *Result) error {
 	rough := nominal.Halved()
 	precise := rough

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -44,9 +44,7 @@ func (c course) at(stage, stages int) any {
 		return value
 	}
 	to := c.values[place/stages+1].(float64)
-	x := from + (to-from)*float64(rest)/float64(stages)
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64) // so that it reads well
-	return rounded
+	return report.Round(from+(to-from)*float64(rest)/float64(stages), 12) // so that it reads well
 }
 
 // stages returns the settings that each stage of the curriculum changes.
