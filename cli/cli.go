@@ -21,16 +21,17 @@ type commands struct {
 	JSON    bool             `help:"Print the result as one JSON object."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	List     listCmd     `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
-	Train    trainCmd    `cmd:"" help:"Train an agent on an environment, and keep the run in a folder."`
-	Compare  compareCmd  `cmd:"" help:"Train several agents on several seeds, and rank them beside the baseline."`
-	Tune     tuneCmd     `cmd:"" help:"Search for an agent's best settings."`
-	Worker   workerCmd   `cmd:"" help:"Run the trials of searches, from a Temporal server."`
-	Evaluate evaluateCmd `cmd:"" help:"Score a protocol or a run beside the baseline, and report what it does."`
-	Export   exportCmd   `cmd:"" help:"Write a protocol as a waveform in SI units, and score that again."`
-	Estimate estimateCmd `cmd:"" help:"Estimate the rotation rate, or what else a sensor senses, from measured counts."`
-	Twin     twinCmd     `cmd:"" help:"Sense a force from time-of-flight images, with a digital twin."`
-	Serve    serveCmd    `cmd:"" help:"Let Python, or any other program, play the environments."`
+	List      listCmd      `cmd:"" help:"List the environments and agents, or the tables and settings of one."`
+	Train     trainCmd     `cmd:"" help:"Train an agent on an environment, and keep the run in a folder."`
+	Compare   compareCmd   `cmd:"" help:"Train several agents on several seeds, and rank them beside the baseline."`
+	Tune      tuneCmd      `cmd:"" help:"Search for an agent's best settings."`
+	Worker    workerCmd    `cmd:"" help:"Run the trials of searches, from a Temporal server."`
+	Evaluate  evaluateCmd  `cmd:"" help:"Score a protocol or a run beside the baseline, and report what it does."`
+	Export    exportCmd    `cmd:"" help:"Write a protocol as a waveform in SI units, and score that again."`
+	Calibrate calibrateCmd `cmd:"" help:"Plan probe protocols, and fit the apparatus to their counts."`
+	Estimate  estimateCmd  `cmd:"" help:"Estimate the rotation rate, or what else a sensor senses, from measured counts."`
+	Twin      twinCmd      `cmd:"" help:"Sense a force from time-of-flight images, with a digital twin."`
+	Serve     serveCmd     `cmd:"" help:"Let Python, or any other program, play the environments."`
 }
 
 const description = `Design quantum sensors by reinforcement learning.

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
-	"math/rand/v2"
 	"path/filepath"
 	"runtime/debug"
 
@@ -30,9 +28,8 @@ type evaluateCmd struct {
 	AtDepth *float64 `placeholder:"V" help:"For a run with env.draw: also play its policy at this depth."`
 	Save    string   `placeholder:"FILE.csv" help:"For such a run: write its protocol at --at-depth, or at env.depth."`
 
-	Atoms    *float64 `placeholder:"N" help:"Atoms in a shot (default: env.atoms, or 1e4)."`
-	Simulate string   `placeholder:"COUNTS.csv" help:"Write the counts of one simulated shot, for 'gyrogym estimate'."`
-	Seed     *uint64  `placeholder:"N" help:"The seed of --simulate (default: 1)."`
+	Atoms *float64 `placeholder:"N" help:"Atoms in a shot (default: env.atoms, or 1e4)."`
+	simulateFlags
 
 	Full2D bool `name:"full-2d" help:"Also solve a gyroscope in 2D, with a real lattice as the belt."`
 	beltFlags
@@ -74,6 +71,9 @@ func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	if _, err := c.rehearsal(c.atoms(p), p.Units); err != nil {
+		return err
+	}
 	e, err := c.evaluate(ctx, con, p)
 	if err != nil {
 		return err
@@ -93,16 +93,20 @@ func (c *evaluateCmd) check() error {
 	switch {
 	case !c.Full2D && (c.BeltSigmaP != 0 || c.Finer):
 		return input.Errorf("--belt-sigma-p and --finer need --full-2d")
-	case c.Seed != nil && c.Simulate == "":
-		return input.Errorf("--seed needs --simulate")
 	}
 	if c.Atoms != nil {
 		if err := lab.CheckAtoms(*c.Atoms); err != nil {
 			return err
 		}
 	}
-	return c.outputs().Check(append(plannedPage(c.Report, page.StudyFiles),
-		output.File{Path: c.Picture, Kind: output.Picture}, output.File{Path: c.Simulate, Kind: output.Counts})...)
+	counts, err := c.checkRehearsal(c.outputs())
+	if err != nil {
+		return err
+	}
+	guard := c.outputs()
+	guard.Overwrite = guard.Overwrite && !(c.Frames && c.Report+c.Picture == "") // the folder is its only output
+	return guard.Check(append(plannedPage(c.Report, page.StudyFiles),
+		output.File{Path: c.Picture, Kind: output.Picture}, counts)...)
 }
 
 func (c *evaluateCmd) outputs() output.Guard { return c.guard(c.Protocol, c.path(), c.Apparatus) }
@@ -187,17 +191,9 @@ func (c *evaluateCmd) solvePlane(
 
 // write saves the report, the picture and the counts, as far as they were asked for.
 func (c *evaluateCmd) write(ctx context.Context, con *console, p *loadedProtocol, e evaluation) error {
-	var counts output.File
-	if c.Simulate != "" {
-		rng := rand.New(rand.NewPCG(*cmp.Or(c.Seed, new(uint64(1))), 0))
-		shot, err := lab.Simulate(ctx, p.Protocol, p.Problem, c.atoms(p), rng)
-		if err != nil {
-			return err
-		}
-		if sensor := p.Problem.Sensor(); sensor != nil && sensor.Readout.Noise > 0 {
-			con.warn("the simulated counts have the atoms' shot noise, but not the camera's env.count_noise")
-		}
-		counts = output.File{Path: c.Simulate, Kind: output.Counts, Write: shot.Write}
+	counts, err := c.simulate(ctx, con, p)
+	if err != nil || c.Frames && c.Report+c.Picture == "" {
+		return err
 	}
 	if c.Report == "" && c.Picture == "" {
 		return c.outputs().Write(ctx, counts)

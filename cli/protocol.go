@@ -50,6 +50,15 @@ func (f protocolFlags) path() string {
 
 // load reads the protocol, and says what the flags change. It refuses to set what the command does not use.
 func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, error) {
+	data, err := readInput(f.path())
+	if err != nil {
+		return nil, err
+	}
+	return f.parse(con, f.path(), data, unused)
+}
+
+// parse is load for a protocol that has been read.
+func (f protocolFlags) parse(con *console, path string, data []byte, unused []string) (*loadedProtocol, error) {
 	overrides, err := f.overrides(unused)
 	if err != nil {
 		return nil, err
@@ -65,11 +74,6 @@ func (f protocolFlags) load(con *console, unused ...string) (*loadedProtocol, er
 	overrides.Apparatus = func(defaults settings.Group) (used settings.Values) {
 		used, rest = described.For(defaults, unused...)
 		return used
-	}
-	path := f.path()
-	data, err := readInput(path)
-	if err != nil {
-		return nil, err
 	}
 	file, changes, err := protocol.ReadWith(bytes.NewReader(data), path, overrides)
 	if err != nil {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -17,7 +17,7 @@ import (
 
 func TestReadCounts(t *testing.T) {
 	counts := func(first, width float64, atoms ...float64) Counts {
-		return Counts{Bins: lattice.Bins{First: first, Width: width, Count: len(atoms)}, Atoms: atoms}
+		return Counts{Bins: lattice.Bins{First: first, Width: width, Count: len(atoms)}, Shots: []Shot{{Atoms: atoms}}}
 	}
 	for text, want := range map[string]Counts{
 		"order,count\n-1,3\n1,5\norder,count\n1,2\n":    counts(-2, 2, 3, 0, 7),
@@ -25,16 +25,17 @@ func TestReadCounts(t *testing.T) {
 		"momentum,count\n0.5,1\n0.75,2\n1.5,1e3\n":      counts(0.5, 0.25, 1, 2, 0, 0, 1000),
 		"order,momentum,count\n0,-0.25,1\n0,0.25,2.0\n": counts(-0.25, 0.5, 1, 2),
 	} {
-		if got := must(ReadCounts(strings.NewReader(text), "f"))(t); !reflect.DeepEqual(*got, want) {
+		got := read(t, text)
+		if got.Bins != want.Bins || len(got.Shots) != 1 || !slices.Equal(got.Shots[0].Atoms, want.Shots[0].Atoms) {
 			t.Errorf("%q: %+v", text, got)
 		}
 	}
 	for text, want := range map[string]string{
-		"order,count\n0,1\n1,-1":             "line 3: the count -1",
-		"order,count\n0,0.3\n1,0.7":          "line 2: the count 0.3",
+		"order,count,sigma\n0,1,1\n1,1,-1":   "line 3: sigma is -1",
+		"order,count,shot\n0,1,a\n1,1":       "line 3: shot: the cell is empty",
 		"order,count\n0.5,1":                 "line 2: the order 0.5",
 		"order,count\n0,0\n1,0":              "counts 0 atoms",
-		"order,count\n0,1e13":                "from 1 to 1e+12",
+		"order,count\n0,1e13":                "limit of 1e+12",
 		"order,count\n1e18,1\n0,1":           "limit of ±1000",
 		"momentum,count\n0.3,1":              "list the empty bins",
 		"momentum,count\n0,1\n1,1\n2.4,1":    "even grid",
@@ -43,6 +44,30 @@ func TestReadCounts(t *testing.T) {
 		if _, err := ReadCounts(strings.NewReader(text), "f"); !input.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func read(t *testing.T, text string) *Counts {
+	return must(ReadCounts(strings.NewReader(text), "f"))(t)
+}
+
+func TestShotsAreNumberedOrNamed(t *testing.T) {
+	numbered := read(t, "shot,order,count,sigma\n7,0,1.5,3\n4,1,-2,2\n7,0,9,4\n4,2,8,1\n")
+	named := read(t, "order,count,shot\n-1,5,b.png\n0,6,b.png\n1,7,a.png\n")
+	if err := Align(numbered, named); err != nil {
+		t.Fatal(err)
+	}
+	want := []Shot{
+		{File: "f", Name: "4", Cycle: 0, Atoms: []float64{0, -2}, Variance: []float64{0, 4}},
+		{File: "f", Name: "7", Cycle: 3, Atoms: []float64{10.5, 0}, Variance: []float64{25, 0}},
+		{File: "f", Name: "b.png", Cycle: 4, Atoms: []float64{6, 0}},
+		{File: "f", Name: "a.png", Cycle: 5, Atoms: []float64{0, 7}},
+	}
+	if got := Join(numbered, named); !reflect.DeepEqual(got.Shots, want) || got.First != 0 || got.Count != 2 {
+		t.Errorf("%+v", got)
+	}
+	if err := Align(named, read(t, "momentum,count\n0,1\n0.5,1\n1,1\n")); !input.Is(err) {
+		t.Errorf("orders and momenta were aligned: %v", err)
 	}
 }
 
@@ -56,7 +81,7 @@ func TestBinsAreFoundFromRoundedCentres(t *testing.T) {
 			}
 		}
 		got, err := ReadCounts(strings.NewReader(text), "f")
-		if err != nil || len(got.Atoms) != bins || math.Abs(got.Width-width) > 1.01e-4/float64(bins-1) {
+		if err != nil || got.Count != bins || math.Abs(got.Width-width) > 1.01e-4/float64(bins-1) {
 			t.Fatalf("%+v, %v", got, err)
 		}
 	})
@@ -67,7 +92,7 @@ func FuzzReadCounts(f *testing.F) {
 	f.Add("momentum,count\n0.5,1\n0.75,2\n1.5,1e3\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := ReadCounts(strings.NewReader(text), "f")
-		if err != nil && !input.Is(err) || err == nil && !(floats.Sum(c.Atoms) >= 1 && c.Width > 0) {
+		if err != nil && !input.Is(err) || err == nil && !(len(c.Shots) > 0 && c.Width > 0) {
 			t.Fatalf("%+v, %v", c, err)
 		}
 	})

@@ -25,11 +25,11 @@ func TestEstimatesReachTheBound(t *testing.T) {
 	} {
 		sensor, truth, counts := score.Sensor(), score.Omega, &Counts{Bins: Bins(score.Experiment)}
 		prior := metrology.Interval{Low: truth - sensor.Fringe/12, High: truth + sensor.Fringe/6}
-		r := must(NewResponse(t.Context(), score.Experiment, counts.Bins, prior))(t)
+		m := must(NewEstimator(t.Context(), score.Protocol, score.Problem, prior))(t)
 		rng, misses, covered := rand.New(rand.NewPCG(6, 1)), make([]float64, runs), 0.0
 		for i := range misses {
-			counts.Atoms = metrology.Multinomial(rng, atoms, score.Wave.Populations())
-			e := must(r.estimate(sensor, counts, prior))(t)
+			counts.Shots = []Shot{drawShot(rng, atoms, score.Wave.Populations(), 0)}
+			e := must(m.Estimate(t.Context(), counts, nil))(t)
 			misses[i] = e.Value - truth
 			if e.Interval.Contains(truth) {
 				covered += 100.0 / runs
@@ -46,12 +46,12 @@ func TestEstimatesReachTheBound(t *testing.T) {
 }
 
 func estimateFrom(t *testing.T, f protocol.File, truth task.Problem, atoms float64, in metrology.Interval) *Estimate {
-	counts := must(Simulate(t.Context(), f.Protocol, truth, atoms, rand.New(rand.NewPCG(7, 7))))(t)
+	counts := rehearse(t, f.Protocol, truth, Rehearsal{Shots: 1, Atoms: atoms}, 7)
 	var file bytes.Buffer
 	if err := counts.Write(&file); err != nil {
 		t.Fatal(err)
 	}
-	return must(NewEstimate(t.Context(), f.Protocol, f.Problem, must(ReadCounts(&file, "f"))(t), in))(t)
+	return estimate(t, f, must(ReadCounts(&file, "f"))(t), nil, in)
 }
 
 func TestFromOneAtomToABillion(t *testing.T) {
@@ -76,7 +76,7 @@ func TestCountsThatDoNotFitAreFlagged(t *testing.T) {
 	deeper.Depth = 10.3
 	for _, truth := range []task.Problem{deeper, f.Problem.At(1e-4)} {
 		e := estimateFrom(t, f, truth, 1e4, metrology.Interval{Low: -5e-5, High: 5e-5})
-		if !strings.Contains(fmt.Sprint(e.Warnings), "do not fit") {
+		if e.Fits || !strings.Contains(fmt.Sprint(e.Warnings), "do not fit") {
 			t.Errorf("%+v: warnings %q", truth, e.Warnings)
 		}
 	}
@@ -84,10 +84,10 @@ func TestCountsThatDoNotFitAreFlagged(t *testing.T) {
 
 func TestOrdersOutsideTheListWereNotLookedFor(t *testing.T) {
 	f := searched(t, 0)
-	counts := must(Simulate(t.Context(), f.Protocol, f.Problem, 1e6, rand.New(rand.NewPCG(1, 1))))(t)
+	counts := rehearse(t, f.Protocol, f.Problem, Rehearsal{Shots: 1, Atoms: 1e6}, 1)
 	middle := counts.Count / 2
-	counts.First, counts.Count, counts.Atoms = -2, 4, counts.Atoms[middle-1:middle+3]
-	e := must(NewEstimate(t.Context(), f.Protocol, f.Problem, counts, metrology.Interval{Low: -3e-5, High: 3e-5}))(t)
+	counts.First, counts.Count, counts.Shots[0].Atoms = -2, 4, counts.Shots[0].Atoms[middle-1:middle+3]
+	e := estimate(t, f, counts, nil, metrology.Interval{Low: -3e-5, High: 3e-5})
 	if math.Abs(e.Value) > 3.5*e.Deviation || len(e.Warnings) > 0 {
 		t.Errorf("%v ± %v, with the warnings %q", e.Value, e.Deviation, e.Warnings)
 	}
@@ -95,12 +95,11 @@ func TestOrdersOutsideTheListWereNotLookedFor(t *testing.T) {
 
 func BenchmarkEstimateOmega(b *testing.B) {
 	f := searched(b, 0)
-	counts := must(Simulate(b.Context(), f.Protocol, f.Problem, 1e4, rand.New(rand.NewPCG(1, 1))))(b)
+	counts := rehearse(b, f.Protocol, f.Problem, Rehearsal{Shots: 1, Atoms: 1e4}, 1)
 	for _, half := range []float64{5e-4, 5e-3} {
 		b.Run(fmt.Sprint(half), func(b *testing.B) {
 			for b.Loop() {
-				must(NewEstimate(b.Context(), f.Protocol, f.Problem, counts,
-					metrology.Interval{Low: -half, High: half}))(b)
+				estimate(b, f, counts, nil, metrology.Interval{Low: -half, High: half})
 			}
 		})
 	}

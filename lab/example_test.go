@@ -15,18 +15,23 @@ import (
 	"github.com/gyrogym/gyrogym/task/rotation"
 )
 
-func ExampleNewEstimate() {
+func ExampleEstimator() {
 	ctx := context.Background()
 	shaking := lattice.FromRates(slices.Repeat([]float64{16, -16, 0, -16, 16}, 25), 0.25)
 	gyroscope, err := task.New(rotation.Name, shaking.Duration(), settings.Values{"sigma_p": 0})
 	if err != nil {
 		log.Fatal(err)
 	}
-	counts, err := lab.Simulate(ctx, shaking, gyroscope.At(3e-5), 1e8, rand.New(rand.NewPCG(1, 0)))
+	rehearsal := lab.Rehearsal{Shots: 10, Atoms: 1e7}
+	counts, err := rehearsal.Simulate(ctx, shaking, gyroscope.At(3e-5), rand.New(rand.NewPCG(1, 0)))
 	if err != nil {
 		log.Fatal(err)
 	}
-	estimate, err := lab.NewEstimate(ctx, shaking, gyroscope, counts, metrology.Interval{Low: -1e-4, High: 1e-4})
+	estimator, err := lab.NewEstimator(ctx, shaking, gyroscope, metrology.Interval{Low: -1e-4, High: 1e-4})
+	if err != nil {
+		log.Fatal(err)
+	}
+	estimate, err := estimator.Estimate(ctx, counts, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -3,11 +3,15 @@ package lab
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"os"
 	"testing"
 
+	"github.com/gyrogym/gyrogym/lattice"
+	"github.com/gyrogym/gyrogym/metrology"
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 // must returns the value, and fails the test that it is given if there was an error.
@@ -41,4 +45,26 @@ func searched(t testing.TB, sigma float64) protocol.File {
 	f := load(t, "../task/testdata/"+name+".csv")
 	f.Problem = must(f.Problem.With(settings.Values{"sigma_p": sigma}))(t)
 	return f
+}
+
+// robust returns a protocol that rejects the tilt and the depth, in the apparatus that it was made for.
+func robust(t testing.TB) protocol.File {
+	f := load(t, "testdata/robust.csv")
+	f.Problem = must(f.Problem.With(settings.Values{
+		"readout": "orders", "sigma_p": 0.05, "bandwidth": 29.6, "atoms": 40000, "count_noise": 30,
+		"reject_tilt": true, "reject_depth": true,
+	}))(t)
+	return f
+}
+
+// milliradian is a tilt for rubidium at 1064 nm.
+const milliradian = 3.567e-4
+
+func rehearse(t testing.TB, shaking lattice.Protocol, truth task.Problem, r Rehearsal, seed uint64) *Counts {
+	return must(r.Simulate(t.Context(), shaking, truth, rand.New(rand.NewPCG(seed, seed))))(t)
+}
+
+func estimate(t testing.TB, f protocol.File, counts, reference *Counts, prior metrology.Interval) *Estimate {
+	m := must(NewEstimator(t.Context(), f.Protocol, f.Problem, prior))(t)
+	return must(m.Estimate(t.Context(), counts, reference))(t)
 }

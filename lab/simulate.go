@@ -2,9 +2,13 @@ package lab
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
+	"slices"
+	"strconv"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/metrology"
 	"github.com/gyrogym/gyrogym/task"
@@ -60,21 +64,122 @@ func CheckAtoms(atoms float64) error {
 	return nil
 }
 
-// Simulate returns the counts of one shot of a protocol at the problem's working point, under its read-out.
-func Simulate(
-	ctx context.Context, protocol lattice.Protocol, p task.Problem, atoms float64, rng *rand.Rand,
+// countNoise is env.count_noise, for counts in these bins.
+func countNoise(p task.Problem, bins lattice.Bins) float64 {
+	if sensor := p.Sensor(); sensor != nil && bins.AreOrders() {
+		return math.Sqrt(sensor.Readout.Noise * sensor.Atoms)
+	}
+	return 0
+}
+
+// A Rehearsal is a series of simulated shots.
+type Rehearsal struct {
+	Shots  int
+	Atoms  float64 // in a shot, on average
+	Jitter Jitter
+	// ForCamera asks for the atoms in each order as they are, whatever the read-out is, for a camera to photograph.
+	ForCamera bool
+}
+
+// Jitter is the rms change from shot to shot, which is Gaussian and cut off at four times that.
+type Jitter struct {
+	Depth, Atoms float64 // as shares
+	Tilt         float64 // as an acceleration
+}
+
+// Check refuses impossible shots.
+func (r Rehearsal) Check() error {
+	const maxShots, maxShare, maxTilt = 100_000, 0.2, 0.1
+	within := func(x, limit float64) bool { return x >= 0 && x <= limit }
+	switch j := r.Jitter; {
+	case r.Shots < 1 || r.Shots > maxShots:
+		return input.Errorf("the number of shots must be from 1 to %d, not %d", maxShots, r.Shots)
+	case !within(j.Depth, maxShare) || !within(j.Atoms, maxShare):
+		return input.Errorf("the jitter of the depth and of the atoms is a share, from 0 to %g", maxShare)
+	case !within(j.Tilt, maxTilt):
+		return input.Errorf("the jitter of the tilt must be from 0 to %g ω_r²/k", maxTilt)
+	}
+	return CheckAtoms(r.Atoms)
+}
+
+// Simulate returns the counts of a protocol at the problem's working point, under its read-out and its count noise.
+func (r Rehearsal) Simulate(
+	ctx context.Context, protocol lattice.Protocol, p task.Problem, rng *rand.Rand,
 ) (*Counts, error) {
-	if err := CheckAtoms(atoms); err != nil {
+	if err := r.Check(); err != nil {
 		return nil, err
 	}
-	e, err := task.NewExperiment(ctx, protocol, p)
+	if r.ForCamera && p.Sensor() != nil {
+		p = p.Under(lattice.Readout{Orders: true})
+	}
+	e, err := task.NewExperiment(ctx, protocol, p.Alone())
 	if err != nil {
 		return nil, err
 	}
-	bins := Bins(e)
-	_, out, err := Detect(ctx, e, bins)
+	counts := &Counts{Bins: Bins(e), Simulated: true}
+	if r.Shots*counts.Count > maxCells {
+		return nil, input.Errorf("%d shots of %d bins are past the limit of %d in all", r.Shots, counts.Count, maxCells)
+	}
+	distributions, err := r.distributions(ctx, e, counts.Bins, rng)
 	if err != nil {
 		return nil, err
 	}
-	return &Counts{Bins: bins, Atoms: metrology.Multinomial(rng, int(atoms), out.P), Simulated: true}, nil
+	for i, distribution := range distributions {
+		atoms := r.Atoms * (1 + jittered(rng, r.Jitter.Atoms))
+		shot := drawShot(rng, atoms, distribution, countNoise(p, counts.Bins))
+		shot.Name, shot.Cycle = strconv.Itoa(i), float64(i)
+		counts.Shots = append(counts.Shots, shot)
+	}
+	return counts, nil
+}
+
+// distributions returns that of each shot.
+func (r Rehearsal) distributions(
+	ctx context.Context, e task.Experiment, bins lattice.Bins, rng *rand.Rand,
+) ([][]float64, error) {
+	if r.Jitter.Depth == 0 && r.Jitter.Tilt == 0 {
+		_, nominal, err := Detect(ctx, e, bins)
+		if err != nil {
+			return nil, err
+		}
+		return slices.Repeat([][]float64{nominal.P}, r.Shots), nil
+	}
+	e, err := economical(ctx, e, bins, r.Atoms*float64(r.Shots))
+	if err != nil {
+		return nil, err
+	}
+	detector, _, err := Detect(ctx, e, bins)
+	if err != nil {
+		return nil, err
+	}
+	cases := slices.Repeat([]task.Experiment{e}, r.Shots)
+	for i := range cases {
+		cases[i].Depth *= 1 + jittered(rng, r.Jitter.Depth)
+		cases[i].Acceleration += jittered(rng, r.Jitter.Tilt)
+	}
+	return parallel.Map(ctx, cases, func(e task.Experiment) ([]float64, error) {
+		w, err := e.Final(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return detector.Measure(w).P, nil
+	})
+}
+
+func jittered(rng *rand.Rand, rms float64) float64 {
+	if rms == 0 {
+		return 0
+	}
+	return rms * min(max(rng.NormFloat64(), -4), 4)
+}
+
+func drawShot(rng *rand.Rand, atoms float64, distribution []float64, noise float64) Shot {
+	shot := Shot{Atoms: metrology.Multinomial(rng, int(atoms), distribution)}
+	if noise > 0 {
+		shot.Variance = slices.Repeat([]float64{noise * noise}, len(distribution))
+		for bin, n := range shot.Atoms {
+			shot.Atoms[bin] = math.Round(1e4*(n+noise*rng.NormFloat64())) / 1e4
+		}
+	}
+	return shot
 }

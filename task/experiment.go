@@ -145,7 +145,7 @@ func (e Experiment) Coarsened(ctx context.Context) (Experiment, error) {
 	for _, tolerance := range []float64{1e-9, 1e-3, 4e-3, 3e-2} {
 		shrink(func(t *Experiment) bool {
 			before := len(t.Protocol.Times)
-			t.Protocol = straightened(rows, tolerance)
+			t.Protocol = Straightened(rows, tolerance)
 			return before > 2000 && 2*len(t.Protocol.Times) < before
 		})
 	}
@@ -190,8 +190,8 @@ func (e Experiment) fingerprint(ctx context.Context) ([]Figure, error) {
 	return figures, nil
 }
 
-// straightened drops the points that lie within a tolerance of a line between others, as most of a waveform's do.
-func straightened(p lattice.Protocol, tolerance float64) lattice.Protocol {
+// Straightened drops the points that lie within a tolerance of a line between others, as most of a waveform's do.
+func Straightened(p lattice.Protocol, tolerance float64) lattice.Protocol {
 	var kept lattice.Protocol
 	keep := func(i int) {
 		kept.Times, kept.Phases = append(kept.Times, p.Times[i]), append(kept.Phases, p.Phases[i])

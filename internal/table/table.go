@@ -15,6 +15,7 @@ type Table struct {
 	Name    string
 	Layout  int         // which of the layouts the header has
 	Columns [][]float64 // in the layout's order; finite, and at least one row long; nil if optional and absent
+	Labels  []string    // the cells of the layout's column of text, if it has one
 	Notes   []Note
 	Tail    string // the last row as it stands, if no line end follows it
 
@@ -30,8 +31,8 @@ func (t *Table) Errorf(row int, format string, args ...any) error {
 }
 
 // Read reads a table whose header has every name of one of the layouts, such as {"time", "phase"}, in any
-// order and letter case. A name that ends in ? is optional, and other columns are ignored. The header may
-// come again, as in files that were joined. Errors call the file name.
+// order and letter case. A name that ends in ? is optional, one that starts with $ holds text, and other columns
+// are ignored. The header may come again, as in files that were joined. Errors call the file name.
 func Read(r io.Reader, name string, layouts ...[]string) (*Table, error) {
 	text, err := readLines(r, name)
 	if err != nil {
@@ -76,6 +77,7 @@ type header struct {
 	names     []string
 	layout    int
 	columns   []int // where each name of the layout stands, or -1
+	labels    int   // where the column of text stands, or -1
 	body      lines
 }
 
@@ -83,14 +85,18 @@ func asHeader(l line, layouts [][]string) *header {
 	for _, separator := range separators {
 		names := split(nil, strings.ToLower(l.text), separator)
 		for i, layout := range layouts {
-			columns, whole := make([]int, len(layout)), true
+			columns, labels, whole := make([]int, len(layout)), -1, true
 			for j, name := range layout {
 				name, optional := strings.CutSuffix(name, "?")
+				name, isText := strings.CutPrefix(name, "$")
 				columns[j] = slices.Index(names, name)
 				whole = whole && (optional || columns[j] >= 0)
+				if isText {
+					labels = columns[j]
+				}
 			}
 			if whole {
-				return &header{line: l, separator: separator, names: names, layout: i, columns: columns}
+				return &header{line: l, separator: separator, names: names, layout: i, columns: columns, labels: labels}
 			}
 		}
 	}
@@ -202,11 +208,17 @@ func (t *Table) addRow(l line, cells []string, head *header, numbers *numbers) e
 		if column < len(cells) {
 			cell = cells[column]
 		}
+		if column == head.labels && cell != "" {
+			continue
+		}
 		x, err := numbers.parse(cell, l.number)
 		if err != nil {
 			return fmt.Errorf("%s: %w", head.names[column], err)
 		}
 		t.Columns[i] = append(t.Columns[i], x)
+	}
+	if head.labels >= 0 {
+		t.Labels = append(t.Labels, cells[head.labels])
 	}
 	t.lines = append(t.lines, int32(l.number))
 	if l.unended {
