@@ -139,11 +139,9 @@ func (c *calibrateCmd) fit(ctx context.Context, con *console) error {
 	return con.result(object, func(w io.Writer) {
 		printCaptioned(w, page.CalibrationTable(result, first.Units))
 		if c.Out != "" {
-			fmt.Fprintf(w, "%s is the apparatus. Design for it from your protocol, with its --env:\n\t%s\n", c.Out,
-				shell.Join([]string{
-					"gyrogym", "train", "--env", "GyroLab-v0", "--agent", "grape", "--apparatus", c.Out,
-					"--set", "agent.start=PROTOCOL.csv",
-				}))
+			fmt.Fprintf(w, "To design for it from the protocol that you have:\n"+
+				"  gyrogym train --env ID --agent grape --apparatus %s --set agent.start=PROTOCOL.csv\n",
+				shell.Join([]string{c.Out}))
 		}
 	})
 }

@@ -87,10 +87,12 @@ func (c *evaluateCmd) simulate(ctx context.Context, con *console, p *loadedProto
 	for _, shot := range counts.Shots {
 		atoms = append(atoms, shot.Atoms)
 	}
+	imaging := camera.Default()
+	imaging.Rows, imaging.Cols = 96, 512 // as with a real camera, the orders are in the same place for every protocol
 	var view camera.View
 	bar := con.progress("frames")
 	err = c.outputs().Into(c.Simulate, output.Shots, func() (err error) {
-		view, err = camera.Default().Write(ctx, c.Simulate, int(counts.First/2), atoms, seed, bar.set)
+		view, err = imaging.Write(ctx, c.Simulate, int(counts.First/2), atoms, seed, bar.set)
 		return err
 	})
 	bar.close()
