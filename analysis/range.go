@@ -37,7 +37,9 @@ func (s *Subject) findRange(ctx context.Context) error {
 		return err
 	}
 	r.Halving = metrology.Interval{Low: s.halving(ctx, r.Fisher, -1), High: s.halving(ctx, r.Fisher, 1)}
-	response, err := lab.NewResponse(ctx, s.Experiment, lab.Bins(s.Experiment), over)
+	precise := s.Experiment
+	precise.Grid.Single = false // its rounding would be rougher than a response may be
+	response, err := lab.NewResponse(ctx, precise, lab.Bins(precise), over)
 	if err != nil {
 		return err
 	}

@@ -121,6 +121,7 @@ type estimator struct {
 
 func newEstimator(ctx context.Context, e task.Experiment) (*estimator, error) {
 	e.Problem = e.Alone()
+	e.Grid.Single = false // slopes are small differences
 	bins := lab.Bins(e)
 	_, out, err := lab.Detect(ctx, e, bins)
 	if err != nil {
@@ -150,7 +151,7 @@ func (e *estimator) slope(ctx context.Context, d disturbance) (Systematic, error
 func (e *estimator) sweep(ctx context.Context, d disturbance) (Curve, error) {
 	sizes := []float64{-1, -0.7, -0.4, -0.2, 0, 0.2, 0.4, 0.7, 1}
 	if d.oneSided {
-		sizes = []float64{0, 0.1, 0.25, 0.4, 0.6, 0.8, 1}
+		sizes = []float64{0, 0.25, 0.6, 1} // a trap or a mean field takes long to simulate
 	}
 	floats.Scale(d.largest, sizes)
 	on, farthest := e.Experiment, e.Experiment

@@ -174,6 +174,10 @@ func (e Experiment) Coarsened(ctx context.Context) (Experiment, error) {
 		return t.Grid.Points > 64 && t.Grid.Points < e.Grid.Points
 	})
 	e.SetPoints(min(e.Grid.Points*9/8, full.Points))
+	shrink(func(t *Experiment) bool {
+		t.Grid.Single = true
+		return !e.Grid.Single
+	})
 	return e, ctx.Err()
 }
 

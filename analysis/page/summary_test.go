@@ -45,10 +45,10 @@ func TestAPacketIsShownThreeWays(t *testing.T) {
 		at("fisher_ratio") != orders/at("two_path_fisher") || object["control"] != "three actions" {
 		t.Errorf("got %+v", object)
 	}
-	resolved := s.Readings[0].TwoPath
-	if resolved.Value() != resolved.Figure(task.ResolvedFisher) ||
-		s.TwoPath.Value() != s.TwoPath.Figure(task.OrdersFisher) {
-		t.Error("a baseline has another read-out than its row")
+	for _, r := range s.Readings {
+		if r.TwoPath.Sensor().Readout != r.Readout {
+			t.Errorf("the baseline beside %v has %v", r.Readout, r.TwoPath.Sensor().Readout)
+		}
 	}
 }
 
