@@ -29,6 +29,7 @@ type commands struct {
 	Evaluate  evaluateCmd  `cmd:"" help:"Score a protocol or a run beside the baseline, and report what it does."`
 	Export    exportCmd    `cmd:"" help:"Write a protocol as a waveform in SI units, and score that again."`
 	Calibrate calibrateCmd `cmd:"" help:"Plan probe protocols, and fit the apparatus to their counts."`
+	Count     countCmd     `cmd:"" help:"Count the atoms in each momentum order of absorption images."`
 	Estimate  estimateCmd  `cmd:"" help:"Estimate the rotation rate, or what else a sensor senses, from measured counts."`
 	Twin      twinCmd      `cmd:"" help:"Sense a force from time-of-flight images, with a digital twin."`
 	Serve     serveCmd     `cmd:"" help:"Let Python, or any other program, play the environments."`

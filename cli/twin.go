@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"runtime/debug"
-	"strconv"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -16,7 +13,7 @@ import (
 
 type twinCmd struct {
 	Simulate    twinSimulateCmd    `cmd:"" help:"Simulate time-of-flight shots of a lattice condensate."`
-	Inspect     twinInspectCmd     `cmd:"" help:"Summarise a file or folder of shots, as stored."`
+	Inspect     twinInspectCmd     `cmd:"" help:"Summarise shots as they are stored, name the outliers, and draw the mean."`
 	Train       twinTrainCmd       `cmd:"" help:"Learn a twin from force-free shots."`
 	Calibrate   twinCalibrateCmd   `cmd:"" help:"Fix a model's λ, matched filter and scale from a known force."`
 	Score       twinScoreCmd       `cmd:"" help:"Print each detector's signal for each shot, as CSV."`
@@ -104,12 +101,17 @@ func (c *console) noteIgnored(files []string) {
 }
 
 func (c *console) noteLeftOut(flaws []shots.Flaw) {
+	c.noteFlaws(flaws, "%s, and is left out", "left out %d more shots, which --json lists")
+}
+
+// noteFlaws prints the first flaws in one format, and the number of the rest in another.
+func (c *console) noteFlaws(flaws []shots.Flaw, each, rest string) {
 	const most = 20
 	for _, flaw := range flaws[:min(len(flaws), most)] {
-		c.warnf("%s, and is left out", flaw)
+		c.warnf(each, flaw)
 	}
 	if len(flaws) > most {
-		c.warnf("left out %d more shots, which --json lists", len(flaws)-most)
+		c.warnf(rest, len(flaws)-most)
 	}
 }
 
@@ -121,23 +123,16 @@ func (c *console) loadShots(ctx context.Context, path string, p shots.Preparatio
 	return set, err
 }
 
-type twinInspectCmd struct {
-	Shots string `arg:"" help:"A file or a folder."`
+// preparationFlags say how frames become shots, for a command to embed.
+type preparationFlags struct {
+	ROI    string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region, from column X and row Y (from 0)."`
+	Frames []string `placeholder:"NAME" help:"Each shot's raw frames, from which to make optical density."`
 }
 
-func (twinInspectCmd) Help() string { return "Example:\n\n\tgyrogym twin inspect run7/shot1.fits" }
-
-func (c twinInspectCmd) Run(ctx context.Context, con *console) error {
-	s, err := shots.Inspect(ctx, c.Shots)
-	if err != nil {
-		return err
+func (f preparationFlags) preparation() (p shots.Preparation, err error) {
+	p.Frames = f.Frames
+	if f.ROI != "" {
+		p.Region, err = shots.ParseRegion(f.ROI)
 	}
-	con.noteIgnored(s.Ignored)
-	return con.result(s, func(w io.Writer) {
-		text := func(x float64) string { return strconv.FormatFloat(x, 'g', 15, 64) }
-		printTable(w, [][]string{
-			{"frames", fmt.Sprint(s.Frames)}, {"rows", fmt.Sprint(s.Rows)}, {"cols", fmt.Sprint(s.Cols)},
-			{"min", text(s.Min)}, {"max", text(s.Max)}, {"sum", text(s.Sum)}, {"first_pixel", text(s.FirstPixel)},
-		})
-	})
+	return p, err
 }

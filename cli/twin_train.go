@@ -11,7 +11,6 @@ import (
 	"github.com/gyrogym/gyrogym/internal/shell"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/twin"
-	"github.com/gyrogym/gyrogym/twin/shots"
 )
 
 type twinTrainCmd struct {
@@ -19,13 +18,12 @@ type twinTrainCmd struct {
 	Out    string `placeholder:"MODEL" help:"A new folder for the model."`
 	Resume string `placeholder:"MODEL" help:"Finish an interrupted training. Give the shots only if they have moved."`
 
-	Detectors string   `placeholder:"A,B" help:"The detectors (default: all but pca_focused)."`
-	ROI       string   `name:"roi" placeholder:"X,Y,W,H" help:"Crop to this region, from column X and row Y (from 0)."`
-	Frames    []string `placeholder:"NAME" help:"Each shot's raw frames, from which to make optical density."`
-	Seed      string   `placeholder:"N" help:"The seed (default: 0)."`
-	Steps     string   `placeholder:"N" xor:"budget" help:"The GAN's budget in steps."`
-	Epochs    string   `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`
-	Seconds   string   `placeholder:"N" xor:"budget" help:"Its budget in seconds. Such a run is not repeatable."`
+	Detectors string `placeholder:"A,B" help:"The detectors (default: all but pca_focused)."`
+	preparationFlags
+	Seed    string `placeholder:"N" help:"The seed (default: 0)."`
+	Steps   string `placeholder:"N" xor:"budget" help:"The GAN's budget in steps."`
+	Epochs  string `placeholder:"N" xor:"budget" aliases:"episodes" help:"Its budget in passes over the shots."`
+	Seconds string `placeholder:"N" xor:"budget" help:"Its budget in seconds. Such a run is not repeatable."`
 	twinSet
 	overwriteFlag
 }
@@ -99,11 +97,9 @@ func (c twinTrainCmd) train(ctx context.Context, con *console) (*twin.Model, err
 	if err != nil {
 		return nil, err
 	}
-	p := shots.Preparation{Frames: c.Frames}
-	if c.ROI != "" {
-		if p.Region, err = shots.ParseRegion(c.ROI); err != nil {
-			return nil, err
-		}
+	p, err := c.preparation()
+	if err != nil {
+		return nil, err
 	}
 	guard := c.guard(c.Shots)
 	if err := guard.CheckFolder(c.Out, output.Model); err != nil {

@@ -72,7 +72,8 @@ func (s Settings) Write(
 	}
 	sin, cos := math.Sincos(s.Angle * math.Pi / 180)
 	side := func(slope float64) int {
-		return 2 * int(s.Spacing*max((float64(reach)+0.5)*math.Abs(slope), float64(reach)*math.Abs(slope)/2+1.75))
+		extent := float64(reach) * s.Spacing * math.Abs(slope)
+		return 2 * int(max(extent+max(s.Spacing/2, 3*s.Width), 2*s.Spacing))
 	}
 	if s.Rows == 0 {
 		s.Rows = side(sin)

@@ -63,6 +63,21 @@ func Inspect(ctx context.Context, path string) (Summary, error) {
 	return total, err
 }
 
+// Survey returns the mean optical density of the shots at a path, and their outliers.
+func Survey(ctx context.Context, path string, p Preparation) (Image, []Flaw, error) {
+	var mean Mean
+	resample := resampling()
+	set, err := Read(ctx, path, p, MaxShots, func(worker int, image Image) ([]float32, error) {
+		mean.Add(image)
+		return resample(worker, image)
+	})
+	if err != nil {
+		return Image{}, nil, err
+	}
+	outliers, err := set.outliers(ctx)
+	return mean.Density(), outliers, err
+}
+
 func (s *Summary) add(pix []float64) {
 	low, high, sum := s.Min, s.Max, 0.0
 	for _, x := range pix {

@@ -12,11 +12,11 @@ import (
 	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
-// A Set is a series of prepared shots, in the order in which they were taken.
+// A Set holds what was kept of each shot, in the order in which they were taken.
 type Set struct {
 	Path  string
 	Names []string    // the file, with the array's name and the frame's index from 0 where it has several
-	Shots [][]float32 // each has Pixels values, row by row
+	Shots [][]float32 // from Load, each has Pixels values, row by row
 	// Preparation is complete: with it, Load treats later shots as it did these.
 	Preparation Preparation
 	Ignored     []string // the entries of a folder that are not shots, and the frames that have no role
@@ -27,8 +27,34 @@ type Set struct {
 // SimulatedMarker is the name of the file by which a folder declares its shots simulated.
 const SimulatedMarker = "simulated.toml"
 
-// Load reads and prepares every shot at a path.
+// Simulated reports whether the shots at a path lie beside a SimulatedMarker.
+func Simulated(path string) bool {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	_, err := os.Stat(filepath.Join(path, SimulatedMarker))
+	return err == nil
+}
+
+// A Reducer returns what to keep of a shot. The image is its own only during the call.
+// Calls that run at the same time have different worker numbers, below GOMAXPROCS.
+type Reducer func(worker int, image Image) ([]float32, error)
+
+// Load reads every shot at a path, and resamples it.
 func Load(ctx context.Context, path string, p Preparation) (*Set, error) {
+	set, err := Read(ctx, path, p, MaxShots, resampling())
+	if err == nil && len(p.Frames) > 0 {
+		err = set.checkShadows(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return set, nil
+}
+
+// Read passes the shots at a path to reduce, at full resolution and one at a time on each core.
+// Below MaxShots, it takes about that many: from files all over a folder, and from the start of each file.
+func Read(ctx context.Context, path string, p Preparation, most int, reduce Reducer) (*Set, error) {
 	cast, err := newCasting(p.Frames)
 	if err != nil {
 		return nil, err
@@ -60,33 +86,39 @@ func Load(ctx context.Context, path string, p Preparation) (*Set, error) {
 	if len(groups) > MaxShots {
 		return nil, tooMany(path)
 	}
-	parts, preparers := make([]Set, len(groups)), make([]*preparer, parallel.Workers())
+	quota := MaxShots
+	if most < MaxShots {
+		groups = Spread(groups, most)
+		quota = (most + len(groups) - 1) / len(groups)
+	}
+	parts, frames := make([]Set, len(groups)), make([][roles]frame, parallel.Workers())
 	err = eachGroup(ctx, groups, func(worker, group int, byFile [][]stack) error {
-		if preparers[worker] == nil {
-			preparers[worker] = newPreparer(l.Preparation)
-		}
 		shots, spare, err := l.arrange(groups[group], byFile)
 		if err != nil {
 			return err
 		}
 		parts[group].Ignored = spare
-		return l.read(ctx, preparers[worker], shots, &parts[group])
+		keep := func(image Image) ([]float32, error) { return reduce(worker, image) }
+		return l.read(ctx, &frames[worker], shots[:min(len(shots), quota)], keep, &parts[group])
 	})
 	if err != nil {
 		return nil, err
 	}
-	_, err = os.Stat(filepath.Join(filepath.Dir(files[0]), SimulatedMarker))
-	set := &Set{Path: path, Preparation: l.Preparation, Ignored: append(others, spare...), Simulated: err == nil}
+	set := &Set{Path: path, Preparation: l.Preparation, Ignored: append(others, spare...), Simulated: Simulated(path)}
 	for _, part := range parts {
 		set.Names, set.Shots = append(set.Names, part.Names...), append(set.Shots, part.Shots...)
 		set.Ignored = append(set.Ignored, part.Ignored...)
 	}
-	if len(p.Frames) > 0 {
-		if err := set.checkShadows(ctx); err != nil {
-			return nil, err
-		}
-	}
 	return set, nil
+}
+
+// Spread returns at most n of the values, evenly spread among them.
+func Spread[T any](values []T, n int) []T {
+	some := make([]T, min(n, len(values)))
+	for i := range some {
+		some[i] = values[i*len(values)/len(some)]
+	}
+	return some
 }
 
 type loader struct {
@@ -202,7 +234,9 @@ func (l *loader) inTurn(stacks []stack) ([][roles]source, error) {
 	return shots, nil
 }
 
-func (l *loader) read(ctx context.Context, p *preparer, shots [][roles]source, into *Set) error {
+func (l *loader) read(
+	ctx context.Context, frames *[roles]frame, shots [][roles]source, keep func(Image) ([]float32, error), into *Set,
+) error {
 	var bad faults
 	for _, sources := range shots {
 		if len(bad) > maxFaults || ctx.Err() != nil {
@@ -210,7 +244,7 @@ func (l *loader) read(ctx context.Context, p *preparer, shots [][roles]source, i
 		}
 		before := len(bad)
 		for _, role := range l.cast.order {
-			from, f := sources[role], &p.frames[role]
+			from, f := sources[role], &frames[role]
 			if err := from.read(from.index, f); err != nil {
 				return append(bad, fault(from.frameName(from.index), err)) // a stream cannot go on
 			}
@@ -221,8 +255,13 @@ func (l *loader) read(ctx context.Context, p *preparer, shots [][roles]source, i
 		if len(bad) > before {
 			continue
 		}
-		name, shot := sources[atoms].frameName(sources[atoms].index), make([]float32, Pixels)
-		if err := p.prepare(shot); err != nil {
+		var shot []float32
+		image, err := l.image(frames)
+		if err == nil {
+			shot, err = keep(image)
+		}
+		name := sources[atoms].frameName(sources[atoms].index)
+		if err != nil {
 			bad.add(fault(name, err))
 		}
 		into.Names, into.Shots = append(into.Names, filepath.Base(name)), append(into.Shots, shot)

@@ -210,13 +210,12 @@ func TestResamplingKeepsTheMeanAndTheRange(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		length := rapid.IntRange(minSide, 200)
 		region := Region{Width: length.Draw(t, "cols"), Height: length.Draw(t, "rows")}
-		p, shot := newPreparer(Preparation{Region: region}), make([]float32, Pixels)
-		f := &p.frames[atoms]
+		p, f := &resampler{across: overlaps(region.Width), down: overlaps(region.Height)}, &frame{}
 		f.resize(region.Height, region.Width)
 		for i := range f.pix {
 			f.pix[i] = float64(i * i % 101)
 		}
-		must(0, p.prepare(shot))
+		shot := p.resample(Image{Region: region, Values: f.pix})
 		got, want := stat.Mean(p.sum[:], nil), stat.Mean(f.pix, nil)
 		if math.Abs(got-want) > 1e-9 || slices.Max(shot) > 100 || slices.Min(shot) < 0 {
 			t.Fatalf("mean %g, want %g; range %g to %g", got, want, slices.Min(shot), slices.Max(shot))

@@ -2,7 +2,6 @@ package shots
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,89 +82,30 @@ func (p Preparation) fit(first firstFrame) (Preparation, error) {
 	return p, nil
 }
 
-// A preparer holds one core's buffers.
-type preparer struct {
-	Preparation
-	frames       [roles]frame
-	across, down []overlap
-	squeeze      []float64
-	sum          [Pixels]float64
-}
-
-// An overlap is the share that a raw row or column has in a resampled one.
-type overlap struct {
-	from, to int
-	weight   float64
-}
-
-// overlaps averages n cells onto Side by area, which keeps the mean.
-func overlaps(n int) (list []overlap) {
-	for from := range n {
-		for to := from * Side / n; to*n < (from+1)*Side; to++ {
-			shared := min((from+1)*Side, (to+1)*n) - max(from*Side, to*n)
-			list = append(list, overlap{from, to, float64(shared) / float64(n)})
-		}
-	}
-	return list
-}
-
-func newPreparer(p Preparation) *preparer {
-	return &preparer{
-		Preparation: p, across: overlaps(p.Region.Width), down: overlaps(p.Region.Height),
-		squeeze: make([]float64, Side),
-	}
-}
-
-// prepare makes a shot of the frames that have been read.
-func (p *preparer) prepare(dst []float32) error {
-	if len(p.Frames) > 0 {
-		if err := p.opticalDensity(); err != nil {
-			return err
-		}
-	}
-	clear(p.sum[:])
-	for i, down := range p.down {
-		if i == 0 || down.from != p.down[i-1].from {
-			clear(p.squeeze)
-			row := p.Region.row(&p.frames[atoms], down.from)
-			for _, across := range p.across {
-				p.squeeze[across.to] += across.weight * row[across.from]
+// image crops the frames that have been read, in place, and takes the dark one from the others.
+func (p Preparation) image(frames *[roles]frame) (Image, error) {
+	r := p.Region
+	crop := func(role int) []float64 {
+		f := &frames[role]
+		for y := range r.Height {
+			if len(p.Frames) == roles {
+				floats.Sub(r.row(f, y), r.row(&frames[dark], y))
+			}
+			if r.Width < f.cols || r.Y > 0 {
+				copy(f.pix[y*r.Width:], r.row(f, y))
 			}
 		}
-		floats.AddScaled(p.sum[down.to*Side:][:Side], down.weight, p.squeeze)
+		return f.pix[:r.Width*r.Height]
 	}
-	for i, x := range p.sum {
-		dst[i] = float32(x)
+	image := Image{Region: r, Values: crop(atoms)}
+	if len(p.Frames) == 0 {
+		return image, nil
 	}
-	return nil
-}
-
-// opticalDensity replaces the region of the atoms frame.
-func (p *preparer) opticalDensity() error {
-	rows := func(y int) (shadow, probe []float64) {
-		return p.Region.row(&p.frames[atoms], y), p.Region.row(&p.frames[light], y)
+	image.Light = crop(light)
+	if passed, sent := floats.Sum(image.Values), floats.Sum(image.Light); !(sent > 0 && passed > 0 && passed < 2*sent) {
+		return image, fmt.Errorf("the light frame or the atoms frame is dark: %s", p.advice())
 	}
-	var passed, sent float64
-	for y := range p.Region.Height {
-		shadow, probe := rows(y)
-		if len(p.Frames) == roles {
-			floats.Sub(shadow, p.Region.row(&p.frames[dark], y))
-			floats.Sub(probe, p.Region.row(&p.frames[dark], y))
-		}
-		passed, sent = passed+floats.Sum(shadow), sent+floats.Sum(probe)
-	}
-	if !(sent > 0 && passed > 0 && passed < 2*sent) {
-		return fmt.Errorf("the light frame or the atoms frame is dark: %s", p.advice())
-	}
-	// Noise leaves some counts at or below zero. The floor caps the density near 7, and gives 0 where no light falls.
-	floor := 1e-3 * sent / float64(p.Region.Width*p.Region.Height)
-	for y := range p.Region.Height {
-		shadow, probe := rows(y)
-		for x := range shadow {
-			shadow[x] = math.Log(max(probe[x], floor) / max(shadow[x], floor))
-		}
-	}
-	return nil
+	return image, nil
 }
 
 func (p Preparation) advice() string {

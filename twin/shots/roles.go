@@ -108,7 +108,7 @@ func (c *casting) group(paths []string, file string) (groups [][]int, spare []st
 	if len(c.frames) == 0 {
 		if present[atoms] && (present[light] || present[dark]) && !slices.ContainsFunc(members, unnamed) {
 			err = input.Errorf("%s: the names say that these are raw frames, not shots: "+
-				"train with --frames atoms,light,dark", paths[0])
+				"read them with --frames atoms,light,dark", paths[0])
 		}
 		return nil, nil, err
 	}

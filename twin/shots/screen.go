@@ -1,6 +1,7 @@
 package shots
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,22 +11,44 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A Flaw is why a shot is no measurement: it has no atoms, or else it repeats an earlier one.
+// A Flaw is why a shot is no measurement: it repeats an earlier one, it stands out, or else it has no atoms.
 type Flaw struct {
 	Path    string `json:"path"` // of its set
 	Shot    string `json:"shot"`
 	Index   int    `json:"index"` // among the shots that were loaded, from 0
 	Repeats string `json:"repeats,omitempty"`
+	Outlier string `json:"outlier,omitempty"` // how it stands out, such as "is unlike the others"
 }
 
 // Empty reports whether the shot has no atoms.
-func (f Flaw) Empty() bool { return f.Repeats == "" }
+func (f Flaw) Empty() bool { return f.Repeats == "" && f.Outlier == "" }
 
 func (f Flaw) String() string {
-	if f.Empty() {
-		return fmt.Sprintf("the shot %s of %s has no atoms", f.Shot, f.Path)
+	what := cmp.Or(f.Outlier, "has no atoms")
+	if f.Repeats != "" {
+		what = "repeats " + f.Repeats
 	}
-	return fmt.Sprintf("the shot %s of %s repeats %s", f.Shot, f.Path, f.Repeats)
+	if f.Path == "" {
+		return fmt.Sprintf("the shot %s %s", f.Shot, what)
+	}
+	return fmt.Sprintf("the shot %s of %s %s", f.Shot, f.Path, what)
+}
+
+// Flaw returns that of shot i, if it has no atoms. For another, set Repeats or Outlier.
+func (s *Set) Flaw(i int) Flaw { return Flaw{Path: s.Path, Shot: s.Name(i), Index: i} }
+
+// Repeats returns the shots that equal an earlier one, apart from the rounding of another file format.
+func (s *Set) Repeats(ctx context.Context) (flaws []Flaw, err error) {
+	seen, err := newRegister(ctx, s.Shots)
+	for i := 0; i < len(s.Shots) && err == nil; i++ {
+		if first := seen.enter(i); first != i {
+			flaw := s.Flaw(i)
+			flaw.Repeats = s.Name(first)
+			flaws = append(flaws, flaw)
+		}
+		err = ctx.Err()
+	}
+	return flaws, err
 }
 
 // Screen returns the set without its flawed shots, which LeftOut lists. A shot has no atoms if it shows neither the
@@ -38,29 +61,54 @@ func (s *Set) Screen(ctx context.Context, usual []float32) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen, err := newRegister(ctx, s.Shots)
+	repeats, err := s.Repeats(ctx)
 	if err != nil {
 		return nil, err
+	}
+	flaws := map[int]Flaw{}
+	for _, flaw := range repeats {
+		flaws[flaw.Index] = flaw
 	}
 	kept := *s
 	kept.Names, kept.Shots, kept.LeftOut = nil, nil, slices.Clone(s.LeftOut)
 	for i, shot := range s.Shots {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if empty[i] {
-			kept.LeftOut = append(kept.LeftOut, Flaw{s.Path, s.name(i), i, ""})
-		} else if first := seen.enter(i); first != i {
-			kept.LeftOut = append(kept.LeftOut, Flaw{s.Path, s.name(i), i, s.name(first)})
-		} else {
-			kept.Names, kept.Shots = append(kept.Names, s.name(i)), append(kept.Shots, shot)
+		switch flaw, repeated := flaws[i]; {
+		case empty[i]:
+			kept.LeftOut = append(kept.LeftOut, s.Flaw(i))
+		case repeated:
+			kept.LeftOut = append(kept.LeftOut, flaw)
+		default:
+			kept.Names, kept.Shots = append(kept.Names, s.Name(i)), append(kept.Shots, shot)
 		}
 	}
 	return &kept, nil
 }
 
-// name also serves a set that a program made without names.
-func (s *Set) name(i int) string {
+// outliers returns, in their order, the shots that [Set.Screen] leaves out, and those whose outline is further from
+// the median's than five times the usual distance.
+func (s *Set) outliers(ctx context.Context) ([]Flaw, error) {
+	screened, err := s.Screen(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	usual, distances := medianOutline(s.Shots), make([]float64, len(s.Shots))
+	err = s.eachOutline(ctx, func(i int, o outline) { distances[i] = floats.Distance(o[:], usual[:], 2) })
+	limit, flaws := 5*typical(distances), screened.LeftOut
+	for i, distance := range distances {
+		if distance > limit {
+			flaw := s.Flaw(i)
+			flaw.Outlier = "is unlike the others"
+			flaws = append(flaws, flaw)
+		}
+	}
+	slices.SortStableFunc(flaws, func(a, b Flaw) int { return a.Index - b.Index })
+	return slices.CompactFunc(flaws, func(a, b Flaw) bool { return a.Index == b.Index }), err
+}
+
+func typical(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+
+// Name is that of shot i. It also serves a set that a program made without names.
+func (s *Set) Name(i int) string {
 	if i < len(s.Names) && s.Names[i] != "" {
 		return s.Names[i]
 	}
@@ -115,7 +163,7 @@ type register struct {
 
 // newRegister allows a thousandth of the picture's range, if that is far less than shots usually differ by.
 func newRegister(ctx context.Context, all [][]float32) (*register, error) {
-	squares := make([]float64, Pixels)
+	squares := make([]float64, len(all[0]))
 	var spans, sizes, distances []float64
 	for i := 0; i < len(all) && ctx.Err() == nil; i += 1 + len(all)/1000 {
 		low, high, sum := float64(slices.Min(all[i])), float64(slices.Max(all[i])), 0.0
@@ -125,12 +173,11 @@ func newRegister(ctx context.Context, all [][]float32) (*register, error) {
 			sum += change * change
 		}
 		spans, sizes = append(spans, high-low), append(sizes, max(high, -low))
-		distances = append(distances, math.Sqrt(sum/Pixels))
+		distances = append(distances, math.Sqrt(sum/float64(len(squares))))
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	typical := func(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
 	tolerance := max(min(1e-3*typical(spans), 0.1*typical(distances)), 1e-6*typical(sizes), math.SmallestNonzeroFloat32)
 	return &register{all, tolerance, floats.MaxIdx(squares), map[float64][]int{}}, nil
 }
@@ -151,8 +198,8 @@ func (r *register) enter(i int) int {
 
 // same starts from the pixel that varies most, around which other shots soon differ.
 func (r *register) same(a, b []float32) bool {
-	for n := range Pixels {
-		if i := (r.pixel + n) % Pixels; !(math.Abs(float64(a[i])-float64(b[i])) <= r.tolerance) {
+	for n := range a {
+		if i := (r.pixel + n) % len(a); !(math.Abs(float64(a[i])-float64(b[i])) <= r.tolerance) {
 			return false
 		}
 	}
