@@ -7,9 +7,10 @@ import gymnasium
 
 from gyrogym._connection import ServerError
 from gyrogym._env import Env
+from gyrogym._lab import Counts, calibrate, count, estimate
 from gyrogym._vector import VectorEnv
 
-__all__ = ["Env", "ServerError", "VectorEnv", "register"]
+__all__ = ["Counts", "Env", "ServerError", "VectorEnv", "calibrate", "count", "estimate", "register"]
 
 
 def register(env_id: str, binary: str = "gyrogym") -> None:
