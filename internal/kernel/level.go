@@ -3,6 +3,7 @@ package kernel
 import (
 	"log"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -15,11 +16,12 @@ type Level int
 // The levels, from the slowest.
 const (
 	Portable Level = iota
+	NEON
 	AVX2
 	AVX512
 )
 
-var levelNames = []string{"portable", "avx2", "avx512"}
+var levelNames = []string{"portable", "neon", "avx2", "avx512"}
 
 func (l Level) String() string { return levelNames[l] }
 
@@ -31,6 +33,8 @@ func Current() Level { return level }
 // Levels lists the levels that this processor can run, from the slowest.
 func Levels() []Level {
 	switch x := cpu.X86; {
+	case runtime.GOARCH == "arm64": // Go requires NEON there
+		return []Level{Portable, NEON}
 	case !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2:
 		return []Level{Portable}
 	case !x.HasAVX512F || !x.HasAVX512DQ || !x.HasAVX512BW || !x.HasAVX512VL:

@@ -87,8 +87,11 @@ func (p *Product) ahead(i int) *float32 {
 // pace is the bytes to fetch at each step, so that the fetching ends with the product.
 func (p *Product) pace() int {
 	tiles := (p.Rows + 5) / 6
-	if level == AVX2 {
+	switch level {
+	case AVX2:
 		tiles = 2 * ((p.Rows + 2) / 3)
+	case NEON:
+		tiles *= 4
 	}
 	steps := tiles * p.Depth
 	return min(64, (4*Panel*Panel+steps-1)/steps)

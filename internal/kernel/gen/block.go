@@ -1,11 +1,5 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
 func init() { families["block"] = block }
 
 func block() {
@@ -13,51 +7,17 @@ func block() {
 	kernel("dots", "func(dst, a, w []float32)", dots)
 }
 
-// butterfly shuffles pairs of vectors, Lanes of them in all, until each lane holds numbers from only one.
-// Keeping both halves of every pair transposes them; adding the halves gives their sums.
-func (v isa) butterfly(stage int, a, b vec) (low, high vec) {
-	low, high = v.Vec(), v.Vec()
-	switch {
-	case stage == 0:
-		VUNPCKLPS(b, a, low)
-		VUNPCKHPS(b, a, high)
-	case stage == 1:
-		VUNPCKLPD(b, a, low)
-		VUNPCKHPD(b, a, high)
-	case v.wide():
-		VSHUFF32X4(U8(0x88), b, a, low)
-		VSHUFF32X4(U8(0xdd), b, a, high)
-	default:
-		VPERM2F128(U8(0x20), b, a, low)
-		VPERM2F128(U8(0x31), b, a, high)
-	}
-	return low, high
-}
-
-// copyOf returns a new register that holds r.
-func copyOf(r reg.Register) reg.Register {
-	c := GP64()
-	MOVQ(r, c)
-	return c
-}
-
-// inBytes loads a parameter that counts float32s.
-func inBytes(count reg.Register) reg.Register {
-	SHLQ(U8(2), count)
-	return count
-}
-
 func transpose(v isa) {
-	dst, src, rows := base("dst"), base("src"), param("rows")
-	dstRow, srcRow := inBytes(param("rows")), inBytes(param("cols"))
-	while(rows, v.Lanes(), func() {
-		to, from := copyOf(dst), copyOf(src)
-		while(param("cols"), v.Lanes(), func() {
+	dst, src, rows := v.Base("dst"), v.Base("src"), v.Param("rows")
+	dstRow, srcRow := v.inBytes(v.Param("rows")), v.inBytes(v.Param("cols"))
+	v.While(rows, v.Lanes(), func() {
+		to, from := v.copyOf(dst), v.copyOf(src)
+		v.While(v.Param("cols"), v.Lanes(), func() {
 			var xs []vec
-			row := copyOf(from)
+			row := v.copyOf(from)
 			for range v.Lanes() {
-				xs = append(xs, v.Load(Mem{Base: row}))
-				ADDQ(srcRow, row)
+				xs = append(xs, v.Load(at(row, 0)))
+				v.Increase(row, srcRow)
 			}
 			columns := make([]vec, v.Lanes())
 			var split func(stage, column int, xs []vec)
@@ -68,54 +28,50 @@ func transpose(v isa) {
 				}
 				lows, highs := make([]vec, len(xs)/2), make([]vec, len(xs)/2)
 				for i := range lows {
-					lows[i], highs[i] = v.butterfly(stage, xs[2*i], xs[2*i+1])
+					lows[i], highs[i] = v.Butterfly(stage, xs[2*i], xs[2*i+1])
 				}
 				split(stage+1, column, lows)
 				split(stage+1, column+[]int{2, 1, 4, 8}[stage], highs)
 			}
 			split(0, 0, xs)
 			for _, column := range columns {
-				v.Store(Mem{Base: to}, column)
-				ADDQ(dstRow, to)
+				v.Store(at(to, 0), column)
+				v.Increase(to, dstRow)
 			}
-			ADDQ(I32(v.Bytes), from)
+			v.advance(v.Bytes, from)
 		})
-		ADDQ(I32(v.Bytes), dst)
-		down := GP64()
-		IMUL3Q(U8(v.Lanes()), srcRow, down)
-		ADDQ(down, src)
+		v.advance(v.Bytes, dst)
+		v.Increase(src, v.Times(srcRow, v.Lanes()))
 	})
 }
 
 func dots(v isa) {
-	a, aRow := base("a"), inBytes(Load(Param("w").Len(), GP64()))
-	v.each([]string{"dst"}, func(at []Mem) {
+	a, aRow := v.Base("a"), v.inBytes(v.Len("w"))
+	v.each([]string{"dst"}, func(dst []mem) {
 		sums := make([]vec, v.Lanes())
 		for i := range sums {
 			sums[i] = v.Zero()
 		}
-		column := copyOf(a)
-		v.each([]string{"w"}, func(at []Mem) {
-			w, row := v.Load(at[0]), copyOf(column)
+		column := v.copyOf(a)
+		v.each([]string{"w"}, func(weights []mem) {
+			w, row := v.Load(weights[0]), v.copyOf(column)
 			for i := 0; i < len(sums); i += 2 {
-				v.MulAdd(sums[i], w, Mem{Base: row})
-				v.MulAdd(sums[i+1], w, Mem{Base: row, Index: aRow, Scale: 1})
-				LEAQ(Mem{Base: row, Index: aRow, Scale: 2}, row)
+				v.MulAdd(sums[i], w, at(row, 0))
+				v.MulAdd(sums[i+1], w, indexed(row, aRow, 1))
+				v.Address(row, indexed(row, aRow, 2))
 			}
-			ADDQ(I32(v.Bytes), column)
+			v.advance(v.Bytes, column)
 		})
 		for stage := 0; len(sums) > 1; stage++ {
 			for i := range len(sums) / 2 {
-				low, high := v.butterfly(stage, sums[2*i], sums[2*i+1])
+				low, high := v.Butterfly(stage, sums[2*i], sums[2*i+1])
 				v.Add(low, low, high)
 				sums[i] = low
 			}
 			sums = sums[:len(sums)/2]
 		}
-		v.Add(sums[0], sums[0], at[0])
-		v.Store(at[0], sums[0])
-		down := GP64()
-		IMUL3Q(U8(v.Lanes()), aRow, down)
-		ADDQ(down, a)
+		v.Add(sums[0], sums[0], dst[0])
+		v.Store(dst[0], sums[0])
+		v.Increase(a, v.Times(aRow, v.Lanes()))
 	})
 }

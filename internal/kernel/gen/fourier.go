@@ -1,15 +1,12 @@
 package main
 
-import "github.com/mmcloughlin/avo/reg"
-
 func init() {
 	families["fourier"] = func() {
 		const halves = "func(low, high, twiddles *float64, rows int)"
-		kernel("split", halves, func(v isa) { butterflies(v.Float64(), isa.split) })
-		kernel("merge", halves, func(v isa) { butterflies(v.Float64(), isa.merge) })
-		kernel("mix", "func(block, matrix *float64, rows int)", func(v isa) { mix(v.Float64()) })
-		kernel("potential", "func(block, turns *float64, rows int, half, one, two float64)",
-			func(v isa) { potential(v.Float64()) })
+		kernel("split", halves, func(v isa) { butterflies(v, isa.split) })
+		kernel("merge", halves, func(v isa) { butterflies(v, isa.merge) })
+		kernel("mix", "func(block, matrix *float64, rows int)", mix)
+		kernel("potential", "func(block, turns *float64, rows int, half, one, two float64)", potential)
 	}
 }
 
@@ -41,8 +38,8 @@ func (v isa) timesConjugate(a, b phasor) phasor {
 }
 
 func butterflies(v isa, butterfly func(v isa, a, b, twiddle phasor) (low, high phasor)) {
-	low, high, twiddles := param("low"), param("high"), param("twiddles")
-	while(param("rows"), 1, func() {
+	low, high, twiddles := v.Param("low"), v.Param("high"), v.Param("twiddles")
+	v.While(v.Param("rows"), 1, func() {
 		v.across(func(offset int) {
 			twiddle := v.loadPhasor(at(twiddles, offset))
 			for _, part := range []int{offset, pair + offset} {
@@ -51,35 +48,35 @@ func butterflies(v isa, butterfly func(v isa, a, b, twiddle phasor) (low, high p
 				v.storePhasor(at(high, part), b)
 			}
 		})
-		advance(row, low, high)
-		advance(pair, twiddles)
+		v.advance(row, low, high)
+		v.advance(pair, twiddles)
 	})
 }
 
 func mix(v isa) {
-	block, matrix := param("block"), param("matrix")
-	while(param("rows"), 1, func() {
+	block, matrix := v.Param("block"), v.Param("matrix")
+	v.While(v.Param("rows"), 1, func() {
 		v.mixPair(block, matrix, 0)
 		v.mixPair(block, matrix, pair)
-		advance(row, block)
+		v.advance(row, block)
 	})
 }
 
-func (v isa) mixPair(block, matrix reg.Register, part int) {
+func (v isa) mixPair(block, matrix word, part int) {
 	sums := map[int]phasor{}
 	v.across(func(offset int) { sums[offset] = phasor{v.Zero(), v.Zero()} })
 	for lane := range strip / v.Size {
 		from := at(block, part+lane*v.Size)
-		z := phasor{v.Broadcast(from), v.Broadcast(from.Offset(strip))}
+		z := phasor{v.Factor(from), v.Factor(from.plus(strip))}
 		v.across(func(offset int) { v.addTimes(sums[offset], z, v.loadPhasor(at(matrix, lane*pair+offset))) })
 	}
 	v.across(func(offset int) { v.storePhasor(at(block, part+offset), sums[offset]) })
 }
 
 func potential(v isa) {
-	block, turns := param("block"), param("turns")
+	block, turns := v.Param("block"), v.Param("turns")
 	half, one, two := v.Scalar("half"), v.Scalar("one"), v.Scalar("two")
-	while(param("rows"), 1, func() {
+	v.While(v.Param("rows"), 1, func() {
 		v.across(func(offset int) {
 			c, d := v.loadPhasor(at(block, offset)), v.loadPhasor(at(block, pair+offset))
 			tangent, slope := v.Vec(), v.Vec()
@@ -103,7 +100,7 @@ func potential(v isa) {
 			v.storePhasor(at(block, offset), v.times(z, c))
 			v.storePhasor(at(block, pair+offset), v.times(z, d))
 		})
-		advance(row, block)
-		advance(pair, turns)
+		v.advance(row, block)
+		v.advance(pair, turns)
 	})
 }

@@ -1,126 +1,189 @@
 package main
 
-import (
-	"fmt"
+import "fmt"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
+// A level is an instruction set, as kernel.Level names it.
+type level struct {
+	Name  string
+	Bytes int // in a vector
 
-// An isa is an instruction set, working on float32 or float64. Its methods take the destination first.
-// Their last operand may be in memory.
-type isa struct {
-	Name      string
-	Bytes     int // in a vector
-	Registers int
-	Size      int // bytes in a number
+	// The shape of a product's tile.
+	Sums   int // the most vectors in all
+	Widest int // the most vectors in a row
+	Reach  int // the rows of A that one pointer and one stride can address
+	Marked int // the vectors whose marks are stored together
 }
 
-var isas = []isa{{"AVX512", 64, 32, 4}, {"AVX2", 32, 16, 4}}
-
-type vec = reg.VecVirtual
-
-// Float64 is the same instruction set on doubles.
-func (v isa) Float64() isa {
-	v.Size = 8
-	return v
+// An isa is what a kernel is written against: a level, a precision, and the back end that emits them.
+type isa struct {
+	machine
+	level
+	Size int // bytes in a number
 }
 
 // Lanes is the count of numbers in a vector.
 func (v isa) Lanes() int { return v.Bytes / v.Size }
 
-func (v isa) wide() bool { return v.Bytes == 64 }
+type (
+	vec  int    // a vector register, of which there is no end
+	word int    // an integer register, likewise; 0 is none
+	arg  string // an integer parameter, where it lies on the stack
 
-// Vec is a new register.
-func (v isa) Vec() vec {
-	if v.wide() {
-		return ZMM()
-	}
-	return YMM()
+	// An operand is a vec or a mem for vector instructions, and an int, a word or an arg for the others.
+	operand any
+)
+
+// A mem is the address base + index·scale + offset.
+type mem struct {
+	base, index   word
+	scale, offset int
 }
 
-// pick emits the instruction for v's precision.
-func (v isa) pick(single, double func(...Op), ops ...Op) {
-	if v.Size == 4 {
-		single(ops...)
-	} else {
-		double(ops...)
-	}
+func at(base word, offset int) mem { return mem{base: base, offset: offset} }
+
+func indexed(base, index word, scale int) mem { return mem{base: base, index: index, scale: scale} }
+
+func (m mem) plus(offset int) mem {
+	m.offset += offset
+	return m
 }
 
-// Load copies a vector to a new register.
-func (v isa) Load(from Op) vec {
-	x := v.Vec()
-	VMOVUPS(from, x)
-	return x
+// A machine emits one function. Its methods take the destination first, and those with a result make a new register.
+type machine interface {
+	vectors
+	integers
+	branches
 }
 
-// Broadcast fills a new register with the number in memory.
-func (v isa) Broadcast(from Mem) vec {
-	x := v.Vec()
-	v.pick(VBROADCASTSS, VBROADCASTSD, from, x)
-	return x
+type vectors interface {
+	Vec() vec
+	Zero() vec
+	Load(from operand) vec
+	Store(to mem, x vec)
+	// Broadcast and Scalar fill a vector with a number in memory, and with a parameter.
+	Broadcast(from mem) vec
+	Scalar(name string) vec
+	// Factor is a cheaper Broadcast, whose result may only be multiplied by a whole vector.
+	Factor(from mem) vec
+	Prefetch(from mem)
+
+	Arithmetic(op operation, dst, a vec, b operand)
+	Sqrt(dst, a vec)
+	// Horner returns x·a + b, and may overwrite x.
+	Horner(x, a, b vec) vec
+	// ScaleUnlessPositive multiplies x by slope in the lanes where y ≤ 0.
+	ScaleUnlessPositive(x, slope vec, y mem, zero vec)
+
+	// Butterfly shuffles pairs of vectors, Lanes of them in all, until each lane holds numbers from only one.
+	// Keeping both halves of every pair transposes them; adding the halves gives their sums.
+	Butterfly(stage int, a, b vec) (low, high vec)
+	// Marker returns what stores a bit for each lane of Marked vectors, set unless the lane is zero.
+	Marker(zero vec) func(xs []vec, bits mem)
+	// Gater returns what clears the lanes whose bits are clear.
+	Gater(zero vec) func(xs []vec, bits mem)
 }
 
-// Scalar fills a new register with the named parameter.
-func (v isa) Scalar(name string) vec { return v.Broadcast(address(name)) }
-
-// Zero is a new register of zeros.
-func (v isa) Zero() vec {
-	x := v.Vec()
-	VXORPS(x, x, x)
-	return x
+type integers interface {
+	Word() word
+	// Param loads an integer or a pointer, and Base and Len the parts of a slice.
+	Param(name string) word
+	Base(name string) word
+	Len(name string) word
+	LoadUint32(from mem) word
+	Clear(r word)
+	Move(dst, src word)
+	Address(dst word, of mem)
+	Increase(r word, by operand)
+	Decrease(r, by word)
+	// ShiftLeft may rotate instead, so no set bit may leave.
+	ShiftLeft(dst, src word, bits int)
+	Times(r word, n int) word
 }
 
-func (v isa) Store(to Op, x vec)   { VMOVUPS(x, to) }
-func (v isa) Add(dst, a vec, b Op) { v.pick(VADDPS, VADDPD, b, a, dst) }
-func (v isa) Sub(dst, a vec, b Op) { v.pick(VSUBPS, VSUBPD, b, a, dst) }
-func (v isa) Mul(dst, a vec, b Op) { v.pick(VMULPS, VMULPD, b, a, dst) }
-func (v isa) Div(dst, a vec, b Op) { v.pick(VDIVPS, VDIVPD, b, a, dst) }
-func (v isa) Sqrt(dst vec, a Op)   { v.pick(VSQRTPS, VSQRTPD, a, dst) }
+type branches interface {
+	Label(name string)
+	Compare(x operand, n int)
+	Jump(when condition, label string)
+	// While emits: for count >= step { body(); count -= step }. The body may not read count.
+	While(count word, step int, body func())
+	// Repeat emits a loop that uses up count, which is at least 1.
+	Repeat(count word, body func())
+	// EachBit emits a loop over the bits set in any of n 64-bit masks, from the lowest. The body may overwrite k.
+	EachBit(masks word, n int, body func(k word))
+}
 
-// Max and Min give b if either is NaN.
-func (v isa) Max(dst, a vec, b Op) { v.pick(VMAXPS, VMAXPD, b, a, dst) }
-func (v isa) Min(dst, a vec, b Op) { v.pick(VMINPS, VMINPD, b, a, dst) }
+type condition int
+
+const (
+	always condition = iota
+	less
+	greater
+	unequal
+)
+
+type operation int
+
+const (
+	add operation = iota
+	sub
+	mul
+	div
+	maximum
+	minimum
+	mulAdd
+	mulSub
+)
+
+func (v isa) Add(dst, a vec, b operand) { v.Arithmetic(add, dst, a, b) }
+func (v isa) Sub(dst, a vec, b operand) { v.Arithmetic(sub, dst, a, b) }
+func (v isa) Mul(dst, a vec, b operand) { v.Arithmetic(mul, dst, a, b) }
+func (v isa) Div(dst, a vec, b operand) { v.Arithmetic(div, dst, a, b) }
+
+// Max and Min give NaN if b is NaN.
+func (v isa) Max(dst, a vec, b operand) { v.Arithmetic(maximum, dst, a, b) }
+func (v isa) Min(dst, a vec, b operand) { v.Arithmetic(minimum, dst, a, b) }
 
 // MulAdd is sum += a·b, and MulSub is sum −= a·b.
-func (v isa) MulAdd(sum, a vec, b Op) { v.pick(VFMADD231PS, VFMADD231PD, b, a, sum) }
-func (v isa) MulSub(sum, a vec, b Op) { v.pick(VFNMADD231PS, VFNMADD231PD, b, a, sum) }
+func (v isa) MulAdd(sum, a vec, b operand) { v.Arithmetic(mulAdd, sum, a, b) }
+func (v isa) MulSub(sum, a vec, b operand) { v.Arithmetic(mulSub, sum, a, b) }
 
-// Horner is x = x·a + b.
-func (v isa) Horner(x, a vec, b Op) { v.pick(VFMADD213PS, VFMADD213PD, b, a, x) }
-
-// param loads an integer or pointer parameter.
-func param(name string) reg.Register { return Load(Param(name), GP64()) }
-
-// address is where a parameter lies on the stack.
-func address(name string) Mem {
-	param, err := Param(name).Resolve()
-	check(err)
-	return param.Addr
+func (v isa) advance(bytes int, pointers ...word) {
+	for _, p := range pointers {
+		v.Increase(p, bytes)
+	}
 }
 
-// base loads the address of a slice parameter's first element.
-func base(name string) reg.Register { return Load(Param(name).Base(), GP64()) }
+// copyOf returns a new register that holds r.
+func (v isa) copyOf(r word) word {
+	c := v.Word()
+	v.Move(c, r)
+	return c
+}
+
+// inBytes turns a count of float32s into one of bytes.
+func (v isa) inBytes(count word) word {
+	v.ShiftLeft(count, count, 2)
+	return count
+}
+
+// each emits body for every whole vector in the named slices, whose length is that of the first.
+func (v isa) each(slices []string, body func(at []mem)) {
+	left, offset := v.Len(slices[0]), v.Word()
+	v.Clear(offset)
+	var at []mem
+	for _, name := range slices {
+		at = append(at, indexed(v.Base(name), offset, 1))
+	}
+	v.While(left, v.Lanes(), func() {
+		body(at)
+		v.advance(v.Bytes, offset)
+	})
+}
 
 var labels int
 
-// label returns a name that no other label has.
+// label returns a name that no other label in the file has.
 func label(name string) string {
 	labels++
 	return fmt.Sprint(name, labels)
-}
-
-// while emits: for count >= step { body(); count -= step }.
-func while(count reg.Register, step int, body func()) {
-	top, end := label("loop"), label("done")
-	CMPQ(count, I32(step))
-	JL(LabelRef(end))
-	Label(top)
-	body()
-	SUBQ(I32(step), count)
-	CMPQ(count, I32(step))
-	JGE(LabelRef(top))
-	Label(end)
 }

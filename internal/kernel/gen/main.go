@@ -2,11 +2,11 @@
 //
 //	go run . [FAMILY]
 //
-// A family is one file here, which adds itself to families and calls kernel for each of its functions.
+// A family is one file here, which adds itself to families and calls kernel for each of its functions. They are
+// written against isa.go, which x86.go and neon.go turn into instructions.
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -15,16 +15,34 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
-
-	. "github.com/mmcloughlin/avo/build"
 )
 
 var families = map[string]func(){}
 
-// The Go declarations of the family at hand, for amd64 and for other processors.
-var amd64, other bytes.Buffer
+// An architecture is a GOARCH that has kernels.
+type architecture struct {
+	name     string
+	levels   []level
+	assemble func(path string, functions []function) error
+}
+
+var architectures = []architecture{amd64, arm64}
+
+// A definition is a kernel, and a function is its form at one level.
+type (
+	definition struct {
+		name, signature string
+		body            func(v isa)
+	}
+	function struct {
+		definition
+		level level
+	}
+)
+
+// The kernels of the family at hand.
+var definitions []definition
 
 func main() {
 	if len(os.Args) > 1 {
@@ -38,82 +56,83 @@ func main() {
 	}
 }
 
-// kernel emits body once for each instruction set, as nameAVX512 and nameAVX2, and a Go function of that name
-// that calls the one in use. Package kernel must define namePortable, with the same signature. A result is
-// stored with Store(r, ReturnIndex(0)).
+// kernel emits body once for each level, as nameAVX2 and so on, and a Go function of that name that calls the one
+// in use. Package kernel must define namePortable, with the same signature. The vectors hold float64 if the
+// signature names that type, and float32 otherwise.
 func kernel(name, signature string, body func(v isa)) {
-	parsed, err := parser.ParseExpr(signature)
+	definitions = append(definitions, definition{name, signature, body})
+}
+
+func (d definition) size() int {
+	if strings.Contains(d.signature, "float64") {
+		return 8
+	}
+	return 4
+}
+
+func (d definition) parameters() string { return strings.TrimPrefix(d.signature, "func") }
+
+func (f function) symbol() string { return f.name + f.level.Name }
+func (f function) emit(m machine) { f.body(isa{m, f.level, f.size()}) }
+
+// dispatch is the Go that declares the kernel at each of levels, and calls the one in use.
+func (d definition) dispatch(levels []level) string {
+	parsed, err := parser.ParseExpr(d.signature)
 	check(err)
 	var args []string
 	for _, field := range parsed.(*ast.FuncType).Params.List {
-		for _, arg := range field.Names {
-			args = append(args, arg.Name)
+		for _, name := range field.Names {
+			args = append(args, name.Name)
 		}
 	}
-	call := func(level string) string {
-		text := fmt.Sprintf("%s%s(%s)\n", name, level, strings.Join(args, ", "))
-		if parsed.(*ast.FuncType).Results != nil {
-			return "return " + text
-		}
-		return text
+	call := func(level string) string { return fmt.Sprintf("%s%s(%s)\n", d.name, level, strings.Join(args, ", ")) }
+	declarations, cases, body := "", "", call("Portable")
+	for _, l := range levels {
+		declarations += fmt.Sprintf("//go:noescape\nfunc %s%s%s\n\n", d.name, l.Name, d.parameters())
+		cases += fmt.Sprintf("case %s:\n%s", l.Name, call(l.Name))
 	}
-	rest := strings.TrimPrefix(signature, "func")
-	cases := ""
-	for _, v := range isas {
-		TEXT(name+v.Name, NOSPLIT, signature)
-		body(v)
-		VZEROUPPER()
-		RET()
-		fmt.Fprintf(&amd64, "//go:noescape\nfunc %s%s%s\n\n", name, v.Name, rest)
-		cases += fmt.Sprintf("case %s:\n%s", v.Name, call(v.Name))
+	if cases != "" {
+		body = fmt.Sprintf("switch level {\n%sdefault:\n%s}\n", cases, body)
 	}
-	fmt.Fprintf(&amd64, "func %s%s {\nswitch level {\n%sdefault:\n%s}\n}\n\n", name, rest, cases, call("Portable"))
-	fmt.Fprintf(&other, "func %s%s {\n%s}\n\n", name, rest, call("Portable"))
+	return fmt.Sprintf("%sfunc %s%s {\n%s}\n\n", declarations, d.name, d.parameters(), body)
 }
 
 func generate(family string) error {
-	emit, ok := families[family]
+	define, ok := families[family]
 	if !ok {
 		return fmt.Errorf("there is no family %q", family)
 	}
-	emit()
-	prefix := "../" + family
-	os.Args = []string{"gen", "-out", prefix + "_amd64.s"}
-	Generate()
-	return errors.Join(
-		finishAssembly(prefix+"_amd64.s"),
-		writeGo(prefix+"_amd64.go", "package kernel\n\n"+amd64.String()),
-		writeGo(prefix+"_other.go", "//go:build !amd64\n\npackage kernel\n\n"+other.String()),
-	)
+	define()
+	var others []string
+	for _, a := range architectures {
+		var functions []function
+		for _, d := range definitions {
+			for _, l := range a.levels {
+				functions = append(functions, function{d, l})
+			}
+		}
+		labels = 0
+		path := "../" + family + "_" + a.name
+		if err := errors.Join(a.assemble(path+".s", functions), writeGo(path+".go", "", a.levels)); err != nil {
+			return err
+		}
+		others = append(others, "!"+a.name)
+	}
+	return writeGo("../"+family+"_other.go", "//go:build "+strings.Join(others, " && ")+"\n\n", nil)
 }
 
 const header = "// Code generated by gen. DO NOT EDIT.\n"
 
-func writeGo(path, source string) error {
-	formatted, err := format.Source([]byte(header + "\n" + source))
+func writeGo(path, constraint string, levels []level) error {
+	source := header + "\n" + constraint + "package kernel\n\n"
+	for _, d := range definitions {
+		source += d.dispatch(levels)
+	}
+	formatted, err := format.Source([]byte(source))
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, formatted, 0o644)
-}
-
-// avo hands out registers 16 to 31 when the first 16 run out, which a processor with only AVX2 cannot run.
-var needsAVX512 = regexp.MustCompile(`Requires:.*AVX512|\b[XY](1[6-9]|[23]\d)\b`)
-
-// finishAssembly checks the AVX2 functions, and replaces avo's header, which differs from one run to the next.
-func finishAssembly(path string) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	_, body, _ := strings.Cut(string(text), "\n")
-	for function := range strings.SplitSeq(body, "\n// func ") {
-		name, _, _ := strings.Cut(function, "(")
-		if strings.HasSuffix(name, "AVX2") && needsAVX512.MatchString(function) {
-			return fmt.Errorf("%s needs AVX-512: does it keep more than 16 vectors?", name)
-		}
-	}
-	return os.WriteFile(path, []byte(header+body), 0o644)
 }
 
 func check(err error) {

@@ -1,17 +1,12 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-)
-
 func init() { families["optimize"] = optimize }
 
 func optimize() {
 	kernel("sgd", "func(w, g, m []float32, scale, rate, momentum, floor float32)", func(v isa) {
 		scale, rate, momentum, floor := v.Scalar("scale"), v.Scalar("rate"), v.Scalar("momentum"), v.Scalar("floor")
 		zero := v.Zero()
-		v.each([]string{"w", "g", "m"}, func(at []Mem) {
+		v.each([]string{"w", "g", "m"}, func(at []mem) {
 			w, m := v.Load(at[0]), v.Vec()
 			v.Mul(m, scale, at[1])
 			v.MulAdd(m, momentum, at[2])
@@ -27,7 +22,7 @@ func optimize() {
 	kernel("adam", adam, func(v isa) {
 		scale, rate, epsilon, floor := v.Scalar("scale"), v.Scalar("rate"), v.Scalar("epsilon"), v.Scalar("floor")
 		take1, take2, zero := v.Scalar("take1"), v.Scalar("take2"), v.Zero()
-		v.each([]string{"w", "g", "m", "s"}, func(at []Mem) {
+		v.each([]string{"w", "g", "m", "s"}, func(at []mem) {
 			w, g, m, s, t := v.Load(at[0]), v.Vec(), v.Load(at[2]), v.Load(at[3]), v.Vec()
 			v.Mul(g, scale, at[1])
 			v.Sub(t, g, m)
@@ -50,7 +45,7 @@ func optimize() {
 
 	kernel("lerp", "func(x, to []float32, share float32)", func(v isa) {
 		share := v.Scalar("share")
-		v.each([]string{"x", "to"}, func(at []Mem) {
+		v.each([]string{"x", "to"}, func(at []mem) {
 			x, gap := v.Load(at[0]), v.Load(at[1])
 			v.Sub(gap, gap, x)
 			v.MulAdd(x, share, gap)
@@ -59,9 +54,9 @@ func optimize() {
 	})
 
 	kernel("addSquares", "func(x []float32, sums *[16]float32)", func(v isa) {
-		sums := Mem{Base: param("sums")}
+		sums := at(v.Param("sums"), 0)
 		sum := v.Load(sums)
-		v.each([]string{"x"}, func(at []Mem) {
+		v.each([]string{"x"}, func(at []mem) {
 			x := v.Load(at[0])
 			v.Mul(x, x, x)
 			v.Add(sum, sum, x) // a shorter chain than a fused multiply-add
@@ -74,18 +69,4 @@ func optimize() {
 func (v isa) flush(x, floor vec) {
 	v.Add(x, x, floor)
 	v.Sub(x, x, floor)
-}
-
-// each emits body for every whole vector in the named slices, whose length is that of the first.
-func (v isa) each(slices []string, body func(at []Mem)) {
-	left, offset := Load(Param(slices[0]).Len(), GP64()), GP64()
-	XORQ(offset, offset)
-	var at []Mem
-	for _, name := range slices {
-		at = append(at, Mem{Base: base(name), Index: offset, Scale: 1})
-	}
-	while(left, v.Lanes(), func() {
-		body(at)
-		ADDQ(I32(v.Bytes), offset)
-	})
 }
