@@ -165,13 +165,18 @@ func (f *Folder) writes(name string) bool {
 }
 
 // ownerOf returns the kind of folder that path is a part of, or will be when that is finished, or nil.
-func ownerOf(path string) *Folder {
-	for _, f := range folders {
-		if f.writes(filepath.Base(path)) && f.isAt(filepath.Dir(path)) {
-			return f
+func ownerOf(path string) (owner *Folder, dir string) {
+	path, _ = filepath.Abs(path) // the working folder may be the subfolder
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	for range 2 { // a part may lie in a subfolder
+		for _, f := range folders {
+			if f.writes(name) && f.isAt(dir) {
+				return f, dir
+			}
 		}
+		dir, name = filepath.Join(dir, ".."), filepath.Base(dir)+"/"+name
 	}
-	return nil
+	return nil, ""
 }
 
 // glob lists what matches in dir, whose own name is no pattern.

@@ -104,11 +104,11 @@ func (g Guard) check(path string, kind *Kind) error {
 		return input.Errorf("there is no folder for %s: %w", path, err)
 	}
 	old, _ := os.Stat(target)
-	owner := ownerOf(target)
+	owner, ownerDir := ownerOf(target)
 	switch {
 	case old != nil && !old.Mode().IsRegular():
 		return input.Errorf("%s is there already, and is not a plain file", path)
-	case g.reads(target), old != nil && owner != nil && g.reads(filepath.Dir(target)):
+	case g.reads(target), old != nil && owner != nil && g.reads(ownerDir):
 		return destroysInput(path)
 	case g.Overwrite:
 		return nil
