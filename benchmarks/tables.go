@@ -22,8 +22,8 @@ func (s *Standings) Tables() []report.Table {
 	first := s.Rows[0]
 	main := report.Table{
 		Header: []string{
-			"group", "rank", "agent", "observation", "reward", "episode steps", "echo", "curriculum",
-			"best episode", "/ two-path", "final policy", "diverged", "steps", "seconds",
+			"group", "rank", "agent", "best episode", "/ two-path", "final policy", "diverged", "steps", "seconds",
+			"observation", "reward", "episode steps", "echo", "curriculum",
 		},
 		Caption: fmt.Sprintf(
 			"Interquartile mean [95%% interval, from 3 seeds on] over the seeds %d to %d, each with a budget of %s.",
@@ -78,8 +78,8 @@ func (s *Standings) cells(row Row) []string {
 		diverged = fmt.Sprint(row.Diverged)
 	}
 	return []string{
-		row.Label, row.Observation, row.Reward, episodeSteps, row.echo(), row.Config.Courses,
-		best, ratio, final, diverged, fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds),
+		row.Label, best, ratio, final, diverged, fmt.Sprintf("%.0f", row.Steps), fmt.Sprintf("%.2f", row.Seconds),
+		row.Observation, row.Reward, episodeSteps, row.echo(), row.Config.Courses,
 	}
 }
 

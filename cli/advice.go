@@ -74,12 +74,14 @@ func (a advice) addTo(object map[string]any) {
 }
 
 func (a advice) print(w io.Writer) {
-	switch {
-	case a.command != "":
-		fmt.Fprintf(w, "%s\nTo design for these conditions, starting from two-path:\n  %s\n\n", a.verdict, a.command)
-	case a.verdict != "":
-		fmt.Fprintf(w, "%s\n\n", a.verdict)
+	if a.verdict == "" {
+		return
 	}
+	printf(w, "%s\n", a.verdict)
+	if a.command != "" { // on one line, to be copied
+		fmt.Fprintf(w, "To design for these conditions, starting from two-path:\n  %s\n", a.command)
+	}
+	fmt.Fprintln(w)
 }
 
 // rateLimit returns the env.rate of the apparatus, or else of the run, or else nil.

@@ -8,8 +8,8 @@ import (
 
 // apparatusFlags describe the laboratory, for a command to embed.
 type apparatusFlags struct {
-	Apparatus  string `placeholder:"FILE.toml" help:"Your apparatus: env.* settings, which may have SI units."`
-	Atom       string `placeholder:"Rb87" help:"For SI units: Rb87, Rb85, Na23, K39, Li7, Cs133, Sr88, or as 173.9u."`
+	Apparatus  string `placeholder:"FILE.toml" help:"${apparatusHelp}"`
+	Atom       string `placeholder:"Rb87" help:"${atomHelp}"`
 	Wavelength string `placeholder:"1064nm" help:"For SI units: the wavelength of the lattice light."`
 	Cycle      string `placeholder:"1s" help:"Time from one shot to the next, for a sensitivity (default: 1s)."`
 }

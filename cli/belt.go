@@ -9,7 +9,7 @@ import (
 
 // beltFlags choose the lattice along y, for a command to embed.
 type beltFlags struct {
-	Belt      string  `placeholder:"designed|plain" help:"The belt (default: a waveform's own, or designed)."`
+	Belt      string  `placeholder:"designed|plain" help:"${beltHelp}"`
 	BeltDepth float64 `placeholder:"V" help:"Depth of the belt's lattice (default: a waveform's own, or env.depth)."`
 }
 

@@ -18,19 +18,20 @@ import (
 )
 
 type compareCmd struct {
-	Agents  []string `placeholder:"A,B:TABLE,C:FILE.toml" help:"The agents, each with an optional table."`
-	Suite   string   `placeholder:"quick|full" help:"Fixed tasks, budgets and seeds, with the built-in agents' results."`
+	Agents  []string `placeholder:"A,B:TABLE,C:FILE.toml" help:"${agentsHelp}"`
+	Suite   string   `placeholder:"quick|full" help:"${suiteHelp}"`
 	Retrain bool     `help:"With --suite: train even the agents whose results ship with it."`
 	runFlags
 	Seeds    *int   `placeholder:"N" help:"Seeds for each agent (default: 5)."`
-	Seed     string `placeholder:"N" help:"The first of them (default: 1)."`
+	Seed     string `placeholder:"N" help:"The first of those seeds (default: 1)."`
 	Parallel int    `placeholder:"N" help:"Runs at a time (default: one for each core)."`
 	Out      string `placeholder:"DIR" help:"The folder (default: runs/compare-ENV-BUDGET, numbered if taken)."`
 	overwriteFlag
 }
 
 func (*compareCmd) Help() string {
-	return `All agents get one task and one budget, by default 100,000 steps. The same command resumes. Examples:
+	return `All agents get one task and one budget, by default 100,000 steps. Random actions are added as the
+floor, and a sensor has the two-path interferometer as its baseline. The same command resumes. Examples:
 
 	gyrogym compare --suite quick --agents my_agent.py
 	gyrogym compare --agents two-path,ddqn,ddqn:paper --steps 2e5
@@ -147,11 +148,33 @@ func (c *compareCmd) hold(con *console, comparison *benchmarks.Comparison, on, s
 	return c.guard(c.inputs(comparison.Contestants)...).Into(c.Out, output.Comparison, run)
 }
 
+// narrowed shapes a table for the terminal. Tasks lose their version, a ranking's groups become headings, and each
+// rank joins its agent.
+func narrowed(t report.Table) report.Table {
+	narrow := report.Table{Caption: t.Caption}
+	for _, name := range t.Header {
+		narrow.Header = append(narrow.Header, strings.TrimSuffix(name, "-v0"))
+	}
+	if t.Header[0] != "group" {
+		narrow.Rows = t.Rows
+		return narrow
+	}
+	narrow.Header = narrow.Header[2:]
+	for _, row := range t.Rows {
+		group, rank, agent := row[0], row[1], row[2]
+		if group != "" {
+			narrow.Rows = append(narrow.Rows, []string{group + ":"})
+		}
+		narrow.Rows = append(narrow.Rows, append([]string{rank + " " + agent}, row[3:]...))
+	}
+	return narrow
+}
+
 func (c *compareCmd) print(con *console, object map[string]any, tables []report.Table) error {
 	object["out"] = c.Out
 	return con.result(object, func(w io.Writer) {
 		for _, table := range tables {
-			printCaptioned(w, table)
+			printCaptioned(w, narrowed(table))
 		}
 		fmt.Fprintf(w, "Report: %s\n", filepath.Join(c.Out, benchmarks.ReportFile))
 	})

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/gyrogym/gyrogym/report"
 )
@@ -40,27 +38,6 @@ func (c *console) warnf(format string, args ...any) {
 
 // warn is warnf as the library takes it.
 func (c *console) warn(message string) { c.warnf("%s", message) }
-
-// printTable aligns rows in columns. The first row is the header.
-func printTable(w io.Writer, rows [][]string) {
-	var text strings.Builder
-	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(aligned, strings.Join(row, "\t"))
-	}
-	_ = aligned.Flush() // a strings.Builder takes everything
-	for line := range strings.Lines(text.String()) {
-		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
-	}
-}
-
-// printCaptioned prints a report's table, its caption and an empty line.
-func printCaptioned(w io.Writer, table report.Table) {
-	if table.Header != nil {
-		printTable(w, append([][]string{table.Header}, table.Rows...))
-	}
-	fmt.Fprintf(w, "%s\n\n", table.Caption)
-}
 
 // A number is a result that may be missing: NaN is null in JSON, and a dash in text.
 type number float64

@@ -21,24 +21,24 @@ import (
 
 type evaluateCmd struct {
 	protocolFlags
-	Report  string `placeholder:"FILE.html" help:"Write the full report, and each plot as CSV and SVG in FILE-data."`
+	Report  string `placeholder:"FILE.html" help:"Write the full report, with its plots as CSV and SVG in FILE-data/."`
 	Picture string `placeholder:"FILE.png" help:"Write the report's four main plots as one picture."`
 	overwriteFlag
 
 	AtDepth *float64 `placeholder:"V" help:"For a run with env.draw: also play its policy at this depth."`
 	Save    string   `placeholder:"FILE.csv" help:"For such a run: write its protocol at --at-depth, or at env.depth."`
 
-	Atoms *float64 `placeholder:"N" help:"Atoms in a shot (default: env.atoms, or 1e4)."`
+	Atoms *float64 `placeholder:"N" help:"${atomsHelp}"`
 	simulateFlags
 
 	Full2D bool `name:"full-2d" help:"Also solve a gyroscope in 2D, with a real lattice as the belt."`
 	beltFlags
-	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"The belt's σ_p (default: env.sigma_p, or 0.1)."`
+	BeltSigmaP float64 `name:"belt-sigma-p" placeholder:"S" help:"${beltSigmaHelp}"`
 	Finer      bool    `help:"For --full-2d: halve the time step and keep more Schmidt terms, to check convergence."`
 }
 
 func (*evaluateCmd) Help() string {
-	return `Examples:
+	return `It prints the converged score under each read-out, beside the two-path interferometer's. Examples:
 
 	gyrogym evaluate run
 	gyrogym evaluate drawn-run --report policy.html --at-depth 10.5 --save deep.csv
@@ -247,7 +247,7 @@ func (c *evaluateCmd) print(w io.Writer, e evaluation) {
 		printCaptioned(w, page.PlaneTable(e.Plane))
 	}
 	if e.Belt != nil {
-		fmt.Fprintln(w, e.Belt)
+		printf(w, "%v\n", e.Belt)
 	}
 	e.advice.print(w)
 	e.policy.print(w)

@@ -71,7 +71,7 @@ func (c *evaluateCmd) showDraws(ctx context.Context, con *console) error {
 		return err
 	}
 	return con.result(object, func(w io.Writer) {
-		fmt.Fprint(w, text)
+		printf(w, "%s", text)
 		if c.Save != "" {
 			fmt.Fprintf(w, "Protocol: %s\n", c.Save)
 		}

@@ -19,7 +19,7 @@ import (
 type simulateFlags struct {
 	Simulate string   `placeholder:"COUNTS.csv" help:"Write simulated counts, for 'gyrogym estimate' or 'calibrate'."`
 	Shots    *int     `placeholder:"N" help:"How many shots to simulate (default: 1)."`
-	Jitter   []string `placeholder:"KEY=RMS" help:"Their changes from shot to shot: depth=1%,atoms=5%,tilt=0.1mrad."`
+	Jitter   []string `placeholder:"KEY=RMS" help:"Noise from shot to shot, as in depth=1%,atoms=5%,tilt=0.1mrad."`
 	Frames   bool     `help:"Simulate raw camera frames, for 'gyrogym count': --simulate then names a folder."`
 	Seed     *uint64  `placeholder:"N" help:"The seed of --simulate (default: 1)."`
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -79,9 +78,9 @@ func (c *exportCmd) Run(ctx context.Context, con *console) error {
 	return con.result(object, func(w io.Writer) {
 		printCaptioned(w, page.Export(export))
 		if export.Belt != nil {
-			fmt.Fprintln(w, export.Belt)
+			printf(w, "%v\n", export.Belt)
 		}
-		fmt.Fprintf(w, "%s: %d samples at %s over %s, for %v.\n",
+		printf(w, "%s: %d samples at %s over %s, for %v.\n",
 			c.Out, samples, si.Format(rate, "Hz"), si.Format(seconds, "s"), p.Units)
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 // setFlag is --set, for a command to embed.
 type setFlag struct {
-	Set []string `placeholder:"KEY=VALUE" sep:"none" help:"Change a setting ('gyrogym list NAME'). May be repeated."`
+	Set []string `placeholder:"KEY=VALUE" sep:"none" help:"${setHelp}"`
 }
 
 // values returns the settings, with their keys in full.
@@ -58,11 +58,11 @@ func given(flags settings.Values) settings.Values {
 
 // runFlags say what to train, and for how long, for a command to embed.
 type runFlags struct {
-	Env string `placeholder:"ID" help:"The environment (default: Gyro-v0)."`
+	Env string `placeholder:"ID" help:"The environment, from 'gyrogym list' (default: Gyro-v0)."`
 	setFlag
 	apparatusFlags
 	Atoms    string `placeholder:"N" help:"Atoms in a shot: env.atoms."`
-	Episodes string `placeholder:"N" xor:"budget" help:"Budget in episodes or planner rounds (default: the table's)."`
+	Episodes string `placeholder:"N" xor:"budget" help:"${episodesHelp}"`
 	Steps    string `placeholder:"N" xor:"budget" help:"Budget in simulated steps, such as 2e5."`
 	Seconds  string `placeholder:"N" xor:"budget" help:"Budget in seconds. Such a run cannot be repeated exactly."`
 }
@@ -78,6 +78,6 @@ func (f runFlags) overrides(own settings.Values) (settings.Values, error) {
 
 // agentFlags choose one agent and its settings, for a command to embed.
 type agentFlags struct {
-	Agent  string `placeholder:"NAME|FILE.py" help:"The agent, or a Python agent's file (default: ddqn)."`
-	Params string `placeholder:"TABLE|FILE.toml" help:"One of the agent's tables, or a settings file (default: tuned)."`
+	Agent  string `placeholder:"NAME|FILE.py" help:"A name from 'gyrogym list', or a Python file (default: ddqn)."`
+	Params string `placeholder:"TABLE|FILE.toml" help:"${paramsHelp}"`
 }

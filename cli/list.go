@@ -17,12 +17,12 @@ import (
 type listCmd struct {
 	Name   string `arg:"" optional:"" help:"An environment, an agent or a FILE.py, to show its settings."`
 	Env    string `placeholder:"ID" help:"Show an agent's settings as they are on this environment (default: Gyro-v0)."`
-	Params string `placeholder:"TABLE|FILE.toml" help:"The agent's table or file to show (default: tuned)."`
+	Params string `placeholder:"TABLE|FILE.toml" help:"Show them as in this table or file (default: tuned)."`
 	apparatusFlags
 }
 
 func (*listCmd) Help() string {
-	return `Examples:
+	return `Change a setting with --set KEY=VALUE. A bare number is in recoil units. Examples:
 
 	gyrogym list
 	gyrogym list GyroLab-v0 --apparatus examples/apparatus.toml
@@ -86,7 +86,8 @@ func listAll(con *console) error {
 		printTable(w, envRows)
 		fmt.Fprintln(w)
 		printTable(w, agentRows)
-		fmt.Fprintln(w, "\n'gyrogym list NAME' shows the settings of one.")
+		printf(w, "\nA table is a named set of an agent's settings, for --params. "+
+			"'gyrogym list NAME' shows the settings of an environment or an agent.\n")
 	})
 }
 
@@ -160,7 +161,7 @@ func printSettings(con *console, title string, list []listedSetting) error {
 		for _, s := range list {
 			rows = append(rows, []string{s.Key, settings.Text(s.Value), s.Valid, s.Help})
 		}
-		fmt.Fprintf(w, "%s\n\n", title)
+		printf(w, "%s\n\n", title)
 		printTable(w, rows)
 	})
 }

@@ -33,7 +33,8 @@ type trainCmd struct {
 }
 
 func (*trainCmd) Help() string {
-	return `Ctrl-C keeps the best design so far, and a checkpoint. Examples:
+	return `The folder gets the best protocol, the policy and a report. Ctrl-C keeps the best so far, and a
+checkpoint. Examples:
 
 	gyrogym train
 	gyrogym train --env GyroLab-v0 --agent grape --apparatus examples/apparatus.toml

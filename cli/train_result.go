@@ -77,14 +77,14 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 		return err
 	}
 	return con.result(object, func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
+		printf(w, "%s on %s, seed %d: %d episodes, %d steps and %d updates in %.1f s\n\n",
 			config.Agent, config.Env, config.Seed, result.Episodes, result.Steps, result.Updates, result.Seconds)
 		if unranked && result.Final != nil {
-			fmt.Fprintf(w, "%s\n\n", train.NoEpisode)
+			printf(w, "%s\n\n", train.NoEpisode)
 		}
 		switch {
 		case s.draws != nil:
-			fmt.Fprintf(w, "%v\n\nIts protocol at the nominal conditions: %s\n", s.draws,
+			printf(w, "%v\n\nIts protocol at the nominal conditions: %s\n", s.draws,
 				filepath.Join(dir, train.FinalFile))
 		case result.Chance:
 			fmt.Fprintf(w, "Final policy, without exploration, over the held-out draws: %v\n\n", s.final)
@@ -94,10 +94,10 @@ func showRun(ctx context.Context, con *console, folder *train.Folder, dir string
 			fmt.Fprintf(w, "%s, %s:\n", bestTitle, filepath.Join(dir, train.BestFile))
 			printCaptioned(w, page.Summary(s.summary))
 			if s.laboratory != nil {
-				fmt.Fprintf(w, "%s\n\n", page.Laboratory(s.laboratory).Caption)
+				printf(w, "%s\n\n", page.Laboratory(s.laboratory).Caption)
 			}
 			if result.Learns {
-				fmt.Fprintf(w, "%s\n\n", s.finalText)
+				printf(w, "%s\n\n", s.finalText)
 			}
 			next.print(w)
 		}

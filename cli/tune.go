@@ -29,25 +29,26 @@ import (
 type tuneCmd struct {
 	agentFlags
 	runFlags
-	Space  string `placeholder:"FILE.toml" help:"The ranges to search (default: the agent's, less --set's)."`
+	Space  string `placeholder:"FILE.toml" help:"${spaceHelp}"`
 	Trials int    `placeholder:"N" default:"100" help:"The study's total of trials (default: ${default})."`
 	Seeds  int    `placeholder:"N" default:"1" help:"Seeds that a trial averages (default: ${default})."`
 
 	Objective string `placeholder:"final|best" default:"final" help:"Score the final policy (default) or best episode."`
 	Sampler   string `placeholder:"tpe|random" default:"tpe" help:"How trials are proposed (default: ${default})."`
-	Pruner    string `placeholder:"halving|median|none" default:"halving" help:"The pruner (default: halving)."`
+	Pruner    string `placeholder:"halving|median|none" default:"halving" help:"${prunerHelp}"`
 
 	Finalists  int    `placeholder:"N" default:"3" help:"The best trials that are scored again (default: ${default})."`
 	FreshSeeds int    `placeholder:"N" default:"5" help:"Fresh seeds to score them on (default: ${default})."`
 	Seed       int    `placeholder:"N" default:"1" help:"The seed of the search and its trials (default: ${default})."`
-	Parallel   int    `placeholder:"N" help:"Trials at a time (default: one a core, or what the workers take)."`
+	Parallel   int    `placeholder:"N" help:"${trialsHelp}"`
 	Temporal   string `placeholder:"HOST:PORT" help:"Send trials to 'gyrogym worker' through this Temporal server."`
 	Out        string `placeholder:"DIR" help:"The study's folder (default: runs/tune-ENV-AGENT)."`
 	overwriteFlag
 }
 
 func (*tuneCmd) Help() string {
-	return `The same command resumes the study, and a larger --trials extends it. Examples:
+	return `A trial trains the agent with one choice of settings. The best few trials are trained again on fresh
+seeds, and the best there wins. The same command resumes the study, and a larger --trials extends it. Examples:
 
 	gyrogym tune --env GyroPlaneWave-v0 --agent ddqn --trials 100
 	gyrogym tune --env CartPole-v1 --agent ppo --steps 5e4 --space space.toml --seeds 3
@@ -211,7 +212,7 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 		"best_params": params, "exhausted": result.Exhausted, "out": c.Out,
 	}
 	return con.result(object, func(w io.Writer) {
-		fmt.Fprintf(w, "%s on %s: %d trials, of which %d were pruned, saving %.0f%% of their budget; %d more failed\n",
+		printf(w, "%s on %s: %d trials, of which %d were pruned, saving %.0f%% of their budget; %d more failed\n",
 			plan.Config.Agent, plan.Config.Env, result.Complete+result.Pruned, result.Pruned,
 			100*result.Saved, result.Failed)
 		if len(result.Finalists) == 0 {
@@ -220,7 +221,7 @@ func (c *tuneCmd) show(ctx context.Context, con *console, study *tune.Study, pla
 		if result.Exhausted {
 			fmt.Fprintln(w, "Every setting of the space has been tried.")
 		}
-		fmt.Fprintf(w, "A score is %s.\n\n", measure)
+		printf(w, "A score is %s.\n\n", measure)
 		printCaptioned(w, result.FinalistTable())
 		if more != nil {
 			printCaptioned(w, design)

@@ -18,7 +18,7 @@ import (
 type workerCmd struct {
 	Temporal string `required:"" placeholder:"HOST:PORT" help:"The Temporal server."`
 	Parallel int    `placeholder:"N" xor:"job" help:"Trials at a time (default: one for each core)."`
-	Cancel   string `placeholder:"STUDY" xor:"job" help:"Only free the workers of a stopped search's trials."`
+	Cancel   string `placeholder:"STUDY" xor:"job" help:"${cancelHelp}"`
 }
 
 func (*workerCmd) Help() string {
