@@ -55,20 +55,23 @@ func (b *Leaderboard) complete() []Entrant {
 
 // line is an entrant's in every plot: dashed if it uses the model, and grey for a floor.
 func (b *Leaderboard) line(e Entrant) report.Series {
-	const grey = 7
+	const grey, lightGrey = 7, 12
 	series := report.Series{Name: e.Label, Color: grey}
 	if e.UsesModel {
 		series.Style = report.Dashed
 	}
 	floor := func(e Entrant) bool { return strings.HasPrefix(e.Label+":", floorLabel+":") }
 	if floor(e) {
+		if e.Label != floorLabel {
+			series.Color = lightGrey
+		}
 		return series
 	}
 	alike := slices.DeleteFunc(slices.Clone(b.Entrants), func(other Entrant) bool {
 		return floor(other) || other.UsesModel != e.UsesModel
 	})
 	place := slices.IndexFunc(alike, func(other Entrant) bool { return other.Label == e.Label })
-	colours := []int{1, 2, 3, 4, 5, 6, 8}
+	colours := []int{1, 2, 3, 4, 5, 6, 8, 9, 10, 11}
 	series.Color = colours[place%len(colours)]
 	return series
 }
