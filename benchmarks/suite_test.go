@@ -57,7 +57,8 @@ func TestALeaderboardWorkedOutByHand(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if tables := b.Tables(); tables[1].Rows[2][1] != "absent" || !strings.Contains(tables[0].Caption, "part plays only 1") {
+	if tables := b.Tables(); tables[1].Rows[2][1] != "absent" ||
+		!strings.Contains(tables[0].Caption, "part plays only 1") {
 		t.Errorf("the tables are %v", tables)
 	}
 }
@@ -80,7 +81,8 @@ func TestASuiteResumesAndWritesItsPlots(t *testing.T) {
 		t.Fatal(err)
 	}
 	tables := first.Tables()
-	if tables[1].Rows[1][2] != "absent" || !strings.Contains(tables[0].Caption, "ddqn:paper has the observation paper") {
+	if tables[1].Rows[1][2] != "absent" ||
+		!strings.Contains(tables[0].Caption, "ddqn:paper has the observation paper") {
 		t.Errorf("the tables are %v", tables)
 	}
 	// A suite's score is a plain comparison's.

@@ -30,7 +30,7 @@ type commands struct {
 	Export    exportCmd    `cmd:"" help:"Write a protocol as a waveform in SI units, and score that again."`
 	Calibrate calibrateCmd `cmd:"" help:"Plan probe protocols, and fit the apparatus to their counts."`
 	Count     countCmd     `cmd:"" help:"Count the atoms in each momentum order of absorption images."`
-	Estimate  estimateCmd  `cmd:"" help:"Estimate the rotation rate, or what else a sensor senses, from measured counts."`
+	Estimate  estimateCmd  `cmd:"" help:"Estimate a rotation rate, or what else is sensed, from measured counts."`
 	Twin      twinCmd      `cmd:"" help:"Sense a force from time-of-flight images, with a digital twin."`
 	Serve     serveCmd     `cmd:"" help:"Let Python, or any other program, play the environments."`
 }

@@ -90,8 +90,7 @@ func (c *evaluateCmd) Run(ctx context.Context, con *console) error {
 }
 
 func (c *evaluateCmd) check() error {
-	switch {
-	case !c.Full2D && (c.BeltSigmaP != 0 || c.Finer):
+	if !c.Full2D && (c.BeltSigmaP != 0 || c.Finer) {
 		return input.Errorf("--belt-sigma-p and --finer need --full-2d")
 	}
 	if c.Atoms != nil {

@@ -18,7 +18,8 @@ const (
 	gutter      = 2
 	narrowText  = 20                       // a column of words is made no narrower
 	narrowProse = 40                       // nor is one of descriptions
-	longestWord = (pageWidth - gutter) / 2 // a longer one may be broken, so that any two columns fit
+	slight      = 3                        // a cell is not wrapped to save so little
+	longestWord = (pageWidth - gutter) / 2 // a longer one may be broken
 )
 
 // printCaptioned prints a report's table, its caption and an empty line.
@@ -103,12 +104,20 @@ func measure(rows [][]string) (columns []column) {
 			if r > 0 {
 				c.body, least = max(c.body, whole), max(least, min(whole, narrowText))
 			}
-			if r > 0 && figure.MatchString(cell) {
+			if r > 0 && (figure.MatchString(cell) || whole-least <= slight) {
 				least = whole
 			}
-			c.natural, c.body = max(c.natural, whole), max(c.body, least)
-			c.wrapped = max(c.wrapped, min(least, longestWord))
+			c.natural, c.body, c.wrapped = max(c.natural, whole), max(c.body, least), max(c.wrapped, least)
 		}
+	}
+	// Any column must fit beside the first, whose names are the last to be broken.
+	room := pageWidth
+	for i := len(columns) - 1; i > 0; i-- {
+		columns[i].wrapped = min(columns[i].wrapped, longestWord)
+		room = min(room, pageWidth-gutter-columns[i].wrapped)
+	}
+	if columns != nil {
+		columns[0].wrapped = min(columns[0].wrapped, room)
 	}
 	return columns
 }

@@ -33,6 +33,15 @@ momentum, ideally resolved (optimised)  1.234e-5 [1.001e-5, 1.5e-5]  3
 	}
 }
 
+func TestALongNameStaysWholeWhileItCan(t *testing.T) {
+	name := "1 " + strings.Repeat("folder/", 7) + "agent.py"
+	var got strings.Builder
+	printTable(&got, [][]string{{"agent", "score", "final"}, {name, "0.01 [-0.05, 0.07]", "-0.12 [-0.17, 0]"}})
+	if strings.Count(got.String(), name) != 2 {
+		t.Errorf("got\n%s", &got)
+	}
+}
+
 func TestAnyTableFitsAndLosesNothing(t *testing.T) {
 	cell := rapid.OneOf(rapid.StringMatching(`[a-cΩ語 ]{0,30}`), rapid.StringMatching(`[0-2. ]{0,50}`),
 		rapid.StringMatching(`[x/]{70,130}`), rapid.Just(""))
@@ -56,7 +65,8 @@ func TestAnyTableFitsAndLosesNothing(t *testing.T) {
 }
 
 func TestProseKeepsItsSentencesAndPathsWhole(t *testing.T) {
-	first, second, path := strings.Repeat("one ", 12)+"end.", strings.Repeat("two ", 12)+"end.", strings.Repeat("/a", 50)
+	first, second := strings.Repeat("one ", 12)+"end.", strings.Repeat("two ", 12)+"end."
+	path := strings.Repeat("/a", 50)
 	var got strings.Builder
 	printf(&got, "%s %s\n\nSee %s\n", first, second, path)
 	if want := first + "\n" + second + "\n\nSee\n" + path + "\n"; got.String() != want {
