@@ -25,7 +25,7 @@ type layer struct {
 
 // A linear is the map W·x + b, on one panel.
 type linear interface {
-	// forward writes a panel of y, with the ReLU applied if y is sparse.
+	// forward writes a panel of y, with the ReLU applied if y is sparse and no normalisation comes between.
 	forward(p int)
 	// addGradients takes a panel of dy to the gradients of W and b.
 	addGradients(p int)
@@ -45,8 +45,8 @@ func newLayer(a Architecture, i int, x, dx *matrix) *layer {
 	if last := i == len(a.Layers)-1; last && l.Size <= narrowSize {
 		l.linear = newNarrow(l)
 	} else {
-		l.linear = newWide(l)
-		l.y.sparse = l.Activation == ReLU && !l.BatchNorm && !last
+		l.linear = newWide(l, i == 0)
+		l.y.sparse = l.Activation == ReLU && !last
 	}
 	room := l.weight.layout.rows * l.weight.layout.stored
 	l.weight.Value, l.weight.Grad = kernel.Aligned[float32](room), kernel.Aligned[float32](room)
@@ -96,6 +96,8 @@ func (l *layer) forwardPanel(p int, _ []float32) {
 		l.norm.forward(&l.y, p, l.rows, l.training)
 	}
 	switch y := l.y.top(p, l.rows); {
+	case l.y.sparse && l.norm != nil:
+		l.y.rectify(p, l.rows)
 	case l.y.sparse, l.Activation == Identity:
 	case l.Activation == Tanh:
 		kernel.Tanh(y)

@@ -27,7 +27,7 @@ func (s *panels) offset(p, row int) int { return p*panel*s.rows + row*s.stride(p
 type matrix struct {
 	panels
 	data   []float32
-	sparse bool     // it comes from a product that ends in a ReLU, which marks its zeros
+	sparse bool     // it comes from a ReLU, which marks its zeros
 	masks  []uint64 // of the numbers that are not zero, by panel and row
 }
 
@@ -65,6 +65,15 @@ func (m *matrix) finish(f kernel.Finish) kernel.Finish {
 	return f
 }
 
+// rectify applies a ReLU to the first rows of panel p, and marks them, as the finish of a product that adds nothing.
+func (m *matrix) rectify(p, rows int) {
+	product := kernel.Product{Cols: m.stride(p), Depth: 1, A: zeros, AStride: 1, B: zeros, Finish: kernel.Rectified}
+	for row := 0; row < rows; row += len(zeros) {
+		product.Rows, product.C, product.Marks = min(len(zeros), rows-row), m.from(p, row), m.marks(p, row)
+		product.Run()
+	}
+}
+
 // flat reports whether the data is plain rows, as callers give and take them.
 func (m *matrix) flat() bool { return m.cols == m.stored && m.cols <= panel }
 
@@ -84,6 +93,10 @@ func (m *matrix) load(src []float32) {
 
 // store copies the first rows out, as many as dst holds.
 func (m *matrix) store(dst []float32) {
+	if m.flat() {
+		copy(dst, m.data)
+		return
+	}
 	rows := len(dst) / m.cols
 	for p := range m.count() {
 		for row := range rows {

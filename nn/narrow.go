@@ -9,26 +9,30 @@ const narrowSize = 8
 // actions. Its weights have a row for each output, so that inputs fill the lanes.
 type narrow struct {
 	*layer
-	w    *panels
-	sums []float32 // one output of a run of rows
+	w *panels
 }
 
 func newNarrow(l *layer) *narrow {
 	l.x.stored, l.y.stored = pad(l.x.cols), l.Size
 	l.weight.layout.panels = panels{rows: l.Size, cols: l.x.cols, stored: l.x.stored}
-	return &narrow{l, &l.weight.layout.panels, kernel.Aligned[float32](rowRun)}
+	return &narrow{l, &l.weight.layout.panels}
 }
 
-func (l *narrow) forward(int) {
+func (l *narrow) forward(int) { l.project(&l.y, l.x, l.bias.Value) }
+
+// project sets column j of the narrow dst to start[j] plus the product of src with row j of the weights as stored.
+func (l *layer) project(dst, src *matrix, start []float32) {
+	var buffer [rowRun]float32
+	w := &l.weight.layout.panels
 	for row := 0; row < l.rows; row += rowRun {
 		rows := min(rowRun, l.rows-row)
-		sums := l.sums[:pad(rows)]
-		for j, bias := range l.bias.Value[:l.Size] {
+		sums := buffer[:pad(rows)]
+		for j, first := range start[:dst.cols] {
 			clear(sums)
-			for q := range l.x.count() {
-				kernel.Dots(sums, l.x.from(q, row), l.weight.Value[l.w.offset(q, j):][:l.w.stride(q)])
+			for q := range src.count() {
+				kernel.Dots(sums, src.from(q, row), l.weight.Value[w.offset(q, j):][:w.stride(q)])
 			}
-			setColumn(l.y.from(0, row)[j:], l.Size, sums[:rows], bias)
+			setColumn(dst.from(0, row)[j:], dst.cols, sums[:rows], first)
 		}
 	}
 }
@@ -42,14 +46,21 @@ func setColumn(dst []float32, stride int, sums []float32, bias float32) { // inl
 	}
 }
 
+func sumColumn(x []float32, stride int) float32 {
+	var even, odd float32 // two chains of additions run at once
+	i := 0
+	for ; i+stride < len(x); i += 2 * stride {
+		even, odd = even+x[i], odd+x[i+stride]
+	}
+	if i < len(x) {
+		even += x[i]
+	}
+	return even + odd
+}
+
 func (l *narrow) addGradients(int) {
-	dy, size := l.dy.top(0, l.rows), l.Size
-	for j := range size {
-		var sum float32
-		for i := j; i < len(dy); i += size {
-			sum += dy[i]
-		}
-		l.bias.Grad[j] += sum
+	for j := range l.Size {
+		l.bias.Grad[j] += sumColumn(l.dy.top(0, l.rows)[j:], l.Size)
 	}
 	product := kernel.Product{Rows: l.Size, AStride: l.Size, Transposed: true}
 	for q := range l.x.count() {

@@ -15,17 +15,22 @@ const (
 // its gradient back until the optimiser's step, which uses each block of it before it has left the cache.
 type wide struct {
 	*layer
-	w       *panels
-	large   bool
-	held    bool // x and dy hold a gradient that is not in Grad
-	settled bool // Grad holds one
+	w     *panels
+	large bool
+	// fewInputs is set in a first layer whose gradient by the inputs is narrow.
+	fewInputs bool
+	held      bool // x and dy hold a gradient that is not in Grad
+	settled   bool // Grad holds one
 	// streamed is the optimiser's work on a block of the held gradient.
 	streamed *update
 }
 
-func newWide(l *layer) *wide {
+func newWide(l *layer, first bool) *wide {
 	l.weight.layout = layout{panels{rows: pad(l.x.cols), cols: l.Size, stored: pad(l.Size)}, true}
 	w := &wide{layer: l, w: &l.weight.layout.panels, large: l.x.cols*l.Size >= cachedWeights}
+	if first && l.x.cols <= narrowSize {
+		w.fewInputs, l.dx.stored = true, l.x.cols
+	}
 	if w.large {
 		l.weight.owner = w
 	}
@@ -53,7 +58,7 @@ func (l *wide) forward(p int) {
 			product.A, product.AStride, product.Nonzero = x.from(q, row), x.stride(q), x.marks(q, row)
 			product.B, product.Depth = weights[l.at(q, p):], x.width(q)
 			product.Ahead[0] = l.ahead(weights, q+1, p)
-			if q == x.count()-1 {
+			if q == x.count()-1 && l.norm == nil {
 				product.Finish, product.Marks = l.y.finish(kernel.Rectified), l.y.marks(p, row)
 			}
 			product.Run()
@@ -63,6 +68,10 @@ func (l *wide) forward(p int) {
 }
 
 func (l *wide) inputGradient(q int, scratch []float32) {
+	if l.fewInputs {
+		l.project(l.dx, &l.dy, zeros)
+		return
+	}
 	weights := l.weight.Value
 	product := kernel.Product{Cols: l.dx.stride(q), B: scratch, Start: zeros}
 	for p := range l.dy.count() {
@@ -74,7 +83,10 @@ func (l *wide) inputGradient(q int, scratch []float32) {
 		}
 		for row := 0; row < l.rows; row += rowRun {
 			product.Rows, product.C, product.A = min(rowRun, l.rows-row), l.dx.from(q, row), l.dy.from(p, row)
-			product.Nonzero, product.Marks = l.y.marks(p, row), l.x.marks(q, row) // dy is zero wherever y is
+			product.Marks = l.x.marks(q, row)
+			if l.norm == nil {
+				product.Nonzero = l.y.marks(p, row) // dy is zero wherever y is
+			}
 			product.Run()
 		}
 		product.Start = nil

@@ -2,9 +2,11 @@ package replay
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/kernel"
 )
 
 const (
@@ -45,8 +47,9 @@ type Batch struct {
 	Discount          []float32 // γ to the number of those steps, or 0 if the last one terminated
 	Weight            []float32 // of each loss: (p/the batch's least p)^−Beta, and 1 if uniform
 
-	places []int
-	masses []float64 // where the draws fell in the total priority
+	places  []int
+	offsets []uint32  // of those rows
+	masses  []float64 // where the draws fell in the total priority
 }
 
 // New returns an empty buffer for an environment.
@@ -75,7 +78,7 @@ func (b *Buffer) room(n int) int {
 // grow makes room for n rows, and keeps those that are there.
 func (b *Buffer) grow(n int) {
 	old, room := b.rows, b.room(n)
-	b.rows = make([]float32, room*b.width)
+	b.rows = floats(room * b.width)
 	copy(b.rows, old)
 	if b.settings.Alpha > 0 {
 		tree := newSumTree(room)
@@ -151,31 +154,26 @@ func (b *Buffer) Sample(n int, rng *rand.Rand) *Batch {
 	return &b.batch
 }
 
+// floats returns n zeros, with the spare capacity that [kernel.Gather] needs.
+func floats(n int) []float32 { return kernel.Aligned[float32](n + kernel.Pad)[:n] }
+
 func (b *Buffer) newBatch(n int) Batch {
-	floats := func(width int) []float32 { return make([]float32, n*width) }
-	batch := Batch{
-		Obs: floats(b.obs), Action: floats(b.actions), Next: floats(b.obs),
-		Reward: floats(1), Discount: floats(1), Weight: floats(1), places: make([]int, n), masses: make([]float64, n),
+	return Batch{
+		Obs: floats(n * b.obs), Action: floats(n * b.actions), Next: floats(n * b.obs),
+		Reward: floats(n), Discount: floats(n), Weight: slices.Repeat([]float32{1}, n),
+		places: make([]int, n), offsets: make([]uint32, n), masses: make([]float64, n),
 	}
-	for i := range batch.Weight {
-		batch.Weight[i] = 1
-	}
-	return batch
 }
 
 func (b *Buffer) gather() {
-	batch, obs, actions, width := &b.batch, b.obs, b.actions, b.width
+	batch, width := &b.batch, b.width
 	// This loop is so short that the processor waits for many rows at once.
 	for i, place := range batch.places {
 		row := b.rows[place*width:][:width]
-		batch.Obs[i*obs], batch.Reward[i], batch.Discount[i] = row[0], row[width-2], row[width-1]
+		batch.Obs[i*b.obs], batch.Reward[i], batch.Discount[i] = row[0], row[width-2], row[width-1]
+		batch.offsets[i] = uint32(place * width) //nolint:gosec // maxBytes keeps it small
 	}
-	for i, place := range batch.places {
-		row := b.rows[place*width:][:width]
-		copy(batch.Obs[i*obs:], row[:obs])
-		copy(batch.Next[i*obs:], row[obs:2*obs])
-		for j, a := range row[2*obs : width-2] {
-			batch.Action[i*actions+j] = a
-		}
-	}
+	kernel.Gather(batch.Obs, b.rows, batch.offsets)
+	kernel.Gather(batch.Next, b.rows[b.obs:], batch.offsets)
+	kernel.Gather(batch.Action, b.rows[2*b.obs:], batch.offsets)
 }

@@ -36,11 +36,10 @@ func bit(set bool) uint64 {
 
 // tanhTerms is Eigen's minimax fit tanh x ≈ x·P(x²)/Q(x²), from the highest power, and then the ends of the
 // range outside which tanh rounds to ±1.
-var tanhTerms = [13]float32{
-	-2.76076847742355e-16, 2.00018790482477e-13, -8.60467152213735e-11, 5.12229709037114e-08,
-	1.48572235717979e-05, 6.37261928875436e-04, 4.89352455891786e-03,
-	1.19825839466702e-06, 1.18534705686654e-04, 2.26843463243900e-03, 4.89352518554385e-03,
-	-7.90531110763549805, 7.90531110763549805,
+var tanhTerms = [12]float32{
+	1.394553628e-8, 2.102733560e-5, 3.520756727e-3, 1.340216100e-1, 1,
+	8.015776984e-7, 3.326951409e-4, 2.597254514e-2, 4.673548340e-1, 1,
+	-8.01773357391357422, 8.01773357391357422,
 }
 
 // Tanh does x ← tanh x, within 5e-7.
@@ -56,12 +55,12 @@ func Tanh(x []float32) {
 	}
 }
 
-func tanhPortable(x []float32, t *[13]float32) {
+func tanhPortable(x []float32, t *[12]float32) {
 	for i, v := range x {
-		v = min(max(v, t[11]), t[12])
+		v = min(max(v, t[10]), t[11])
 		s := v * v
-		p := (((((t[0]*s+t[1])*s+t[2])*s+t[3])*s+t[4])*s+t[5])*s + t[6]
-		x[i] = v * p / (((t[7]*s+t[8])*s+t[9])*s + t[10])
+		p := (((t[0]*s+t[1])*s+t[2])*s+t[3])*s + t[4]
+		x[i] = v * p / ((((t[5]*s+t[6])*s+t[7])*s+t[8])*s + t[9])
 	}
 }
 

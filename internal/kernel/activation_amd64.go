@@ -37,12 +37,12 @@ func rectifyGradient(d, y []float32, slope float32) {
 }
 
 //go:noescape
-func tanhAVX512(x []float32, terms *[13]float32)
+func tanhAVX512(x []float32, terms *[12]float32)
 
 //go:noescape
-func tanhAVX2(x []float32, terms *[13]float32)
+func tanhAVX2(x []float32, terms *[12]float32)
 
-func tanh(x []float32, terms *[13]float32) {
+func tanh(x []float32, terms *[12]float32) {
 	switch level {
 	case AVX512:
 		tanhAVX512(x, terms)

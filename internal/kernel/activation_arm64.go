@@ -27,9 +27,9 @@ func rectifyGradient(d, y []float32, slope float32) {
 }
 
 //go:noescape
-func tanhNEON(x []float32, terms *[13]float32)
+func tanhNEON(x []float32, terms *[12]float32)
 
-func tanh(x []float32, terms *[13]float32) {
+func tanh(x []float32, terms *[12]float32) {
 	switch level {
 	case NEON:
 		tanhNEON(x, terms)

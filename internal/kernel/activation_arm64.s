@@ -52,7 +52,7 @@ done4:
 	ADD $4, R0
 	RET
 
-// func tanhNEON(x []float32, terms *[13]float32)
+// func tanhNEON(x []float32, terms *[12]float32)
 TEXT ·tanhNEON(SB), NOSPLIT, $0-32
 	MOVD terms+24(FP), R0
 	FMOVS 0(R0), F0
@@ -77,50 +77,46 @@ TEXT ·tanhNEON(SB), NOSPLIT, $0-32
 	VDUP V9.S[0], V9.S4
 	FMOVS 40(R0), F10
 	VDUP V10.S[0], V10.S4
-	MOVD x_len+8(FP), R1
-	MOVD ZR, R2
-	MOVD x_base+0(FP), R3
-	SUBS $4, R1
+	FMOVS 44(R0), F11
+	VDUP V11.S[0], V11.S4
+	MOVD x_len+8(FP), R0
+	MOVD ZR, R1
+	MOVD x_base+0(FP), R2
+	SUBS $4, R0
 	BLT done6
 
 loop5:
-	FMOVS 44(R0), F11
-	VDUP V11.S[0], V11.S4
-	WORD $0x3ce2686c // ldr q12, [x3, x2]
-	WORD $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	FMOVS 48(R0), F12
-	VDUP V12.S[0], V12.S4
-	WORD $0x4eabf58b // fmin v11.4s, v12.4s, v11.4s
-	WORD $0x6e2bdd6c // fmul v12.4s, v11.4s, v11.4s
-	VMOV V0.B16, V13.B16
-	VMOV V1.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV V2.B16, V13.B16
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV V4.B16, V13.B16
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
+	WORD $0x3ce1684c // ldr q12, [x2, x1]
+	WORD $0x4e2cf54c // fmax v12.4s, v10.4s, v12.4s
+	WORD $0x4eacf56c // fmin v12.4s, v11.4s, v12.4s
+	WORD $0x6e2cdd8d // fmul v13.4s, v12.4s, v12.4s
+	VMOV V0.B16, V14.B16
+	VMOV V1.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V2.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	VMOV V3.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V4.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
 	VMOV V5.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV V6.B16, V13.B16
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	VMOV V7.B16, V13.B16
-	VMOV V8.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	VMOV V9.B16, V13.B16
-	WORD $0x4e2ccdcd // fmla v13.4s, v14.4s, v12.4s
-	VMOV V10.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	WORD $0x6e2efd6b // fdiv v11.4s, v11.4s, v14.4s
-	WORD $0x3ca2686b // str q11, [x3, x2]
-	ADD $16, R2
-	SUBS $4, R1
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2dcdcf // fmla v15.4s, v14.4s, v13.4s
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD $0x3ca1684c // str q12, [x2, x1]
+	ADD $16, R1
+	SUBS $4, R0
 	BGE loop5
 
 done6:
-	ADD $4, R1
+	ADD $4, R0
 	RET
 
 // func tanhGradientNEON(d, y []float32)

@@ -12,7 +12,7 @@ func rectifyGradient(d, y []float32, slope float32) {
 	rectifyGradientPortable(d, y, slope)
 }
 
-func tanh(x []float32, terms *[13]float32) {
+func tanh(x []float32, terms *[12]float32) {
 	tanhPortable(x, terms)
 }
 

@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // Transpose writes the transpose of the rows×cols matrix src to dst. Both sizes are multiples of Pad.
 func Transpose(dst, src []float32, rows, cols int) {
 	mustBePadded(rows | cols)
@@ -28,6 +30,19 @@ func dotsPortable(dst, a, w []float32) {
 			s0, s1, s2, s3 = s0+row[j]*w[j], s1+row[j+1]*w[j+1], s2+row[j+2]*w[j+2], s3+row[j+3]*w[j+3]
 		}
 		dst[i] += s0 + s1 + (s2 + s3)
+	}
+}
+
+// Gather fills each row of dst from src, at that row's offset. It copies whole vectors, so both slices need
+// the capacity for Pad more numbers, and those after dst are overwritten.
+func Gather(dst, src []float32, offsets []uint32) {
+	width := len(dst) / len(offsets)
+	gather(dst[:len(dst)+Pad], src[:int(slices.Max(offsets))+width+Pad], offsets, width)
+}
+
+func gatherPortable(dst, src []float32, offsets []uint32, width int) {
+	for i, offset := range offsets {
+		copy(dst[i*width:][:width], src[offset:])
 	}
 }
 

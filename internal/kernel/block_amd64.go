@@ -35,3 +35,20 @@ func dots(dst, a, w []float32) {
 		dotsPortable(dst, a, w)
 	}
 }
+
+//go:noescape
+func gatherAVX512(dst, src []float32, offsets []uint32, width int)
+
+//go:noescape
+func gatherAVX2(dst, src []float32, offsets []uint32, width int)
+
+func gather(dst, src []float32, offsets []uint32, width int) {
+	switch level {
+	case AVX512:
+		gatherAVX512(dst, src, offsets, width)
+	case AVX2:
+		gatherAVX2(dst, src, offsets, width)
+	default:
+		gatherPortable(dst, src, offsets, width)
+	}
+}

@@ -475,3 +475,85 @@ done16:
 done14:
 	VZEROUPPER
 	RET
+
+// func gatherAVX512(dst []float32, src []float32, offsets []uint32, width int)
+// Requires: AVX, AVX512F
+TEXT ·gatherAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ offsets_base+48(FP), DX
+	MOVQ width+72(FP), BX
+	SHLQ $0x02, BX
+	MOVQ offsets_len+56(FP), SI
+	CMPQ SI, $+1
+	JL   done18
+
+loop17:
+	MOVQ AX, R8
+	MOVQ width+72(FP), R9
+	MOVL (DX), DI
+	LEAQ (CX)(DI*4), DI
+	ADDQ $+15, R9
+	CMPQ R9, $+16
+	JL   done20
+
+loop19:
+	VMOVUPS (DI), Z0
+	VMOVUPS Z0, (R8)
+	ADDQ    $+64, DI
+	ADDQ    $+64, R8
+	SUBQ    $+16, R9
+	CMPQ    R9, $+16
+	JGE     loop19
+
+done20:
+	ADDQ BX, AX
+	ADDQ $+4, DX
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  loop17
+
+done18:
+	VZEROUPPER
+	RET
+
+// func gatherAVX2(dst []float32, src []float32, offsets []uint32, width int)
+// Requires: AVX
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ offsets_base+48(FP), DX
+	MOVQ width+72(FP), BX
+	SHLQ $0x02, BX
+	MOVQ offsets_len+56(FP), SI
+	CMPQ SI, $+1
+	JL   done22
+
+loop21:
+	MOVQ AX, R8
+	MOVQ width+72(FP), R9
+	MOVL (DX), DI
+	LEAQ (CX)(DI*4), DI
+	ADDQ $+7, R9
+	CMPQ R9, $+8
+	JL   done24
+
+loop23:
+	VMOVUPS (DI), Y0
+	VMOVUPS Y0, (R8)
+	ADDQ    $+32, DI
+	ADDQ    $+32, R8
+	SUBQ    $+8, R9
+	CMPQ    R9, $+8
+	JGE     loop23
+
+done24:
+	ADDQ BX, AX
+	ADDQ $+4, DX
+	SUBQ $+1, SI
+	CMPQ SI, $+1
+	JGE  loop21
+
+done22:
+	VZEROUPPER
+	RET

@@ -25,3 +25,15 @@ func dots(dst, a, w []float32) {
 		dotsPortable(dst, a, w)
 	}
 }
+
+//go:noescape
+func gatherNEON(dst, src []float32, offsets []uint32, width int)
+
+func gather(dst, src []float32, offsets []uint32, width int) {
+	switch level {
+	case NEON:
+		gatherNEON(dst, src, offsets, width)
+	default:
+		gatherPortable(dst, src, offsets, width)
+	}
+}

@@ -129,3 +129,42 @@ done8:
 done6:
 	ADD $4, R2
 	RET
+
+// func gatherNEON(dst, src []float32, offsets []uint32, width int)
+TEXT ·gatherNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD offsets_base+48(FP), R2
+	MOVD width+72(FP), R3
+	LSL $2, R3, R3
+	MOVD offsets_len+56(FP), R4
+	SUBS $1, R4
+	BLT done10
+
+loop9:
+	MOVD R0, R5
+	MOVD width+72(FP), R6
+	MOVWU 0(R2), R7
+	ADD R7<<2, R1, R7
+	ADD $3, R6
+	SUBS $4, R6
+	BLT done12
+
+loop11:
+	FMOVQ 0(R7), F0
+	FMOVQ F0, 0(R5)
+	ADD $16, R7
+	ADD $16, R5
+	SUBS $4, R6
+	BGE loop11
+
+done12:
+	ADD $4, R6
+	ADD R3, R0
+	ADD $4, R2
+	SUBS $1, R4
+	BGE loop9
+
+done10:
+	ADD $1, R4
+	RET

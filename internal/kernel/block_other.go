@@ -11,3 +11,7 @@ func transpose(dst, src []float32, rows, cols int) {
 func dots(dst, a, w []float32) {
 	dotsPortable(dst, a, w)
 }
+
+func gather(dst, src []float32, offsets []uint32, width int) {
+	gatherPortable(dst, src, offsets, width)
+}

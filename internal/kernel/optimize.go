@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Pad is the multiple that the network kernels round lengths up to: the lanes of the widest vector.
 const Pad = 16
@@ -63,20 +66,22 @@ func lerpPortable(x, to []float32, share float32) {
 // SumSquares returns Σ x².
 func SumSquares(x []float32) (total float64) {
 	const run = 4096 // short enough for float32 sums
-	for ; len(x) > 0; x = x[min(run, len(x)):] {
+	n := whole(len(x))
+	for part := range slices.Chunk(x[:n], run) {
 		var sums [Pad]float32
-		part := x[:min(run, len(x))]
-		n := whole(len(part))
-		addSquares(part[:n], &sums)
-		addSquaresPortable(part[n:], &sums)
-		for _, sum := range sums {
-			total += float64(sum)
+		squares(part, &sums)
+		for i := 0; i < Pad; i += 4 {
+			total += float64(sums[i] + sums[i+1] + (sums[i+2] + sums[i+3]))
 		}
+	}
+	for _, v := range x[n:] {
+		total += float64(v * v)
 	}
 	return total
 }
 
-func addSquaresPortable(x []float32, sums *[Pad]float32) {
+// squaresPortable takes sums as zeros, and shares Σ x² among them.
+func squaresPortable(x []float32, sums *[Pad]float32) {
 	for i, v := range x {
 		sums[i%Pad] += v * v
 	}

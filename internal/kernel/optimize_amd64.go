@@ -54,18 +54,18 @@ func lerp(x, to []float32, share float32) {
 }
 
 //go:noescape
-func addSquaresAVX512(x []float32, sums *[16]float32)
+func squaresAVX512(x []float32, sums *[16]float32)
 
 //go:noescape
-func addSquaresAVX2(x []float32, sums *[16]float32)
+func squaresAVX2(x []float32, sums *[16]float32)
 
-func addSquares(x []float32, sums *[16]float32) {
+func squares(x []float32, sums *[16]float32) {
 	switch level {
 	case AVX512:
-		addSquaresAVX512(x, sums)
+		squaresAVX512(x, sums)
 	case AVX2:
-		addSquaresAVX2(x, sums)
+		squaresAVX2(x, sums)
 	default:
-		addSquaresPortable(x, sums)
+		squaresPortable(x, sums)
 	}
 }

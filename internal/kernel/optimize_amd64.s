@@ -224,52 +224,96 @@ done12:
 	VZEROUPPER
 	RET
 
-// func addSquaresAVX512(x []float32, sums *[16]float32)
-// Requires: AVX, AVX512F
-TEXT ·addSquaresAVX512(SB), NOSPLIT, $0-32
-	MOVQ    sums+24(FP), AX
-	VMOVUPS (AX), Z0
-	MOVQ    x_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    x_base+0(FP), BX
-	CMPQ    CX, $+16
-	JL      done14
+// func squaresAVX512(x []float32, sums *[16]float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·squaresAVX512(SB), NOSPLIT, $0-32
+	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	CMPQ   CX, $+64
+	JL     done14
 
 loop13:
-	VMOVUPS (BX)(DX*1), Z1
-	VMULPS  Z1, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	ADDQ    $+64, DX
-	SUBQ    $+16, CX
-	CMPQ    CX, $+16
-	JGE     loop13
+	VMOVUPS     (AX), Z4
+	VFMADD231PS Z4, Z4, Z0
+	VMOVUPS     64(AX), Z4
+	VFMADD231PS Z4, Z4, Z1
+	VMOVUPS     128(AX), Z4
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     192(AX), Z4
+	VFMADD231PS Z4, Z4, Z3
+	ADDQ        $+256, AX
+	SUBQ        $+64, CX
+	CMPQ        CX, $+64
+	JGE         loop13
 
 done14:
+	CMPQ CX, $+16
+	JL   done16
+
+loop15:
+	VMOVUPS     (AX), Z4
+	VFMADD231PS Z4, Z4, Z0
+	ADDQ        $+64, AX
+	SUBQ        $+16, CX
+	CMPQ        CX, $+16
+	JGE         loop15
+
+done16:
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z0, Z0
+	MOVQ    sums+24(FP), AX
 	VMOVUPS Z0, (AX)
 	VZEROUPPER
 	RET
 
-// func addSquaresAVX2(x []float32, sums *[16]float32)
-// Requires: AVX
-TEXT ·addSquaresAVX2(SB), NOSPLIT, $0-32
-	MOVQ    sums+24(FP), AX
-	VMOVUPS (AX), Y0
-	MOVQ    x_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    x_base+0(FP), BX
-	CMPQ    CX, $+8
-	JL      done16
+// func squaresAVX2(x []float32, sums *[16]float32)
+// Requires: AVX, FMA3
+TEXT ·squaresAVX2(SB), NOSPLIT, $0-32
+	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	CMPQ   CX, $+32
+	JL     done18
 
-loop15:
-	VMOVUPS (BX)(DX*1), Y1
-	VMULPS  Y1, Y1, Y1
+loop17:
+	VMOVUPS     (AX), Y4
+	VFMADD231PS Y4, Y4, Y0
+	VMOVUPS     32(AX), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVUPS     64(AX), Y4
+	VFMADD231PS Y4, Y4, Y2
+	VMOVUPS     96(AX), Y4
+	VFMADD231PS Y4, Y4, Y3
+	ADDQ        $+128, AX
+	SUBQ        $+32, CX
+	CMPQ        CX, $+32
+	JGE         loop17
+
+done18:
+	CMPQ CX, $+8
+	JL   done20
+
+loop19:
+	VMOVUPS     (AX), Y4
+	VFMADD231PS Y4, Y4, Y0
+	ADDQ        $+32, AX
+	SUBQ        $+8, CX
+	CMPQ        CX, $+8
+	JGE         loop19
+
+done20:
 	VADDPS  Y1, Y0, Y0
-	ADDQ    $+32, DX
-	SUBQ    $+8, CX
-	CMPQ    CX, $+8
-	JGE     loop15
-
-done16:
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y0, Y0
+	MOVQ    sums+24(FP), AX
 	VMOVUPS Y0, (AX)
 	VZEROUPPER
 	RET

@@ -39,13 +39,13 @@ func lerp(x, to []float32, share float32) {
 }
 
 //go:noescape
-func addSquaresNEON(x []float32, sums *[16]float32)
+func squaresNEON(x []float32, sums *[16]float32)
 
-func addSquares(x []float32, sums *[16]float32) {
+func squares(x []float32, sums *[16]float32) {
 	switch level {
 	case NEON:
-		addSquaresNEON(x, sums)
+		squaresNEON(x, sums)
 	default:
-		addSquaresPortable(x, sums)
+		squaresPortable(x, sums)
 	}
 }

@@ -121,25 +121,45 @@ done6:
 	ADD $4, R0
 	RET
 
-// func addSquaresNEON(x []float32, sums *[16]float32)
-TEXT ·addSquaresNEON(SB), NOSPLIT, $0-32
-	MOVD sums+24(FP), R0
-	FMOVQ 0(R0), F0
+// func squaresNEON(x []float32, sums *[16]float32)
+TEXT ·squaresNEON(SB), NOSPLIT, $0-32
+	MOVD x_base+0(FP), R0
 	MOVD x_len+8(FP), R1
-	MOVD ZR, R2
-	MOVD x_base+0(FP), R3
-	SUBS $4, R1
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	SUBS $16, R1
 	BLT done8
 
 loop7:
-	WORD $0x3ce26861 // ldr q1, [x3, x2]
-	WORD $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD $16, R2
-	SUBS $4, R1
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e24cc80 // fmla v0.4s, v4.4s, v4.4s
+	WORD $0x4e25cca1 // fmla v1.4s, v5.4s, v5.4s
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	WORD $0x4e25cca3 // fmla v3.4s, v5.4s, v5.4s
+	ADD $64, R0
+	SUBS $16, R1
 	BGE loop7
 
 done8:
+	ADD $16, R1
+	SUBS $4, R1
+	BLT done10
+
+loop9:
+	FMOVQ 0(R0), F4
+	WORD $0x4e24cc80 // fmla v0.4s, v4.4s, v4.4s
+	ADD $16, R0
+	SUBS $4, R1
+	BGE loop9
+
+done10:
 	ADD $4, R1
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	MOVD sums+24(FP), R0
 	FMOVQ F0, 0(R0)
 	RET

@@ -16,6 +16,6 @@ func lerp(x, to []float32, share float32) {
 	lerpPortable(x, to, share)
 }
 
-func addSquares(x []float32, sums *[16]float32) {
-	addSquaresPortable(x, sums)
+func squares(x []float32, sums *[16]float32) {
+	squaresPortable(x, sums)
 }

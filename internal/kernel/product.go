@@ -66,9 +66,11 @@ func (p *Product) Run() {
 		var masks [Panel]uint64
 		copy(masks[:], p.Nonzero[:p.Depth])
 		transposeBits(&masks)
-		sparseTransposed(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), masks[:p.Rows])
+		sparseTransposed(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), masks[:p.Rows],
+			p.ahead(0), p.ahead(1), p.ahead(2), p.linesPerRow())
 	case skips && p.Depth == Panel:
-		sparse(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Nonzero[:p.Rows])
+		sparse(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Nonzero[:p.Rows],
+			p.ahead(0), p.ahead(1), p.ahead(2), p.linesPerRow())
 	case p.Cols == Panel && p.Ahead[0] != nil:
 		streaming(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Depth, aRow, aStep,
 			p.ahead(0), p.ahead(1), p.ahead(2), p.pace())
@@ -95,6 +97,15 @@ func (p *Product) pace() int {
 	}
 	steps := tiles * p.Depth
 	return min(64, (4*Panel*Panel+steps-1)/steps)
+}
+
+// linesPerRow is the pace of a product that skips, whose steps are not known beforehand.
+func (p *Product) linesPerRow() int {
+	const lines, most = 4 * Panel * Panel / 64, 8
+	if p.Ahead[0] == nil {
+		return 0
+	}
+	return min(most, (lines+p.Rows-1)/p.Rows)
 }
 
 func densePortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish, cols, depth, aRow, aStep int) {
@@ -140,10 +151,14 @@ func streamingPortable(
 	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, depth, aRow, aStep)
 }
 
-func sparsePortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish int, _ []uint64) {
+func sparsePortable(
+	c, start, a, b []float32, marks []uint64, rows, startRow, finish int, _ []uint64, _, _, _ *float32, _ int,
+) {
 	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, Panel, Panel, 1)
 }
 
-func sparseTransposedPortable(c, start, a, b []float32, marks []uint64, rows, startRow, finish int, _ []uint64) {
+func sparseTransposedPortable(
+	c, start, a, b []float32, marks []uint64, rows, startRow, finish int, _ []uint64, _, _, _ *float32, _ int,
+) {
 	densePortable(c, start, a, b, marks, rows, startRow, finish, Panel, len(b)/Panel, 1, Panel)
 }

@@ -37,35 +37,35 @@ func streaming(c, start, a, b []float32, marks []uint64, rows, startRow int, fin
 }
 
 //go:noescape
-func sparseAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
+func sparseAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
 
 //go:noescape
-func sparseAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
+func sparseAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
 
-func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
+func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int) {
 	switch level {
 	case AVX512:
-		sparseAVX512(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseAVX512(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	case AVX2:
-		sparseAVX2(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseAVX2(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	default:
-		sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	}
 }
 
 //go:noescape
-func sparseTransposedAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
+func sparseTransposedAVX512(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
 
 //go:noescape
-func sparseTransposedAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
+func sparseTransposedAVX2(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
 
-func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
+func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int) {
 	switch level {
 	case AVX512:
-		sparseTransposedAVX512(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseTransposedAVX512(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	case AVX2:
-		sparseTransposedAVX2(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseTransposedAVX2(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	default:
-		sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	}
 }

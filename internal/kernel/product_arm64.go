@@ -27,25 +27,25 @@ func streaming(c, start, a, b []float32, marks []uint64, rows, startRow int, fin
 }
 
 //go:noescape
-func sparseNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
+func sparseNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
 
-func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
+func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int) {
 	switch level {
 	case NEON:
-		sparseNEON(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseNEON(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	default:
-		sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	}
 }
 
 //go:noescape
-func sparseTransposedNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
+func sparseTransposedNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
 
-func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
+func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int) {
 	switch level {
 	case NEON:
-		sparseTransposedNEON(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseTransposedNEON(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	default:
-		sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks)
+		sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 	}
 }

@@ -10687,73 +10687,78 @@ done199:
 	ADD $1, R8
 	RET
 
-// func sparseNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
-TEXT ·sparseNEON(SB), NOSPLIT, $0-168
+// func sparseNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
+TEXT ·sparseNEON(SB), NOSPLIT, $0-200
 	MOVD a_base+48(FP), R0
 	MOVD b_base+72(FP), R1
 	MOVD masks_base+144(FP), R2
-	MOVD c_base+0(FP), R3
-	MOVD start_base+24(FP), R4
-	MOVD rows+120(FP), R5
-	MOVD marks_base+96(FP), R6
-	SUBS $1, R5
+	MOVD ahead0+168(FP), R3
+	MOVD ahead1+176(FP), R4
+	MOVD ahead2+184(FP), R5
+	SUB R3, R4
+	SUB R3, R5
+	MOVD c_base+0(FP), R6
+	MOVD start_base+24(FP), R7
+	MOVD rows+120(FP), R8
+	MOVD marks_base+96(FP), R9
+	SUBS $1, R8
 	BLT done204
 
 loop203:
-	MOVD startRow+128(FP), R7
-	MOVD R4, R8
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	FLDPQ 64(R8), (F4, F5)
-	FLDPQ 96(R8), (F6, F7)
-	FLDPQ 128(R8), (F8, F9)
-	FLDPQ 160(R8), (F10, F11)
-	FLDPQ 192(R8), (F12, F13)
-	FLDPQ 224(R8), (F14, F15)
-	ADD R7<<2, R8, R8
-	MOVD R8, R4
-	MOVD 0(R2), R7
-	CBZ R7, done206
+	MOVD startRow+128(FP), R10
+	MOVD R7, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FLDPQ 64(R11), (F4, F5)
+	FLDPQ 96(R11), (F6, F7)
+	FLDPQ 128(R11), (F8, F9)
+	FLDPQ 160(R11), (F10, F11)
+	FLDPQ 192(R11), (F12, F13)
+	FLDPQ 224(R11), (F14, F15)
+	ADD R10<<2, R11, R11
+	MOVD R11, R7
+	MOVD 0(R2), R10
+	CBZ R10, done206
 
 step205:
-	RBIT R7, R8
-	CLZ R8, R8
-	LSL $8, R8, R9
-	ADD R1, R9
-	ADD R8<<2, R0, R8
-	FMOVS 0(R8), F16
-	FLDPQ 0(R9), (F17, F18)
+	RBIT R10, R11
+	CLZ R11, R11
+	LSL $8, R11, R12
+	ADD R1, R12
+	ADD R11<<2, R0, R11
+	FMOVS 0(R11), F16
+	FLDPQ 0(R12), (F17, F18)
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
 	WORD $0x4f901241 // fmla v1.4s, v18.4s, v16.s[0]
-	FLDPQ 32(R9), (F17, F18)
+	FLDPQ 32(R12), (F17, F18)
 	WORD $0x4f901222 // fmla v2.4s, v17.4s, v16.s[0]
 	WORD $0x4f901243 // fmla v3.4s, v18.4s, v16.s[0]
-	FLDPQ 64(R9), (F17, F18)
+	FLDPQ 64(R12), (F17, F18)
 	WORD $0x4f901224 // fmla v4.4s, v17.4s, v16.s[0]
 	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
-	FLDPQ 96(R9), (F17, F18)
+	FLDPQ 96(R12), (F17, F18)
 	WORD $0x4f901226 // fmla v6.4s, v17.4s, v16.s[0]
 	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
-	FLDPQ 128(R9), (F17, F18)
+	FLDPQ 128(R12), (F17, F18)
 	WORD $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
 	WORD $0x4f901249 // fmla v9.4s, v18.4s, v16.s[0]
-	FLDPQ 160(R9), (F17, F18)
+	FLDPQ 160(R12), (F17, F18)
 	WORD $0x4f90122a // fmla v10.4s, v17.4s, v16.s[0]
 	WORD $0x4f90124b // fmla v11.4s, v18.4s, v16.s[0]
-	FLDPQ 192(R9), (F17, F18)
+	FLDPQ 192(R12), (F17, F18)
 	WORD $0x4f90122c // fmla v12.4s, v17.4s, v16.s[0]
 	WORD $0x4f90124d // fmla v13.4s, v18.4s, v16.s[0]
-	FLDPQ 224(R9), (F17, F18)
+	FLDPQ 224(R12), (F17, F18)
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	WORD $0x4f90124f // fmla v15.4s, v18.4s, v16.s[0]
-	SUB $1, R7, R8
-	AND R8, R7
-	CBNZ R7, step205
+	SUB $1, R10, R11
+	AND R11, R10
+	CBNZ R10, step205
 
 done206:
 	VMOVI $0, V16.B16
-	MOVD finish+136(FP), R7
-	CMP $1, R7
+	MOVD finish+136(FP), R10
+	CMP $1, R10
 	BLT store208
 	BGT gate207
 	VMOVQ $0x200000001, $0x800000004, V17
@@ -10776,8 +10781,8 @@ done206:
 	WORD $0x4e761e96 // bic v22.16b, v20.16b, v22.16b
 	VORR V21.B16, V22.B16, V22.B16
 	VADDV V22.S4, V22
-	FMOVS F22, R7
-	MOVH R7, 0(R6)
+	FMOVS F22, R10
+	MOVH R10, 0(R9)
 	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
 	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
 	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
@@ -10794,8 +10799,8 @@ done206:
 	WORD $0x4e761e96 // bic v22.16b, v20.16b, v22.16b
 	VORR V21.B16, V22.B16, V22.B16
 	VADDV V22.S4, V22
-	FMOVS F22, R7
-	MOVH R7, 2(R6)
+	FMOVS F22, R10
+	MOVH R10, 2(R9)
 	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
 	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
@@ -10812,8 +10817,8 @@ done206:
 	WORD $0x4e761e96 // bic v22.16b, v20.16b, v22.16b
 	VORR V21.B16, V22.B16, V22.B16
 	VADDV V22.S4, V22
-	FMOVS F22, R7
-	MOVH R7, 4(R6)
+	FMOVS F22, R10
+	MOVH R10, 4(R9)
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
@@ -10830,8 +10835,8 @@ done206:
 	WORD $0x4e701e90 // bic v16.16b, v20.16b, v16.16b
 	VORR V18.B16, V16.B16, V16.B16
 	VADDV V16.S4, V16
-	FMOVS F16, R7
-	MOVH R7, 6(R6)
+	FMOVS F16, R10
+	MOVH R10, 6(R9)
 	B store208
 
 gate207:
@@ -10839,8 +10844,8 @@ gate207:
 	VSHL $4, V16.S4, V17.S4
 	VSHL $8, V16.S4, V18.S4
 	VSHL $12, V16.S4, V19.S4
-	MOVHU 0(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 0(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V21.S4
 	VAND V21.B16, V0.B16, V0.B16
 	VCMTST V17.S4, V20.S4, V21.S4
@@ -10849,8 +10854,8 @@ gate207:
 	VAND V21.B16, V2.B16, V2.B16
 	VCMTST V19.S4, V20.S4, V20.S4
 	VAND V20.B16, V3.B16, V3.B16
-	MOVHU 2(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 2(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V21.S4
 	VAND V21.B16, V4.B16, V4.B16
 	VCMTST V17.S4, V20.S4, V21.S4
@@ -10859,8 +10864,8 @@ gate207:
 	VAND V21.B16, V6.B16, V6.B16
 	VCMTST V19.S4, V20.S4, V20.S4
 	VAND V20.B16, V7.B16, V7.B16
-	MOVHU 4(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 4(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V21.S4
 	VAND V21.B16, V8.B16, V8.B16
 	VCMTST V17.S4, V20.S4, V21.S4
@@ -10869,8 +10874,8 @@ gate207:
 	VAND V21.B16, V10.B16, V10.B16
 	VCMTST V19.S4, V20.S4, V20.S4
 	VAND V20.B16, V11.B16, V11.B16
-	MOVHU 6(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 6(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V16.S4
 	VAND V16.B16, V12.B16, V12.B16
 	VCMTST V17.S4, V20.S4, V16.S4
@@ -10881,94 +10886,115 @@ gate207:
 	VAND V16.B16, V15.B16, V15.B16
 
 store208:
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 128(R3)
-	FSTPQ (F10, F11), 160(R3)
-	FSTPQ (F12, F13), 192(R3)
-	FSTPQ (F14, F15), 224(R3)
-	ADD $256, R3
-	ADD $8, R6
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	FSTPQ (F8, F9), 128(R6)
+	FSTPQ (F10, F11), 160(R6)
+	FSTPQ (F12, F13), 192(R6)
+	FSTPQ (F14, F15), 224(R6)
+	ADD $256, R6
+	ADD $8, R9
 	ADD $256, R0
 	ADD $8, R2
-	SUBS $1, R5
-	BGE loop203
-
-done204:
-	ADD $1, R5
-	RET
-
-// func sparseTransposedNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64)
-TEXT ·sparseTransposedNEON(SB), NOSPLIT, $0-168
-	MOVD a_base+48(FP), R0
-	MOVD b_base+72(FP), R1
-	MOVD masks_base+144(FP), R2
-	MOVD c_base+0(FP), R3
-	MOVD start_base+24(FP), R4
-	MOVD rows+120(FP), R5
-	MOVD marks_base+96(FP), R6
-	SUBS $1, R5
+	MOVD pace+192(FP), R10
+	SUBS $1, R10
 	BLT done210
 
 loop209:
-	MOVD startRow+128(FP), R7
-	MOVD R4, R8
-	FLDPQ 0(R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	FLDPQ 64(R8), (F4, F5)
-	FLDPQ 96(R8), (F6, F7)
-	FLDPQ 128(R8), (F8, F9)
-	FLDPQ 160(R8), (F10, F11)
-	FLDPQ 192(R8), (F12, F13)
-	FLDPQ 224(R8), (F14, F15)
-	ADD R7<<2, R8, R8
-	MOVD R8, R4
-	MOVD 0(R2), R7
-	CBZ R7, done212
+	PRFM 0(R3), PLDL2KEEP
+	ADD R4<<0, R3, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R5<<0, R3, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD $64, R3
+	SUBS $1, R10
+	BGE loop209
 
-step211:
-	RBIT R7, R8
-	CLZ R8, R8
-	LSL $8, R8, R9
-	MOVD R9, R8
-	ADD R1, R9
-	FMOVS (R0)(R8), F16
-	FLDPQ 0(R9), (F17, F18)
+done210:
+	ADD $1, R10
+	SUBS $1, R8
+	BGE loop203
+
+done204:
+	ADD $1, R8
+	RET
+
+// func sparseTransposedNEON(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int)
+TEXT ·sparseTransposedNEON(SB), NOSPLIT, $0-200
+	MOVD a_base+48(FP), R0
+	MOVD b_base+72(FP), R1
+	MOVD masks_base+144(FP), R2
+	MOVD ahead0+168(FP), R3
+	MOVD ahead1+176(FP), R4
+	MOVD ahead2+184(FP), R5
+	SUB R3, R4
+	SUB R3, R5
+	MOVD c_base+0(FP), R6
+	MOVD start_base+24(FP), R7
+	MOVD rows+120(FP), R8
+	MOVD marks_base+96(FP), R9
+	SUBS $1, R8
+	BLT done212
+
+loop211:
+	MOVD startRow+128(FP), R10
+	MOVD R7, R11
+	FLDPQ 0(R11), (F0, F1)
+	FLDPQ 32(R11), (F2, F3)
+	FLDPQ 64(R11), (F4, F5)
+	FLDPQ 96(R11), (F6, F7)
+	FLDPQ 128(R11), (F8, F9)
+	FLDPQ 160(R11), (F10, F11)
+	FLDPQ 192(R11), (F12, F13)
+	FLDPQ 224(R11), (F14, F15)
+	ADD R10<<2, R11, R11
+	MOVD R11, R7
+	MOVD 0(R2), R10
+	CBZ R10, done214
+
+step213:
+	RBIT R10, R11
+	CLZ R11, R11
+	LSL $8, R11, R12
+	MOVD R12, R11
+	ADD R1, R12
+	FMOVS (R0)(R11), F16
+	FLDPQ 0(R12), (F17, F18)
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
 	WORD $0x4f901241 // fmla v1.4s, v18.4s, v16.s[0]
-	FLDPQ 32(R9), (F17, F18)
+	FLDPQ 32(R12), (F17, F18)
 	WORD $0x4f901222 // fmla v2.4s, v17.4s, v16.s[0]
 	WORD $0x4f901243 // fmla v3.4s, v18.4s, v16.s[0]
-	FLDPQ 64(R9), (F17, F18)
+	FLDPQ 64(R12), (F17, F18)
 	WORD $0x4f901224 // fmla v4.4s, v17.4s, v16.s[0]
 	WORD $0x4f901245 // fmla v5.4s, v18.4s, v16.s[0]
-	FLDPQ 96(R9), (F17, F18)
+	FLDPQ 96(R12), (F17, F18)
 	WORD $0x4f901226 // fmla v6.4s, v17.4s, v16.s[0]
 	WORD $0x4f901247 // fmla v7.4s, v18.4s, v16.s[0]
-	FLDPQ 128(R9), (F17, F18)
+	FLDPQ 128(R12), (F17, F18)
 	WORD $0x4f901228 // fmla v8.4s, v17.4s, v16.s[0]
 	WORD $0x4f901249 // fmla v9.4s, v18.4s, v16.s[0]
-	FLDPQ 160(R9), (F17, F18)
+	FLDPQ 160(R12), (F17, F18)
 	WORD $0x4f90122a // fmla v10.4s, v17.4s, v16.s[0]
 	WORD $0x4f90124b // fmla v11.4s, v18.4s, v16.s[0]
-	FLDPQ 192(R9), (F17, F18)
+	FLDPQ 192(R12), (F17, F18)
 	WORD $0x4f90122c // fmla v12.4s, v17.4s, v16.s[0]
 	WORD $0x4f90124d // fmla v13.4s, v18.4s, v16.s[0]
-	FLDPQ 224(R9), (F17, F18)
+	FLDPQ 224(R12), (F17, F18)
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	WORD $0x4f90124f // fmla v15.4s, v18.4s, v16.s[0]
-	SUB $1, R7, R8
-	AND R8, R7
-	CBNZ R7, step211
+	SUB $1, R10, R11
+	AND R11, R10
+	CBNZ R10, step213
 
-done212:
+done214:
 	VMOVI $0, V16.B16
-	MOVD finish+136(FP), R7
-	CMP $1, R7
-	BLT store214
-	BGT gate213
+	MOVD finish+136(FP), R10
+	CMP $1, R10
+	BLT store216
+	BGT gate215
 	VMOVQ $0x200000001, $0x800000004, V17
 	VSHL $4, V17.S4, V18.S4
 	VSHL $8, V17.S4, V19.S4
@@ -10989,8 +11015,8 @@ done212:
 	WORD $0x4e761e96 // bic v22.16b, v20.16b, v22.16b
 	VORR V21.B16, V22.B16, V22.B16
 	VADDV V22.S4, V22
-	FMOVS F22, R7
-	MOVH R7, 0(R6)
+	FMOVS F22, R10
+	MOVH R10, 0(R9)
 	WORD $0x4e24f604 // fmax v4.4s, v16.4s, v4.4s
 	WORD $0x4e25f605 // fmax v5.4s, v16.4s, v5.4s
 	WORD $0x4e26f606 // fmax v6.4s, v16.4s, v6.4s
@@ -11007,8 +11033,8 @@ done212:
 	WORD $0x4e761e96 // bic v22.16b, v20.16b, v22.16b
 	VORR V21.B16, V22.B16, V22.B16
 	VADDV V22.S4, V22
-	FMOVS F22, R7
-	MOVH R7, 2(R6)
+	FMOVS F22, R10
+	MOVH R10, 2(R9)
 	WORD $0x4e28f608 // fmax v8.4s, v16.4s, v8.4s
 	WORD $0x4e29f609 // fmax v9.4s, v16.4s, v9.4s
 	WORD $0x4e2af60a // fmax v10.4s, v16.4s, v10.4s
@@ -11025,8 +11051,8 @@ done212:
 	WORD $0x4e761e96 // bic v22.16b, v20.16b, v22.16b
 	VORR V21.B16, V22.B16, V22.B16
 	VADDV V22.S4, V22
-	FMOVS F22, R7
-	MOVH R7, 4(R6)
+	FMOVS F22, R10
+	MOVH R10, 4(R9)
 	WORD $0x4e2cf60c // fmax v12.4s, v16.4s, v12.4s
 	WORD $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
@@ -11043,17 +11069,17 @@ done212:
 	WORD $0x4e701e90 // bic v16.16b, v20.16b, v16.16b
 	VORR V18.B16, V16.B16, V16.B16
 	VADDV V16.S4, V16
-	FMOVS F16, R7
-	MOVH R7, 6(R6)
-	B store214
+	FMOVS F16, R10
+	MOVH R10, 6(R9)
+	B store216
 
-gate213:
+gate215:
 	VMOVQ $0x200000001, $0x800000004, V16
 	VSHL $4, V16.S4, V17.S4
 	VSHL $8, V16.S4, V18.S4
 	VSHL $12, V16.S4, V19.S4
-	MOVHU 0(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 0(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V21.S4
 	VAND V21.B16, V0.B16, V0.B16
 	VCMTST V17.S4, V20.S4, V21.S4
@@ -11062,8 +11088,8 @@ gate213:
 	VAND V21.B16, V2.B16, V2.B16
 	VCMTST V19.S4, V20.S4, V20.S4
 	VAND V20.B16, V3.B16, V3.B16
-	MOVHU 2(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 2(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V21.S4
 	VAND V21.B16, V4.B16, V4.B16
 	VCMTST V17.S4, V20.S4, V21.S4
@@ -11072,8 +11098,8 @@ gate213:
 	VAND V21.B16, V6.B16, V6.B16
 	VCMTST V19.S4, V20.S4, V20.S4
 	VAND V20.B16, V7.B16, V7.B16
-	MOVHU 4(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 4(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V21.S4
 	VAND V21.B16, V8.B16, V8.B16
 	VCMTST V17.S4, V20.S4, V21.S4
@@ -11082,8 +11108,8 @@ gate213:
 	VAND V21.B16, V10.B16, V10.B16
 	VCMTST V19.S4, V20.S4, V20.S4
 	VAND V20.B16, V11.B16, V11.B16
-	MOVHU 6(R6), R7
-	VDUP R7, V20.S4
+	MOVHU 6(R9), R10
+	VDUP R10, V20.S4
 	VCMTST V16.S4, V20.S4, V16.S4
 	VAND V16.B16, V12.B16, V12.B16
 	VCMTST V17.S4, V20.S4, V16.S4
@@ -11093,22 +11119,38 @@ gate213:
 	VCMTST V19.S4, V20.S4, V16.S4
 	VAND V16.B16, V15.B16, V15.B16
 
-store214:
-	FSTPQ (F0, F1), 0(R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 96(R3)
-	FSTPQ (F8, F9), 128(R3)
-	FSTPQ (F10, F11), 160(R3)
-	FSTPQ (F12, F13), 192(R3)
-	FSTPQ (F14, F15), 224(R3)
-	ADD $256, R3
-	ADD $8, R6
+store216:
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	FSTPQ (F8, F9), 128(R6)
+	FSTPQ (F10, F11), 160(R6)
+	FSTPQ (F12, F13), 192(R6)
+	FSTPQ (F14, F15), 224(R6)
+	ADD $256, R6
+	ADD $8, R9
 	ADD $4, R0
 	ADD $8, R2
-	SUBS $1, R5
-	BGE loop209
+	MOVD pace+192(FP), R10
+	SUBS $1, R10
+	BLT done218
 
-done210:
-	ADD $1, R5
+loop217:
+	PRFM 0(R3), PLDL2KEEP
+	ADD R4<<0, R3, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD R5<<0, R3, R11
+	PRFM 0(R11), PLDL2KEEP
+	ADD $64, R3
+	SUBS $1, R10
+	BGE loop217
+
+done218:
+	ADD $1, R10
+	SUBS $1, R8
+	BGE loop211
+
+done212:
+	ADD $1, R8
 	RET

@@ -12,10 +12,10 @@ func streaming(c, start, a, b []float32, marks []uint64, rows, startRow int, fin
 	streamingPortable(c, start, a, b, marks, rows, startRow, finish, depth, aRow, aStep, ahead0, ahead1, ahead2, pace)
 }
 
-func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
-	sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks)
+func sparse(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int) {
+	sparsePortable(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 }
 
-func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64) {
-	sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks)
+func sparseTransposed(c, start, a, b []float32, marks []uint64, rows, startRow int, finish int, masks []uint64, ahead0, ahead1, ahead2 *float32, pace int) {
+	sparseTransposedPortable(c, start, a, b, marks, rows, startRow, finish, masks, ahead0, ahead1, ahead2, pace)
 }

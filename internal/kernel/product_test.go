@@ -74,7 +74,9 @@ func TestProductMatchesItsDefinitionUnderEveryHint(t *testing.T) {
 		}
 		skipping, fetching := p, p
 		skipping.Nonzero, fetching.Ahead[0] = masksOf(p.A), p.A
-		if !slices.Equal(run(skipping), got) || !slices.Equal(run(fetching), got) {
+		both := skipping
+		both.Ahead = [3][]float32{p.A, p.B}
+		if !slices.Equal(run(skipping), got) || !slices.Equal(run(fetching), got) || !slices.Equal(run(both), got) {
 			t.Fatal("a hint changed the result")
 		}
 		if !slices.Equal(got[p.Rows*p.Cols:], before[p.Rows*p.Cols:]) {
@@ -102,6 +104,23 @@ func TestTransposeAndDots(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestGatherCopiesEachRowAndKeepsWithinItsSpareRoom(t *testing.T) {
+	ForEachLevel(t, rapid.MakeCheck(func(t *rapid.T) {
+		width := rapid.IntRange(1, 40).Draw(t, "width")
+		offsets := rapid.SliceOfN(rapid.Uint32Range(0, 100), 1, 5).Draw(t, "offsets")
+		src := normal(rand.New(rand.NewPCG(1, 2)), 100+width+Pad)
+		var want []float32
+		for _, offset := range offsets {
+			want = append(want, src[offset:][:width]...)
+		}
+		got := make([]float32, len(want)+2*Pad)
+		Gather(got[:len(want)], src, offsets)
+		if !slices.Equal(got[:len(want)], want) || !slices.Equal(got[len(want)+Pad:], make([]float32, Pad)) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}))
 }
 
 func TestActivations(t *testing.T) {

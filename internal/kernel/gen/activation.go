@@ -22,13 +22,13 @@ func activation() {
 		})
 	})
 
-	kernel("tanh", "func(x []float32, terms *[13]float32)", func(v isa) {
+	kernel("tanh", "func(x []float32, terms *[12]float32)", func(v isa) {
 		table := v.Param("terms")
-		terms := make([]vec, 11)
+		terms := make([]vec, 12)
 		for i := range terms {
 			terms[i] = v.Broadcast(at(table, 4*i))
 		}
-		lowest, highest := at(table, 4*11), at(table, 4*12)
+		lowest, highest := terms[10], terms[11]
 		polynomial := func(x vec, terms []vec) vec {
 			sum := v.Load(terms[0])
 			for _, term := range terms[1:] {
@@ -37,12 +37,12 @@ func activation() {
 			return sum
 		}
 		v.each([]string{"x"}, func(at []mem) {
-			x, square := v.Broadcast(lowest), v.Vec()
-			v.Max(x, x, at[0]) // in this order NaN survives
-			v.Min(x, v.Broadcast(highest), x)
+			x, square := v.Vec(), v.Vec()
+			v.Max(x, lowest, at[0]) // in this order NaN survives
+			v.Min(x, highest, x)
 			v.Mul(square, x, x)
-			v.Mul(x, x, polynomial(square, terms[:7]))
-			v.Div(x, x, polynomial(square, terms[7:]))
+			v.Mul(x, x, polynomial(square, terms[:5]))
+			v.Div(x, x, polynomial(square, terms[5:10]))
 			v.Store(at[0], x)
 		})
 	})

@@ -5,6 +5,7 @@ func init() { families["block"] = block }
 func block() {
 	kernel("transpose", "func(dst, src []float32, rows, cols int)", transpose)
 	kernel("dots", "func(dst, a, w []float32)", dots)
+	kernel("gather", "func(dst, src []float32, offsets []uint32, width int)", gather)
 }
 
 func transpose(v isa) {
@@ -73,5 +74,20 @@ func dots(v isa) {
 		v.Add(sums[0], sums[0], dst[0])
 		v.Store(dst[0], sums[0])
 		v.Increase(a, v.Times(aRow, v.Lanes()))
+	})
+}
+
+func gather(v isa) {
+	dst, src, offsets, dstRow := v.Base("dst"), v.Base("src"), v.Base("offsets"), v.inBytes(v.Param("width"))
+	v.While(v.Len("offsets"), 1, func() {
+		from, to, left := v.Word(), v.copyOf(dst), v.Param("width")
+		v.Address(from, indexed(src, v.LoadUint32(at(offsets, 0)), 4))
+		v.Increase(left, v.Lanes()-1)
+		v.While(left, v.Lanes(), func() {
+			v.Store(at(to, 0), v.Load(at(from, 0)))
+			v.advance(v.Bytes, from, to)
+		})
+		v.Increase(dst, dstRow)
+		v.advance(4, offsets)
 	})
 }

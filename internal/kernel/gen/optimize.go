@@ -53,15 +53,22 @@ func optimize() {
 		})
 	})
 
-	kernel("addSquares", "func(x []float32, sums *[16]float32)", func(v isa) {
-		sums := at(v.Param("sums"), 0)
-		sum := v.Load(sums)
-		v.each([]string{"x"}, func(at []mem) {
-			x := v.Load(at[0])
-			v.Mul(x, x, x)
-			v.Add(sum, sum, x) // a shorter chain than a fused multiply-add
-		})
-		v.Store(sums, sum)
+	kernel("squares", "func(x []float32, sums *[16]float32)", func(v isa) {
+		next, left := v.Base("x"), v.Len("x")
+		sums := []vec{v.Zero(), v.Zero(), v.Zero(), v.Zero()} // they take turns, so that none waits
+		for _, turns := range [][]vec{sums, sums[:1]} {
+			v.While(left, len(turns)*v.Lanes(), func() {
+				for i, sum := range turns {
+					x := v.Load(at(next, i*v.Bytes))
+					v.MulAdd(sum, x, x)
+				}
+				v.advance(len(turns)*v.Bytes, next)
+			})
+		}
+		for _, sum := range sums[1:] {
+			v.Add(sums[0], sums[0], sum)
+		}
+		v.Store(at(v.Param("sums"), 0), sums[0])
 	})
 }
 

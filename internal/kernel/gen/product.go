@@ -23,20 +23,26 @@ func product() {
 
 	const ahead = "ahead0, ahead1, ahead2 *float32, pace int)"
 	kernel("streaming", productParams+"depth, aRow, aStep int, "+ahead, func(v isa) {
-		// One pointer moves, and the other two streams are offsets from it.
-		first, second, third := v.Param("ahead0"), v.Param("ahead1"), v.Param("ahead2")
-		v.Decrease(second, first)
-		v.Decrease(third, first)
-		denseTiles(v, panel, func() {
-			v.Prefetch(at(first, 0))
-			v.Prefetch(indexed(first, second, 1))
-			v.Prefetch(indexed(first, third, 1))
-			v.Increase(first, arg("pace"))
-		})
+		fetch := v.fetcher()
+		denseTiles(v, panel, func() { fetch(arg("pace")) })
 	})
 
-	kernel("sparse", productParams+"masks []uint64)", func(v isa) { sparseTiles(v, false) })
-	kernel("sparseTransposed", productParams+"masks []uint64)", func(v isa) { sparseTiles(v, true) })
+	kernel("sparse", productParams+"masks []uint64, "+ahead, func(v isa) { sparseTiles(v, false) })
+	kernel("sparseTransposed", productParams+"masks []uint64, "+ahead, func(v isa) { sparseTiles(v, true) })
+}
+
+// fetcher returns what prefetches a line from each of the blocks ahead, and moves on by some bytes.
+func (v isa) fetcher() func(bytes operand) {
+	// One pointer moves, and the other two streams are offsets from it.
+	first, second, third := v.Param("ahead0"), v.Param("ahead1"), v.Param("ahead2")
+	v.Decrease(second, first)
+	v.Decrease(third, first)
+	return func(bytes operand) {
+		v.Prefetch(at(first, 0))
+		v.Prefetch(indexed(first, second, 1))
+		v.Prefetch(indexed(first, third, 1))
+		v.Increase(first, bytes)
+	}
 }
 
 // A tile is the part of C that stays in registers while A and B pass by.
@@ -185,9 +191,10 @@ func denseTiles(v isa, cols int, eachStep func()) {
 }
 
 // sparseTiles skips the steps at which a tile's column of A is all zeros. Low tiles skip the most, and
-// eight sums are the fewest that keep the multipliers busy.
+// eight sums are the fewest that keep the multipliers busy. Its pace is the lines to fetch for each row.
 func sparseTiles(v isa, transposed bool) {
 	a, b, masks := v.Base("a"), v.Base("b"), v.Base("masks")
+	fetch := v.fetcher()
 	aRow := 4 * panel
 	if transposed {
 		aRow = 4
@@ -211,5 +218,10 @@ func sparseTiles(v isa, transposed bool) {
 	}, func(height int) {
 		v.advance(height*aRow, a)
 		v.advance(8*height, masks)
+		v.While(v.Param("pace"), 1, func() {
+			for range height {
+				fetch(64)
+			}
+		})
 	})
 }
