@@ -1,20 +1,24 @@
 package nn
 
-import "math"
+import (
+	"math"
+
+	"github.com/gyrogym/gyrogym/internal/kernel"
+)
 
 // batchNorm is y = scale·(x − mean)/√(variance + ε) + shift, column by column.
 type batchNorm struct {
 	scale, shift   *Tensor
 	mean, variance *Tensor   // the running statistics
-	standard       matrix    // the last batch, before scale and shift
+	centred        matrix    // the last batch, less the mean
 	inverse        []float32 // its 1/√(variance + ε)
 }
 
 func newBatchNorm(name string, shape panels) *batchNorm {
-	vector := func(suffix string) *Tensor { return newVector(name+"."+suffix, shape.cols, shape.cols) }
+	vector := func(suffix string) *Tensor { return newVector(name+"."+suffix, shape.cols, shape.stored) }
 	b := &batchNorm{
 		scale: vector("weight"), shift: vector("bias"), mean: vector("running_mean"), variance: vector("running_var"),
-		standard: matrix{panels: shape}, inverse: make([]float32, shape.cols),
+		centred: matrix{panels: shape}, inverse: make([]float32, shape.cols),
 	}
 	b.mean.Grad, b.variance.Grad = nil, nil
 	for i := range shape.cols {
@@ -25,72 +29,54 @@ func newBatchNorm(name string, shape panels) *batchNorm {
 
 // forward works in place, on panel p.
 func (b *batchNorm) forward(y *matrix, p, rows int, training bool) {
-	first, width := p*panel, y.width(p)
+	first, width, stride := p*panel, y.width(p), y.stride(p)
+	x, centred := y.top(p, rows), b.centred.top(p, rows)
 	mean, variance := b.mean.Value[first:][:width], b.variance.Value[first:][:width]
+	var sums, squares, offset, gain [panel]float32
 	if training {
-		var batchMean, batchVariance [panel]float32
-		moments(y, p, rows, batchMean[:width], batchVariance[:width])
-		unbiased := float32(rows) / float32(max(1, rows-1))
-		for j := range width {
-			mean[j] += BatchNormMomentum * (batchMean[j] - mean[j])
-			variance[j] += BatchNormMomentum * (unbiased*batchVariance[j] - variance[j])
-		}
-		mean, variance = batchMean[:width], batchVariance[:width]
+		y.addRows(sums[:], p, rows)
 	}
-	inverse, scale, shift := b.inverse[first:][:width], b.scale.Value[first:][:width], b.shift.Value[first:][:width]
+	for j := range width {
+		offset[j] = -mean[j]
+		if training {
+			offset[j] = -sums[j] / float32(rows)
+		}
+	}
+	kernel.Combine(centred, x, x, ones[:stride], zeros, offset[:])
+	if training {
+		kernel.ColumnDots(squares[:stride], centred, centred)
+	}
 	for j, v := range variance {
-		inverse[j] = float32(1 / math.Sqrt(float64(v)+BatchNormEpsilon))
-	}
-	for row := range rows {
-		x, standard := y.from(p, row)[:width], b.standard.from(p, row)[:width]
-		for j := range x {
-			standard[j] = (x[j] - mean[j]) * inverse[j]
-			x[j] = scale[j]*standard[j] + shift[j]
+		if training {
+			v = squares[j] / float32(rows)
+			mean[j] += BatchNormMomentum * (-offset[j] - mean[j])
+			variance[j] += BatchNormMomentum * (squares[j]/float32(max(1, rows-1)) - variance[j])
 		}
+		b.inverse[first+j] = float32(1 / math.Sqrt(float64(v)+BatchNormEpsilon))
+		gain[j] = b.scale.Value[first+j] * b.inverse[first+j]
 	}
-}
-
-// moments takes zeros, and leaves in them the mean and the variance of each column of panel p.
-func moments(m *matrix, p, rows int, mean, variance []float32) {
-	share := 1 / float32(rows)
-	for row := range rows {
-		for j, x := range m.from(p, row)[:len(mean)] {
-			mean[j] += share * x
-		}
-	}
-	for row := range rows {
-		for j, x := range m.from(p, row)[:len(mean)] {
-			variance[j] += share * (x - mean[j]) * (x - mean[j])
-		}
-	}
+	kernel.Combine(x, centred, centred, gain[:stride], zeros, b.shift.Value[first:])
 }
 
 // backward works in place, on panel p.
 func (b *batchNorm) backward(dy *matrix, p, rows int, training, frozen bool) {
-	first, width := p*panel, dy.width(p)
-	var dScale, dShift [panel]float32
-	for row := range rows {
-		standard := b.standard.from(p, row)[:width]
-		for j, d := range dy.from(p, row)[:width] {
-			dScale[j] += d * standard[j]
-			dShift[j] += d
-		}
-	}
-	if !frozen {
-		for j := range width {
-			b.scale.Grad[first+j] += dScale[j]
-			b.shift.Grad[first+j] += dShift[j]
-		}
-	}
+	first, stride := p*panel, dy.stride(p)
+	d, centred := dy.top(p, rows), b.centred.top(p, rows)
+	var dots, dShift, gain, slope, offset [panel]float32
+	kernel.ColumnDots(dots[:stride], d, centred)
+	dy.addRows(dShift[:], p, rows)
 	var share float32 // of a row in the statistics
 	if training {
 		share = 1 / float32(rows)
 	}
-	inverse, scale := b.inverse[first:][:width], b.scale.Value[first:][:width]
-	for row := range rows {
-		d, standard := dy.from(p, row)[:width], b.standard.from(p, row)[:width]
-		for j := range d {
-			d[j] = scale[j] * inverse[j] * (d[j] - share*(dShift[j]+standard[j]*dScale[j]))
+	for j, inverse := range b.inverse[first:][:dy.width(p)] {
+		dScale := dots[j] * inverse
+		if !frozen {
+			b.scale.Grad[first+j] += dScale
+			b.shift.Grad[first+j] += dShift[j]
 		}
+		gain[j] = b.scale.Value[first+j] * inverse
+		slope[j], offset[j] = -share*gain[j]*dScale*inverse, -share*gain[j]*dShift[j]
 	}
+	kernel.Combine(d, d, centred, gain[:stride], slope[:], offset[:])
 }

@@ -23,14 +23,14 @@ type layer struct {
 	training, frozen bool
 }
 
-// A linear is the map W·x + b, on one panel.
+// A linear is the map W·x + b.
 type linear interface {
 	// forward writes a panel of y, with the ReLU applied if y is sparse and no normalisation comes between.
 	forward(p int)
 	// addGradients takes a panel of dy to the gradients of W and b.
 	addGradients(p int)
-	// inputGradient writes a panel of dx, taken back through the ReLU if x is sparse.
-	inputGradient(q int, scratch []float32)
+	// inputGradient writes all of dx, taken back through the ReLU if x is sparse.
+	inputGradient()
 }
 
 // Constant rows for products: to start from zero, and to sum columns.
@@ -42,7 +42,7 @@ func newLayer(a Architecture, i int, x, dx *matrix) *layer {
 	l.y.panels = panels{cols: l.Size, stored: pad(l.Size)}
 	l.weight = &Tensor{Name: name + ".weight", Shape: []int{l.Size, x.cols}}
 	l.bias = newVector(name+".bias", l.Size, pad(l.Size))
-	if last := i == len(a.Layers)-1; last && l.Size <= narrowSize {
+	if last := i == len(a.Layers)-1; last && l.Size <= narrowSize && !l.BatchNorm {
 		l.linear = newNarrow(l)
 	} else {
 		l.linear = newWide(l, i == 0)
@@ -85,7 +85,7 @@ func (l *layer) forward(rows int, training bool) {
 	l.rows, l.training = rows, training
 	l.y.reserve(rows)
 	if l.norm != nil {
-		l.norm.standard.reserve(rows)
+		l.norm.centred.reserve(rows)
 	}
 	l.each(l.y.count(), (*layer).forwardPanel)
 }
@@ -97,7 +97,7 @@ func (l *layer) forwardPanel(p int, _ []float32) {
 	}
 	switch y := l.y.top(p, l.rows); {
 	case l.y.sparse && l.norm != nil:
-		l.y.rectify(p, l.rows)
+		l.y.finishPanel(kernel.Rectified, &l.y, p, l.rows)
 	case l.y.sparse, l.Activation == Identity:
 	case l.Activation == Tanh:
 		kernel.Tanh(y)
@@ -122,7 +122,7 @@ func (l *layer) backward(rows int, frozen, wantsInput bool) {
 	l.each(l.y.count(), (*layer).backwardPanel)
 	if wantsInput {
 		l.dx.reserve(l.x.rows)
-		l.each(l.x.count(), func(l *layer, q int, scratch []float32) { l.linear.inputGradient(q, scratch) })
+		l.linear.inputGradient()
 	}
 }
 

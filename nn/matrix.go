@@ -65,11 +65,20 @@ func (m *matrix) finish(f kernel.Finish) kernel.Finish {
 	return f
 }
 
-// rectify applies a ReLU to the first rows of panel p, and marks them, as the finish of a product that adds nothing.
-func (m *matrix) rectify(p, rows int) {
-	product := kernel.Product{Cols: m.stride(p), Depth: 1, A: zeros, AStride: 1, B: zeros, Finish: kernel.Rectified}
+// finishPanel does to the first rows of panel p what ends a product, with the marks of a matrix of the same shape.
+func (m *matrix) finishPanel(f kernel.Finish, marked *matrix, p, rows int) {
+	product := kernel.Product{Cols: m.stride(p), Depth: 1, A: zeros, AStride: 1, B: zeros, Finish: f} // adds nothing
 	for row := 0; row < rows; row += len(zeros) {
-		product.Rows, product.C, product.Marks = min(len(zeros), rows-row), m.from(p, row), m.marks(p, row)
+		product.Rows, product.C, product.Marks = min(len(zeros), rows-row), m.from(p, row), marked.marks(p, row)
+		product.Run()
+	}
+}
+
+// addRows adds the first rows of panel p to sums.
+func (m *matrix) addRows(sums []float32, p, rows int) {
+	product := kernel.Product{Rows: 1, Cols: m.stride(p), C: sums, A: ones, AStride: panel}
+	for row := 0; row < rows; row += panel {
+		product.B, product.Depth = m.from(p, row), min(panel, rows-row)
 		product.Run()
 	}
 }

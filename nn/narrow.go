@@ -72,7 +72,13 @@ func (l *narrow) addGradients(int) {
 	}
 }
 
-func (l *narrow) inputGradient(q int, _ []float32) {
+func (l *narrow) inputGradient() {
+	for q := range l.x.count() {
+		l.inputPanel(q)
+	}
+}
+
+func (l *narrow) inputPanel(q int) {
 	product := kernel.Product{
 		Cols: l.dx.stride(q), Depth: l.Size, AStride: l.Size, B: l.weight.Value[l.w.offset(q, 0):], Start: zeros,
 		Finish: l.x.finish(kernel.Gated),

@@ -162,6 +162,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			{MLP(4, []int{64}, 1, Tanh), 1},
 			{MLP(70, nil, 2, ReLU), 5},
 			{generator, 7},
+			{MLP(3, []int{250, 270}, 2, LeakyReLU), 17},
 		} {
 			if !checkGradients(t, c.Architecture, c.rows, c.rows, true, 1) {
 				t.Errorf("%v lies on a kink: choose another seed", c)

@@ -19,8 +19,9 @@ type wide struct {
 	large bool
 	// fewInputs is set in a first layer whose gradient by the inputs is narrow.
 	fewInputs bool
-	held      bool // x and dy hold a gradient that is not in Grad
-	settled   bool // Grad holds one
+	held      bool   // x and dy hold a gradient that is not in Grad
+	settled   bool   // Grad holds one
+	turned    matrix // dy, with each panel transposed
 	// streamed is the optimiser's work on a block of the held gradient.
 	streamed *update
 }
@@ -32,7 +33,7 @@ func newWide(l *layer, first bool) *wide {
 		w.fewInputs, l.dx.stored = true, l.x.cols
 	}
 	if w.large {
-		l.weight.owner = w
+		l.weight.owner, w.turned.panels = w, l.y.panels
 	}
 	return w
 }
@@ -67,38 +68,8 @@ func (l *wide) forward(p int) {
 	}
 }
 
-func (l *wide) inputGradient(q int, scratch []float32) {
-	if l.fewInputs {
-		l.project(l.dx, &l.dy, zeros)
-		return
-	}
-	weights := l.weight.Value
-	product := kernel.Product{Cols: l.dx.stride(q), B: scratch, Start: zeros}
-	for p := range l.dy.count() {
-		kernel.Transpose(scratch, weights[l.at(q, p):], product.Cols, l.dy.stride(p))
-		product.AStride, product.Depth = l.dy.stride(p), l.dy.width(p)
-		product.Ahead[0] = l.ahead(weights, q, p+1)
-		if p == l.dy.count()-1 {
-			product.Ahead[0], product.Finish = l.ahead(weights, q+1, 0), l.x.finish(kernel.Gated)
-		}
-		for row := 0; row < l.rows; row += rowRun {
-			product.Rows, product.C, product.A = min(rowRun, l.rows-row), l.dx.from(q, row), l.dy.from(p, row)
-			product.Marks = l.x.marks(q, row)
-			if l.norm == nil {
-				product.Nonzero = l.y.marks(p, row) // dy is zero wherever y is
-			}
-			product.Run()
-		}
-		product.Start = nil
-	}
-}
-
 func (l *wide) addGradients(p int) {
-	sums := kernel.Product{Rows: 1, Cols: l.dy.stride(p), C: l.bias.Grad[p*panel:], A: ones, AStride: panel}
-	for row := 0; row < l.rows; row += panel {
-		sums.B, sums.Depth = l.dy.from(p, row), min(panel, l.rows-row)
-		sums.Run()
-	}
+	l.dy.addRows(l.bias.Grad[p*panel:], p, l.rows)
 	if !l.held {
 		l.addWeightGradients(p)
 	}
@@ -120,7 +91,10 @@ func (l *wide) addBlock(grad []float32, q, p int, ahead [3][]float32) {
 		product.A, product.Nonzero = l.x.from(q, row), l.x.marks(q, row)
 		product.B, product.Depth = l.dy.from(p, row), min(panel, l.rows-row)
 		product.Run()
-		product.Ahead[0] = nil
+		product.Ahead = [3][]float32{}
+		if next := (q + 1) % l.x.count(); l.large && row+panel < l.rows { // a batch this large leaves the cache too
+			product.Ahead[0], product.Ahead[1] = l.x.from(next, row), l.x.from(next, row+panel)
+		}
 	}
 }
 

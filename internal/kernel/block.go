@@ -33,6 +33,37 @@ func dotsPortable(dst, a, w []float32) {
 	}
 }
 
+// ColumnDots adds to each of sums the dot product of that column of x and of y. Their width is a multiple of Pad.
+func ColumnDots(sums, x, y []float32) {
+	mustBePadded(len(sums))
+	columnDots(sums, x, y[:len(x)], len(x)/len(sums))
+}
+
+func columnDotsPortable(sums, x, y []float32, rows int) {
+	for i := range rows {
+		x, y := x[i*len(sums):][:len(sums)], y[i*len(sums):][:len(sums)]
+		for j := range sums {
+			sums[j] += x[j] * y[j]
+		}
+	}
+}
+
+// Combine does dst ← a·x + b·y + c, where a, b and c have a number for each column, a multiple of Pad in all.
+func Combine(dst, x, y, a, b, c []float32) {
+	mustBePadded(len(a))
+	combine(dst, x[:len(dst)], y[:len(dst)], a, b[:len(a)], c[:len(a)], len(dst)/len(a))
+}
+
+func combinePortable(dst, x, y, a, b, c []float32, rows int) {
+	b, c = b[:len(a)], c[:len(a)]
+	for i := range rows {
+		dst, x, y := dst[i*len(a):][:len(a)], x[i*len(a):][:len(a)], y[i*len(a):][:len(a)]
+		for j := range a {
+			dst[j] = a[j]*x[j] + c[j] + b[j]*y[j]
+		}
+	}
+}
+
 // Gather fills each row of dst from src, at that row's offset. It copies whole vectors, so both slices need
 // the capacity for Pad more numbers, and those after dst are overwritten.
 func Gather(dst, src []float32, offsets []uint32) {

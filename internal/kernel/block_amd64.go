@@ -37,6 +37,40 @@ func dots(dst, a, w []float32) {
 }
 
 //go:noescape
+func columnDotsAVX512(sums, x, y []float32, rows int)
+
+//go:noescape
+func columnDotsAVX2(sums, x, y []float32, rows int)
+
+func columnDots(sums, x, y []float32, rows int) {
+	switch level {
+	case AVX512:
+		columnDotsAVX512(sums, x, y, rows)
+	case AVX2:
+		columnDotsAVX2(sums, x, y, rows)
+	default:
+		columnDotsPortable(sums, x, y, rows)
+	}
+}
+
+//go:noescape
+func combineAVX512(dst, x, y, a, b, c []float32, rows int)
+
+//go:noescape
+func combineAVX2(dst, x, y, a, b, c []float32, rows int)
+
+func combine(dst, x, y, a, b, c []float32, rows int) {
+	switch level {
+	case AVX512:
+		combineAVX512(dst, x, y, a, b, c, rows)
+	case AVX2:
+		combineAVX2(dst, x, y, a, b, c, rows)
+	default:
+		combinePortable(dst, x, y, a, b, c, rows)
+	}
+}
+
+//go:noescape
 func gatherAVX512(dst, src []float32, offsets []uint32, width int)
 
 //go:noescape

@@ -476,6 +476,174 @@ done14:
 	VZEROUPPER
 	RET
 
+// func columnDotsAVX512(sums []float32, x []float32, y []float32, rows int)
+// Requires: AVX, AVX512F
+TEXT ·columnDotsAVX512(SB), NOSPLIT, $0-80
+	MOVQ sums_len+8(FP), AX
+	XORQ CX, CX
+	MOVQ sums_base+0(FP), DX
+	CMPQ AX, $+16
+	JL   done18
+
+loop17:
+	VMOVUPS (DX)(CX*1), Z0
+	MOVQ    CX, BX
+	MOVQ    sums_len+8(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    x_base+24(FP), DI
+	MOVQ    y_base+48(FP), R8
+	MOVQ    rows+72(FP), R9
+	CMPQ    R9, $+1
+	JL      done20
+
+loop19:
+	VMOVUPS     (DI)(BX*1), Z1
+	VFMADD231PS (R8)(BX*1), Z1, Z0
+	ADDQ        SI, BX
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop19
+
+done20:
+	VMOVUPS Z0, (DX)(CX*1)
+	ADDQ    $+64, CX
+	SUBQ    $+16, AX
+	CMPQ    AX, $+16
+	JGE     loop17
+
+done18:
+	VZEROUPPER
+	RET
+
+// func columnDotsAVX2(sums []float32, x []float32, y []float32, rows int)
+// Requires: AVX, FMA3
+TEXT ·columnDotsAVX2(SB), NOSPLIT, $0-80
+	MOVQ sums_len+8(FP), AX
+	XORQ CX, CX
+	MOVQ sums_base+0(FP), DX
+	CMPQ AX, $+8
+	JL   done22
+
+loop21:
+	VMOVUPS (DX)(CX*1), Y0
+	MOVQ    CX, BX
+	MOVQ    sums_len+8(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    x_base+24(FP), DI
+	MOVQ    y_base+48(FP), R8
+	MOVQ    rows+72(FP), R9
+	CMPQ    R9, $+1
+	JL      done24
+
+loop23:
+	VMOVUPS     (DI)(BX*1), Y1
+	VFMADD231PS (R8)(BX*1), Y1, Y0
+	ADDQ        SI, BX
+	SUBQ        $+1, R9
+	CMPQ        R9, $+1
+	JGE         loop23
+
+done24:
+	VMOVUPS Y0, (DX)(CX*1)
+	ADDQ    $+32, CX
+	SUBQ    $+8, AX
+	CMPQ    AX, $+8
+	JGE     loop21
+
+done22:
+	VZEROUPPER
+	RET
+
+// func combineAVX512(dst []float32, x []float32, y []float32, a []float32, b []float32, c []float32, rows int)
+// Requires: AVX, AVX512F
+TEXT ·combineAVX512(SB), NOSPLIT, $0-152
+	MOVQ a_len+80(FP), AX
+	XORQ CX, CX
+	MOVQ a_base+72(FP), DX
+	MOVQ b_base+96(FP), BX
+	MOVQ c_base+120(FP), SI
+	CMPQ AX, $+16
+	JL   done26
+
+loop25:
+	VMOVUPS (DX)(CX*1), Z0
+	VMOVUPS (BX)(CX*1), Z1
+	VMOVUPS (SI)(CX*1), Z2
+	MOVQ    CX, DI
+	MOVQ    a_len+80(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    x_base+24(FP), R10
+	MOVQ    y_base+48(FP), R11
+	MOVQ    rows+144(FP), R12
+	CMPQ    R12, $+1
+	JL      done28
+
+loop27:
+	VMOVUPS     (R10)(DI*1), Z3
+	VFMADD213PS Z2, Z0, Z3
+	VFMADD231PS (R11)(DI*1), Z1, Z3
+	VMOVUPS     Z3, (R9)(DI*1)
+	ADDQ        R8, DI
+	SUBQ        $+1, R12
+	CMPQ        R12, $+1
+	JGE         loop27
+
+done28:
+	ADDQ $+64, CX
+	SUBQ $+16, AX
+	CMPQ AX, $+16
+	JGE  loop25
+
+done26:
+	VZEROUPPER
+	RET
+
+// func combineAVX2(dst []float32, x []float32, y []float32, a []float32, b []float32, c []float32, rows int)
+// Requires: AVX, FMA3
+TEXT ·combineAVX2(SB), NOSPLIT, $0-152
+	MOVQ a_len+80(FP), AX
+	XORQ CX, CX
+	MOVQ a_base+72(FP), DX
+	MOVQ b_base+96(FP), BX
+	MOVQ c_base+120(FP), SI
+	CMPQ AX, $+8
+	JL   done30
+
+loop29:
+	VMOVUPS (DX)(CX*1), Y0
+	VMOVUPS (BX)(CX*1), Y1
+	VMOVUPS (SI)(CX*1), Y2
+	MOVQ    CX, DI
+	MOVQ    a_len+80(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    x_base+24(FP), R10
+	MOVQ    y_base+48(FP), R11
+	MOVQ    rows+144(FP), R12
+	CMPQ    R12, $+1
+	JL      done32
+
+loop31:
+	VMOVUPS     (R10)(DI*1), Y3
+	VFMADD213PS Y2, Y0, Y3
+	VFMADD231PS (R11)(DI*1), Y1, Y3
+	VMOVUPS     Y3, (R9)(DI*1)
+	ADDQ        R8, DI
+	SUBQ        $+1, R12
+	CMPQ        R12, $+1
+	JGE         loop31
+
+done32:
+	ADDQ $+32, CX
+	SUBQ $+8, AX
+	CMPQ AX, $+8
+	JGE  loop29
+
+done30:
+	VZEROUPPER
+	RET
+
 // func gatherAVX512(dst []float32, src []float32, offsets []uint32, width int)
 // Requires: AVX, AVX512F
 TEXT ·gatherAVX512(SB), NOSPLIT, $0-80
@@ -486,34 +654,34 @@ TEXT ·gatherAVX512(SB), NOSPLIT, $0-80
 	SHLQ $0x02, BX
 	MOVQ offsets_len+56(FP), SI
 	CMPQ SI, $+1
-	JL   done18
+	JL   done34
 
-loop17:
+loop33:
 	MOVQ AX, R8
 	MOVQ width+72(FP), R9
 	MOVL (DX), DI
 	LEAQ (CX)(DI*4), DI
 	ADDQ $+15, R9
 	CMPQ R9, $+16
-	JL   done20
+	JL   done36
 
-loop19:
+loop35:
 	VMOVUPS (DI), Z0
 	VMOVUPS Z0, (R8)
 	ADDQ    $+64, DI
 	ADDQ    $+64, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop19
+	JGE     loop35
 
-done20:
+done36:
 	ADDQ BX, AX
 	ADDQ $+4, DX
 	SUBQ $+1, SI
 	CMPQ SI, $+1
-	JGE  loop17
+	JGE  loop33
 
-done18:
+done34:
 	VZEROUPPER
 	RET
 
@@ -527,33 +695,33 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-80
 	SHLQ $0x02, BX
 	MOVQ offsets_len+56(FP), SI
 	CMPQ SI, $+1
-	JL   done22
+	JL   done38
 
-loop21:
+loop37:
 	MOVQ AX, R8
 	MOVQ width+72(FP), R9
 	MOVL (DX), DI
 	LEAQ (CX)(DI*4), DI
 	ADDQ $+7, R9
 	CMPQ R9, $+8
-	JL   done24
+	JL   done40
 
-loop23:
+loop39:
 	VMOVUPS (DI), Y0
 	VMOVUPS Y0, (R8)
 	ADDQ    $+32, DI
 	ADDQ    $+32, R8
 	SUBQ    $+8, R9
 	CMPQ    R9, $+8
-	JGE     loop23
+	JGE     loop39
 
-done24:
+done40:
 	ADDQ BX, AX
 	ADDQ $+4, DX
 	SUBQ $+1, SI
 	CMPQ SI, $+1
-	JGE  loop21
+	JGE  loop37
 
-done22:
+done38:
 	VZEROUPPER
 	RET

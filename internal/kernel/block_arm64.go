@@ -27,6 +27,30 @@ func dots(dst, a, w []float32) {
 }
 
 //go:noescape
+func columnDotsNEON(sums, x, y []float32, rows int)
+
+func columnDots(sums, x, y []float32, rows int) {
+	switch level {
+	case NEON:
+		columnDotsNEON(sums, x, y, rows)
+	default:
+		columnDotsPortable(sums, x, y, rows)
+	}
+}
+
+//go:noescape
+func combineNEON(dst, x, y, a, b, c []float32, rows int)
+
+func combine(dst, x, y, a, b, c []float32, rows int) {
+	switch level {
+	case NEON:
+		combineNEON(dst, x, y, a, b, c, rows)
+	default:
+		combinePortable(dst, x, y, a, b, c, rows)
+	}
+}
+
+//go:noescape
 func gatherNEON(dst, src []float32, offsets []uint32, width int)
 
 func gather(dst, src []float32, offsets []uint32, width int) {

@@ -130,6 +130,89 @@ done6:
 	ADD $4, R2
 	RET
 
+// func columnDotsNEON(sums, x, y []float32, rows int)
+TEXT ·columnDotsNEON(SB), NOSPLIT, $0-80
+	MOVD sums_len+8(FP), R0
+	MOVD ZR, R1
+	MOVD sums_base+0(FP), R2
+	SUBS $4, R0
+	BLT done10
+
+loop9:
+	WORD $0x3ce16840 // ldr q0, [x2, x1]
+	MOVD R1, R3
+	MOVD sums_len+8(FP), R4
+	LSL $2, R4, R4
+	MOVD x_base+24(FP), R5
+	MOVD y_base+48(FP), R6
+	MOVD rows+72(FP), R7
+	SUBS $1, R7
+	BLT done12
+
+loop11:
+	WORD $0x3ce368a1 // ldr q1, [x5, x3]
+	WORD $0x3ce368c2 // ldr q2, [x6, x3]
+	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	ADD R4, R3
+	SUBS $1, R7
+	BGE loop11
+
+done12:
+	ADD $1, R7
+	WORD $0x3ca16840 // str q0, [x2, x1]
+	ADD $16, R1
+	SUBS $4, R0
+	BGE loop9
+
+done10:
+	ADD $4, R0
+	RET
+
+// func combineNEON(dst, x, y, a, b, c []float32, rows int)
+TEXT ·combineNEON(SB), NOSPLIT, $0-152
+	MOVD a_len+80(FP), R0
+	MOVD ZR, R1
+	MOVD a_base+72(FP), R2
+	MOVD b_base+96(FP), R3
+	MOVD c_base+120(FP), R4
+	SUBS $4, R0
+	BLT done14
+
+loop13:
+	WORD $0x3ce16840 // ldr q0, [x2, x1]
+	WORD $0x3ce16861 // ldr q1, [x3, x1]
+	WORD $0x3ce16882 // ldr q2, [x4, x1]
+	MOVD R1, R5
+	MOVD a_len+80(FP), R6
+	LSL $2, R6, R6
+	MOVD dst_base+0(FP), R7
+	MOVD x_base+24(FP), R8
+	MOVD y_base+48(FP), R9
+	MOVD rows+144(FP), R10
+	SUBS $1, R10
+	BLT done16
+
+loop15:
+	WORD $0x3ce56903 // ldr q3, [x8, x5]
+	VMOV V2.B16, V4.B16
+	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
+	WORD $0x3ce56923 // ldr q3, [x9, x5]
+	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	WORD $0x3ca568e4 // str q4, [x7, x5]
+	ADD R6, R5
+	SUBS $1, R10
+	BGE loop15
+
+done16:
+	ADD $1, R10
+	ADD $16, R1
+	SUBS $4, R0
+	BGE loop13
+
+done14:
+	ADD $4, R0
+	RET
+
 // func gatherNEON(dst, src []float32, offsets []uint32, width int)
 TEXT ·gatherNEON(SB), NOSPLIT, $0-80
 	MOVD dst_base+0(FP), R0
@@ -139,32 +222,32 @@ TEXT ·gatherNEON(SB), NOSPLIT, $0-80
 	LSL $2, R3, R3
 	MOVD offsets_len+56(FP), R4
 	SUBS $1, R4
-	BLT done10
+	BLT done18
 
-loop9:
+loop17:
 	MOVD R0, R5
 	MOVD width+72(FP), R6
 	MOVWU 0(R2), R7
 	ADD R7<<2, R1, R7
 	ADD $3, R6
 	SUBS $4, R6
-	BLT done12
+	BLT done20
 
-loop11:
+loop19:
 	FMOVQ 0(R7), F0
 	FMOVQ F0, 0(R5)
 	ADD $16, R7
 	ADD $16, R5
 	SUBS $4, R6
-	BGE loop11
+	BGE loop19
 
-done12:
+done20:
 	ADD $4, R6
 	ADD R3, R0
 	ADD $4, R2
 	SUBS $1, R4
-	BGE loop9
+	BGE loop17
 
-done10:
+done18:
 	ADD $1, R4
 	RET

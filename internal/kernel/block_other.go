@@ -12,6 +12,14 @@ func dots(dst, a, w []float32) {
 	dotsPortable(dst, a, w)
 }
 
+func columnDots(sums, x, y []float32, rows int) {
+	columnDotsPortable(sums, x, y, rows)
+}
+
+func combine(dst, x, y, a, b, c []float32, rows int) {
+	combinePortable(dst, x, y, a, b, c, rows)
+}
+
 func gather(dst, src []float32, offsets []uint32, width int) {
 	gatherPortable(dst, src, offsets, width)
 }

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"gonum.org/v1/gonum/blas"
@@ -60,7 +61,7 @@ func (p *Product) Run() {
 	if p.Finish != Plain {
 		marks = p.Marks[:p.Rows]
 	}
-	skips := p.Nonzero != nil && p.Cols == Panel && p.AStride == Panel
+	skips := p.Nonzero != nil && p.Cols == Panel && p.AStride == Panel && worthSkipping(p.Nonzero)
 	switch {
 	case skips && p.Transposed:
 		var masks [Panel]uint64
@@ -77,6 +78,12 @@ func (p *Product) Run() {
 	default:
 		dense(c, start, a, b, marks, p.Rows, startRow, int(p.Finish), p.Cols, p.Depth, aRow, aStep)
 	}
+}
+
+// worthSkipping judges by two rows, since a tile can skip only the zeros that its rows share.
+func worthSkipping(masks []uint64) bool {
+	const most = 58
+	return bits.OnesCount64(masks[0]|masks[min(1, len(masks)-1)]) <= most
 }
 
 func (p *Product) ahead(i int) *float32 {

@@ -106,6 +106,26 @@ func TestTransposeAndDots(t *testing.T) {
 	})
 }
 
+func TestColumnDotsAndCombine(t *testing.T) {
+	ForEachLevel(t, func(t *testing.T) {
+		const rows, cols = 5, 48
+		rng := rand.New(rand.NewPCG(1, 2))
+		x, y, combined := normal(rng, rows*cols), normal(rng, rows*cols), make([]float32, rows*cols)
+		a, b, c := normal(rng, cols), normal(rng, cols), normal(rng, cols)
+		sums := slices.Clone(c)
+		ColumnDots(sums, x, y)
+		Combine(combined, x, y, a, b, c)
+		for j := range cols {
+			want := float64(c[j])
+			for at := j; at < len(x); at += cols {
+				want += float64(x[at] * y[at])
+				near(t, "a combination", combined[at], float64(a[j]*x[at]+b[j]*y[at]+c[j]), 1e-6)
+			}
+			near(t, "a column's dot product", sums[j], want, 1e-6)
+		}
+	})
+}
+
 func TestGatherCopiesEachRowAndKeepsWithinItsSpareRoom(t *testing.T) {
 	ForEachLevel(t, rapid.MakeCheck(func(t *rapid.T) {
 		width := rapid.IntRange(1, 40).Draw(t, "width")

@@ -5,6 +5,8 @@ func init() { families["block"] = block }
 func block() {
 	kernel("transpose", "func(dst, src []float32, rows, cols int)", transpose)
 	kernel("dots", "func(dst, a, w []float32)", dots)
+	kernel("columnDots", "func(sums, x, y []float32, rows int)", columnDots)
+	kernel("combine", "func(dst, x, y, a, b, c []float32, rows int)", combine)
 	kernel("gather", "func(dst, src []float32, offsets []uint32, width int)", gather)
 }
 
@@ -74,6 +76,38 @@ func dots(v isa) {
 		v.Add(sums[0], sums[0], dst[0])
 		v.Store(dst[0], sums[0])
 		v.Increase(a, v.Times(aRow, v.Lanes()))
+	})
+}
+
+// eachRow emits body for every row of the named matrices, at a column. They are as wide as the slice named width.
+func (v isa) eachRow(width string, column mem, matrices []string, body func(at []mem)) {
+	offset, stride := v.copyOf(column.index), v.inBytes(v.Len(width))
+	var at []mem
+	for _, name := range matrices {
+		at = append(at, indexed(v.Base(name), offset, 1))
+	}
+	v.While(v.Param("rows"), 1, func() {
+		body(at)
+		v.Increase(offset, stride)
+	})
+}
+
+func columnDots(v isa) {
+	v.each([]string{"sums"}, func(sums []mem) {
+		sum := v.Load(sums[0])
+		v.eachRow("sums", sums[0], []string{"x", "y"}, func(at []mem) { v.MulAdd(sum, v.Load(at[0]), at[1]) })
+		v.Store(sums[0], sum)
+	})
+}
+
+func combine(v isa) {
+	v.each([]string{"a", "b", "c"}, func(column []mem) {
+		a, b, c := v.Load(column[0]), v.Load(column[1]), v.Load(column[2])
+		v.eachRow("a", column[0], []string{"dst", "x", "y"}, func(at []mem) {
+			sum := v.Horner(v.Load(at[1]), a, c)
+			v.MulAdd(sum, b, at[2])
+			v.Store(at[0], sum)
+		})
 	})
 }
 
