@@ -53,7 +53,9 @@ func TestALeaderboardWorkedOutByHand(t *testing.T) {
 		got = append(got, fmt.Sprintf("%s>%s %.3f", p.Agent, p.Other, p.Probability.Mean))
 	}
 	// Scaled, low has 0, 0.4 and 0.2, 1; high 0.2, 2 and 0.6, 0.8; other 0.1, 0.2 and 0.3, 0.9.
-	want := []string{"high 1 0.700", "low 2 0.300", "part <nil> 1.000", "other 1 0.250", "low>high 0.375", "low>part 0.250"}
+	want := []string{
+		"high 1 0.700", "low 2 0.300", "part <nil> 1.000", "other 1 0.250", "low>high 0.375", "low>part 0.250",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
