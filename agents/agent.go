@@ -58,7 +58,7 @@ type Batcher interface {
 // A Planner searches before each episode, and then plays the best plan that it has found.
 type Planner interface {
 	// Plan runs one round of search on e's model, and leaves e's episode alone. It simulates at most
-	// budget steps, and returns early, keeping what it has found, when ctx ends.
+	// budget steps, and returns early, keeping what it has found, when ctx ends. See also [Simulated].
 	Plan(ctx context.Context, e env.Env, budget int) (Round, error)
 }
 

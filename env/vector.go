@@ -24,6 +24,10 @@ type Vector struct {
 	errs                []error       // of the last step
 	stepTime            time.Duration // of one
 	shares              bool          // they have statistics
+
+	stepParts func() // steps them with actions, in so many parts
+	parts     int
+	actions   []float32
 }
 
 // NewVector starts an episode in each of envs, which must be separate instances of one environment.
@@ -80,16 +84,9 @@ func (v *Vector) Step(actions []float32) ([]Transition, error) {
 		}
 	}
 	v.obs, v.previous = v.previous, v.obs
-	workers := v.workers()
-	if workers > 1 {
-		parallel.For(workers, func(_, part int) {
-			for i := part * v.Len() / workers; i < (part+1)*v.Len()/workers; i++ {
-				v.step(i, actions[i*dim:][:dim])
-			}
-		})
-	}
+	together := v.stepTogether(actions)
 	for i := range v.Len() {
-		if workers <= 1 {
+		if !together {
 			v.step(i, actions[i*dim:][:dim])
 		}
 		if v.errs[i] != nil {
@@ -108,14 +105,39 @@ func (v *Vector) Step(actions []float32) ([]Transition, error) {
 	return v.transitions, nil
 }
 
+// stepTogether steps the environments on several cores, if that pays.
+func (v *Vector) stepTogether(actions []float32) bool {
+	workers := v.workers()
+	if workers < 2 {
+		return false
+	}
+	if workers != v.parts {
+		parts, dim := make([]func(), workers), v.batch.spec.Action.Dim()
+		for part := range parts {
+			parts[part] = func() {
+				for i := part * v.Len() / workers; i < (part+1)*v.Len()/workers; i++ {
+					v.step(i, v.actions[i*dim:][:dim])
+				}
+			}
+		}
+		v.parts, v.stepParts = workers, parallel.Split(true, parts...)
+	}
+	v.actions = actions
+	v.stepParts()
+	return true
+}
+
 // workers is how many cores have enough to do. Wrappers that share statistics must take their turns.
 func (v *Vector) workers() int {
-	const leastWork = 20 * time.Microsecond // about what it costs to wake a core
-	useful := min(v.Len(), v.Len()*int(v.stepTime)/int(leastWork))
-	if useful < 2 || v.shares {
+	const (
+		leastWork = 4 * time.Microsecond  // for a core to be worth the hand-over
+		overhead  = 300 * time.Nanosecond // of any step
+	)
+	useful := min(v.Len(), v.Len()*int(v.stepTime+overhead)/int(leastWork))
+	if useful < 2 || v.stepTime == 0 || v.shares {
 		return 1
 	}
-	return min(useful, parallel.Workers())
+	return min(useful, parallel.Workers(), parallel.MaxParts)
 }
 
 func (v *Vector) step(i int, action []float32) {

@@ -23,6 +23,7 @@ type Optimizer struct {
 // An update is an optimiser's work on one tensor.
 type update struct {
 	*Tensor
+	part         int
 	mean, square []float32 // running averages of the gradient; SGD has no square
 
 	scale, rate, first, second, epsilon float32 // of the step under way
@@ -53,7 +54,7 @@ func (o *Optimizer) adopt(parts []Part, equip func(u *update, average func(name 
 			if t.Grad == nil {
 				continue
 			}
-			u := update{Tensor: t}
+			u := update{Tensor: t, part: i}
 			equip(&u, func(name string) []float32 {
 				values := kernel.Aligned[float32](len(t.Value))
 				name = join(fmt.Sprint(i), join(t.Name, name))
@@ -69,7 +70,23 @@ func (o *Optimizer) tensors() []*Tensor { return o.state }
 
 // Step uses the gradients that have been added since the last step, and clears them.
 func (o *Optimizer) Step() {
-	scale := float32(o.clipping())
+	squares := 0.0
+	for i := 0; i < len(o.updates) && o.MaxNorm > 0; i++ {
+		o.updates[i].settle()
+		squares += kernel.SumSquares(o.updates[i].Grad)
+	}
+	o.Begin(squares)
+	for i := range o.updates {
+		o.updates[i].step()
+	}
+}
+
+// Begin starts a step that [Optimizer.StepPart] takes part by part. MaxNorm needs the sum of their [Optimizer.Squares].
+func (o *Optimizer) Begin(squares float64) {
+	scale := float32(1)
+	if o.MaxNorm > 0 {
+		scale = float32(min(1, o.MaxNorm/(math.Sqrt(squares)+1e-6)))
+	}
 	o.steps.Value[0]++ // it stops at 2²⁴, long after Adam's corrections have become 1
 	steps := float64(o.steps.Value[0])
 	root := math.Sqrt(1 - math.Pow(o.beta2, steps))
@@ -81,25 +98,15 @@ func (o *Optimizer) Step() {
 			u.rate, u.first, u.second = float32(adamRate), float32(1-o.beta1), float32(1-o.beta2)
 			u.epsilon = float32(o.epsilon * root)
 		}
-		if u.owner != nil {
-			u.owner.step(u)
-		} else {
-			u.apply(0, u.Grad)
-		}
 	}
 }
 
-// clipping is the factor that MaxNorm puts on the gradients.
-func (o *Optimizer) clipping() float64 {
-	if o.MaxNorm <= 0 {
-		return 1
+func (u *update) step() {
+	if u.owner != nil {
+		u.owner.step(u)
+	} else {
+		u.apply(0, u.Grad)
 	}
-	squares := 0.0
-	for i := range o.updates {
-		o.updates[i].settle()
-		squares += kernel.SumSquares(o.updates[i].Grad)
-	}
-	return min(1, o.MaxNorm/(math.Sqrt(squares)+1e-6))
 }
 
 // apply updates the weights from offset onward by grad, and clears grad.

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,6 +116,9 @@ func (f *Folder) Train(ctx context.Context, progress report.Progress) (*Result, 
 	}
 	opened := time.Now()
 	nextSave := opened.Add(min(time.Second, f.SaveEvery))
+	f.run.planning = func(share float64, steps int) {
+		progress.Tell(share, cmp.Or(standing(f.run.Episodes()), fmt.Sprintf("%d steps", steps)))
+	}
 	stopped := f.run.Train(ctx, 1, func() error {
 		progress.Tell(f.run.Progress(), standing(f.run.Episodes()))
 		if err := events.update(); err != nil { // first, so that it is never behind the checkpoint

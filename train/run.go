@@ -16,6 +16,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -60,6 +61,8 @@ type Run struct {
 	started  time.Time // when the clock would have started, had the run never paused
 	// uncut is the checkpoint from before the planner's last round, if an interrupt has cut that short.
 	uncut *checkpoint
+	// planning, if set, is told the share of the budget and the steps that are spent, during a planner's round.
+	planning func(share float64, steps int)
 }
 
 // runState is stored with gob, which matches fields by name: keep the names.
@@ -210,6 +213,7 @@ func (r *Run) Train(ctx context.Context, until float64, tick func() error) error
 	if err := r.startDriver(ctx); err != nil {
 		return err
 	}
+	defer parallel.Occupy()()
 	r.started = time.Now().Add(-duration(r.state.Seconds))
 	defer r.readClock()
 	var due atomic.Bool
@@ -335,7 +339,7 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 		ctx, cancel = context.WithDeadline(ctx, r.started.Add(duration(r.config.Seconds)))
 		defer cancel()
 	}
-	round, err := planner.Plan(ctx, r.model, 1+r.spareSteps())
+	round, err := planner.Plan(r.watchRound(ctx), r.model, 1+r.spareSteps())
 	r.state.Steps += round.Steps
 	r.state.Exhausted = round.Last && ctx.Err() == nil
 	r.uncut = nil
@@ -346,6 +350,21 @@ func (r *Run) plan(ctx context.Context, planner agents.Planner) error {
 		return nil // what it has found is still to be played
 	}
 	return err
+}
+
+func (r *Run) watchRound(ctx context.Context) context.Context {
+	if r.planning == nil {
+		return ctx
+	}
+	var told time.Time
+	return agents.WatchRound(ctx, func(steps int) {
+		if time.Since(told) < tickPeriod {
+			return
+		}
+		told = time.Now()
+		spent := Budget{len(r.state.Episodes), r.state.Steps + steps, told.Sub(r.started).Seconds()}
+		r.planning(min(1, r.config.share(spent)), spent.Steps)
+	})
 }
 
 func (r *Run) record(episode env.Episode) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/gyrogym/gyrogym/agents"
@@ -25,6 +26,18 @@ type Builder func(env.Spec, *rand.Rand) (agents.Agent, error)
 // It skips a kind of action for which the agent returns [agents.ErrUnsupported].
 func Check(t *testing.T, name string, values settings.Values) {
 	t.Helper()
+	checkEntry(t, name, values, probes())
+}
+
+// CheckWithoutValues is [Check] for a learner that goes by whole returns, such as an evolution strategy. It leaves out
+// the probes of what follows an episode's last step, which only a learner of values can get right or wrong.
+func CheckWithoutValues(t *testing.T, name string, values settings.Values) {
+	t.Helper()
+	checkEntry(t, name, values, slices.DeleteFunc(probes(), probe.truncates))
+}
+
+func checkEntry(t *testing.T, name string, values settings.Values, probes []probe) {
+	t.Helper()
 	entry, err := agents.Lookup(name)
 	if err != nil {
 		t.Fatal(err)
@@ -39,7 +52,7 @@ func Check(t *testing.T, name string, values settings.Values) {
 	build := func(spec env.Spec, rng *rand.Rand) (agents.Agent, error) { return entry.New(spec, values, rng) }
 	for _, space := range probeSpaces() {
 		t.Run(fmt.Sprint(space), func(t *testing.T) {
-			if err := check(build, space); errors.Is(err, agents.ErrUnsupported) {
+			if err := check(build, space, probes); errors.Is(err, agents.ErrUnsupported) {
 				t.Skip(err)
 			} else if err != nil {
 				t.Error(err)
@@ -48,8 +61,8 @@ func Check(t *testing.T, name string, values settings.Values) {
 	}
 }
 
-func check(build Builder, space spaces.Space) error {
-	agent, err := trial(build, (&probeEnv{probe: probes()[0], space: space}).Spec())
+func check(build Builder, space spaces.Space, probes []probe) error {
+	agent, err := trial(build, (&probeEnv{probe: probes[0], space: space}).Spec())
 	if _, plans := agent.(agents.Planner); plans || errors.Is(err, agents.ErrUnsupported) {
 		return checkPlanner(build, space)
 	} else if err != nil {
@@ -57,7 +70,7 @@ func check(build Builder, space spaces.Space) error {
 	}
 	err = Verify(build, space)
 	if _, learns := agent.(agents.Learner); err == nil && learns && !testing.Short() {
-		return VerifyLearning(build, space)
+		return solveAll(build, space, probes)
 	}
 	return err
 }
@@ -96,8 +109,10 @@ func trial(build Builder, spec env.Spec) (agents.Agent, error) {
 // VerifyLearning trains the agent on each probe, and returns the first that its greedy policy does not solve
 // within 32,000 steps. The probes tell whether it follows rewards, credits earlier actions, keeps the value of
 // a truncated state, and drops that of a terminated one. The space is Discrete(2) or a finite Box(1).
-func VerifyLearning(build Builder, space spaces.Space) error {
-	for _, p := range probes() {
+func VerifyLearning(build Builder, space spaces.Space) error { return solveAll(build, space, probes()) }
+
+func solveAll(build Builder, space spaces.Space, probes []probe) error {
+	for _, p := range probes {
 		s, err := start(build, p.on(space), 1)
 		if err != nil {
 			return err

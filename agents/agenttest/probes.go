@@ -3,6 +3,7 @@ package agenttest
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/spaces"
@@ -56,6 +57,10 @@ func probes() []probe {
 			move{next: rich, terminated: true, truncated: true},
 			"nothing follows a terminated step, even if it is also truncated"))},
 	}
+}
+
+func (p probe) truncates() bool {
+	return slices.ContainsFunc(p.states, func(s state) bool { return s.moves[0].truncated || s.moves[1].truncated })
 }
 
 // probeSpaces has a box away from zero, to catch actions that are not brought into it.

@@ -113,7 +113,7 @@ func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, 
 	default:
 		found = a.searchWindow(ctx, budget, keep)
 	}
-	best, value := a.validation.best(found, 1)
+	best, value := a.validation.best(ctx, found, 1)
 	a.Failures++
 	if len(best) > 0 && (opening || value > a.Value) {
 		a.Current, a.Value, a.Failures = best[0], value, 0
@@ -156,7 +156,7 @@ func (a *agent) openWithEcho(ctx context.Context, budget, keep int) [][]float64 
 			rates[steps-1-i] = rates[i]
 		}
 	}
-	best, _ := a.opener.best(echoes, keep)
+	best, _ := a.opener.best(ctx, echoes, keep)
 	return best
 }
 

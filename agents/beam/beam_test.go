@@ -70,7 +70,7 @@ func TestAWideWindowIsExhaustive(t *testing.T) {
 			}
 			every = append(every, slices.Clone(rates))
 		}
-		want, value := s.best(every, 1)
+		want, value := s.best(t.Context(), every, 1)
 		objective := func(int) task.Potential { return task.Potential{Classical: 1} }
 		got := s.search(t.Context(), rates, window{from, to, all, objective, true, false}, 1)
 		if guided := slices.Max(s.potentials); !reflect.DeepEqual(got, want) || math.Abs(guided/value-1) > 1e-3 {

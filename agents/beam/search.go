@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/task"
@@ -105,6 +106,7 @@ func (s *searcher) search(ctx context.Context, rates []float64, w window, keep i
 			paid = min(paid, w.width)
 		}
 		*s.steps += w.expansion() * paid
+		agents.Simulated(ctx, *s.steps)
 		if tick == w.to {
 			break
 		}
@@ -188,19 +190,14 @@ func (s *searcher) advance(chosen []node) []node {
 }
 
 // best plays each protocol, and returns the few with the highest objective, and the objective of the first of those.
-func (s *searcher) best(protocols [][]float64, few int) (best [][]float64, highest float64) {
-	values := make([]float64, len(protocols))
-	parallel.For(len(protocols), func(worker, i int) {
-		w := s.workers[worker]
-		state, spare := w.spare[0], w.spare[1]
-		w.Reset(state)
-		for _, rate := range protocols[i] {
-			w.Step(spare, state, rate)
-			state, spare = spare, state
-		}
-		w.Measure(values[i:i+1], state, task.Potential{Classical: 1})
-	})
-	*s.steps += len(protocols) * s.times.Steps
+func (s *searcher) best(ctx context.Context, protocols [][]float64, few int) (best [][]float64, highest float64) {
+	values, batch := make([]float64, len(protocols)), 128*len(s.workers)
+	for from := 0; from < len(protocols); from += batch {
+		count := min(batch, len(protocols)-from)
+		parallel.For(count, func(worker, i int) { values[from+i] = s.workers[worker].play(protocols[from+i]) })
+		*s.steps += count * s.times.Steps
+		agents.Simulated(ctx, *s.steps)
+	}
 	for _, i := range s.ranking.highest(values, few) {
 		best = append(best, protocols[i])
 		if len(best) == 1 {
@@ -208,4 +205,17 @@ func (s *searcher) best(protocols [][]float64, few int) (best [][]float64, highe
 		}
 	}
 	return best, highest
+}
+
+// play returns a protocol's objective.
+func (w worker) play(rates []float64) float64 {
+	state, spare := w.spare[0], w.spare[1]
+	w.Reset(state)
+	for _, rate := range rates {
+		w.Step(spare, state, rate)
+		state, spare = spare, state
+	}
+	var value [1]float64
+	w.Measure(value[:], state, task.Potential{Classical: 1})
+	return value[0]
 }

@@ -45,17 +45,18 @@ func BenchmarkUpdate(b *testing.B) {
 				spec.Action.Sample(t.Action, rng)
 				t.Reward = rng.Float64()
 				t.Terminated = t.Reward < 0.008
-				a.replay.Add(t)
+				a.learner.replay.Add(t)
 			}
-			first := a.online.Clone()
+			first := a.learner.online.Clone()
 			b.ReportAllocs()
 			for b.Loop() {
 				if a.Updates()%2000 == 0 {
-					a.online.Follow(first, 0)
-					a.target.Follow(first, 0)
+					a.learner.online.Follow(first, 0)
+					a.learner.target.Follow(first, 0)
 				}
-				if err := a.update(a.replay.Sample(s.BatchSize, rng)); err != nil {
-					b.Fatal(err)
+				a.learner.Draw(rng)
+				if !a.learner.Update(nil) {
+					b.Fatal("the loss is not finite")
 				}
 			}
 		})

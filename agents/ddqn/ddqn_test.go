@@ -30,7 +30,7 @@ func constant(t *testing.T, online, target []float32, change func(*Settings)) *A
 	if err != nil {
 		t.Fatal(err)
 	}
-	for net, outputs := range map[*nn.Network][]float32{a.online: online, a.target: target} {
+	for net, outputs := range map[*nn.Network][]float32{a.learner.online: online, a.learner.target: target} {
 		var file bytes.Buffer
 		weight := &nn.Tensor{Shape: []int{len(outputs), 1}, Value: make([]float32, len(outputs))}
 		bias := &nn.Tensor{Shape: []int{len(outputs)}, Value: outputs}
@@ -50,8 +50,8 @@ func near(t *testing.T, what string, got []float32, want ...float32) {
 
 func targetOf(a *Agent, t env.Transition) []float32 {
 	t.Obs, t.Action, t.Next = zero, zero, zero
-	a.replay.Add(t)
-	return a.targets(a.replay.Sample(1, a.rng))
+	a.learner.replay.Add(t)
+	return a.learner.targets(a.learner.replay.Sample(1, a.rng))
 }
 
 func TestOnlyTerminationEndsTheValue(t *testing.T) {
@@ -83,8 +83,8 @@ func TestOneUpdate(t *testing.T) {
 		if err := a.Observe(env.Transition{Obs: zero, Action: zero, Reward: 4, Next: zero, Terminated: true}); err != nil {
 			t.Fatal(err)
 		}
-		near(t, name, a.online.Forward(zero), c.want...)
-		near(t, name+"'s target, which keeps τ of its zeros", a.target.Forward(zero)[:1], 0.0015*c.want[0])
+		near(t, name, a.learner.online.Forward(zero), c.want...)
+		near(t, name+"'s target, which keeps τ of its zeros", a.learner.target.Forward(zero)[:1], 0.0015*c.want[0])
 	}
 }
 
@@ -117,10 +117,39 @@ func TestImitationRepeatsTheBestEpisode(t *testing.T) {
 	}
 }
 
+func TestALagDelaysThePolicyAndItsDivergence(t *testing.T) {
+	a := constant(t, []float32{1, 2}, []float32{1, 2}, func(s *Settings) { s.Lag = 10 })
+	step := env.Transition{Obs: zero, Action: zero, Reward: 4, Next: zero, Terminated: true}
+	for steps := 1; steps <= 40; steps++ {
+		if err := a.Observe(step); err != nil {
+			t.Fatal(err)
+		}
+		if want := max(0, steps/10-1) * 10; a.Updates() != want {
+			t.Fatalf("after %d steps the policy has had %d updates, not %d", steps, a.Updates(), want)
+		}
+	}
+	block := func() {
+		for range 10 {
+			_ = a.Observe(step)
+		}
+	}
+	if n := testing.AllocsPerRun(4, block); n != 0 {
+		t.Errorf("%v allocations in a block", n)
+	}
+	step.Reward = 1e300
+	for range 20 {
+		if err := a.Observe(step); errors.Is(err, agents.ErrDiverged) {
+			return
+		}
+	}
+	t.Error("no ErrDiverged within two blocks")
+}
+
 func TestEveryExtensionKeepsTheContract(t *testing.T) {
 	agenttest.Check(t, "ddqn", settings.Values{
 		"dueling": true, "prioritized": true, "n_step": 3, "loss": "huber", "hidden": "32", "batch_size": 32, "replay_size": 500,
 	})
+	agenttest.Check(t, "ddqn", settings.Values{"lag": 30, "hidden": "32", "batch_size": 32})
 	s := Defaults()
 	s.Imitate, s.AnnealSteps, s.BatchSize = 8, 1000, 16
 	build := func(spec env.Spec, rng *rand.Rand) (agents.Agent, error) { return New(spec, s, rng) }

@@ -1,6 +1,8 @@
 package ddqn
 
 import (
+	"math/rand/v2"
+
 	"github.com/gyrogym/gyrogym/env"
 )
 
@@ -11,8 +13,8 @@ type episode struct {
 }
 
 // remember follows the episode under way, and keeps it if it ends as the best so far.
-func (a *Agent) remember(t env.Transition) {
-	now, best := &a.progress.Current, &a.progress.Best
+func (l *learner) remember(t env.Transition) {
+	now, best := &l.progress.Current, &l.progress.Best
 	now.Obs, now.Actions, now.Return = append(now.Obs, t.Obs...), append(now.Actions, t.Action[0]), now.Return+t.Reward
 	if t.Terminated || t.Truncated {
 		if len(best.Actions) == 0 || now.Return > best.Return {
@@ -22,32 +24,40 @@ func (a *Agent) remember(t env.Transition) {
 	}
 }
 
+// drawShown chooses steps of the best episode, or none if it is not yet time to imitate.
+func (l *learner) drawShown(rng *rand.Rand) {
+	s, best, shown := &l.settings, &l.progress.Best, &l.drawn.shown
+	shown.Obs, shown.Actions = shown.Obs[:0], shown.Actions[:0]
+	if l.progress.Steps < s.ImitateAfter || l.spent < s.ImitateShare || len(best.Actions) == 0 {
+		return
+	}
+	width := len(best.Obs) / len(best.Actions)
+	for range s.Imitate {
+		step := rng.IntN(len(best.Actions))
+		shown.Obs = append(shown.Obs, best.Obs[step*width:][:width]...)
+		shown.Actions = append(shown.Actions, best.Actions[step])
+	}
+}
+
 // imitate adds the gradient of the large-margin loss max(0, Q(s, the rival) + margin − Q(s, a)), on steps (s, a)
 // of the best episode. The greedy policy then repeats that episode, and ε-greedy explores its neighbours.
-func (a *Agent) imitate() {
-	s, best := &a.settings, &a.progress.Best
-	width := len(best.Obs) / len(best.Actions)
-	a.shown.Obs, a.shown.Actions = a.shown.Obs[:0], a.shown.Actions[:0]
-	for range s.Imitate {
-		step := a.rng.IntN(len(best.Actions))
-		a.shown.Obs = append(a.shown.Obs, best.Obs[step*width:][:width]...)
-		a.shown.Actions = append(a.shown.Actions, best.Actions[step])
-	}
-	outputs, gradient := a.online.Forward(a.shown.Obs), a.gradient[:s.Imitate*a.outputs]
+func (l *learner) imitate() {
+	s := &l.settings
+	outputs, gradient := l.online.Forward(l.shown.Obs), l.gradient[:s.Imitate*l.outputs]
 	clear(gradient)
 	weight, learned := float32(s.ImitateWeight)/float32(s.Imitate), true
-	for i, action := range a.shown.Actions {
-		row, taken := outputs[i*a.outputs:], int(action)
+	for i, action := range l.shown.Actions {
+		row, taken := outputs[i*l.outputs:], int(action)
 		rival, highest := taken, row[taken]-float32(s.ImitateMargin)
-		for other, q := range row[:a.actions] {
+		for other, q := range row[:l.actions] {
 			if other != taken && q > highest {
 				rival, highest, learned = other, q, false
 			}
 		}
-		gradient[i*a.outputs+rival] += weight
-		gradient[i*a.outputs+taken] -= weight
+		gradient[i*l.outputs+rival] += weight
+		gradient[i*l.outputs+taken] -= weight
 	}
 	if !learned {
-		a.online.Backward(gradient, nil)
+		l.online.Backward(gradient, nil)
 	}
 }

@@ -1,47 +1,61 @@
 package ddqn
 
 import (
+	"bufio"
 	"encoding/gob"
 	"io"
 
 	"github.com/gyrogym/gyrogym/nn"
 )
 
-func (a *Agent) parts() nn.Parts {
-	return nn.Parts{"online": a.online, "target": a.target, "optimizer": a.optimizer}
+func (l *learner) parts() nn.Parts {
+	return nn.Parts{"online": l.online, "target": l.target, "optimizer": l.optimizer}
 }
 
 // SaveState writes the networks with their optimiser, the replay, and the counts that the schedules follow.
 func (a *Agent) SaveState(w io.Writer) error {
-	if err := nn.Save(w, a.parts()); err != nil {
+	a.loop.Wait()
+	if err := nn.Save(w, a.learner.parts()); err != nil {
 		return err
 	}
-	if err := a.replay.SaveState(w); err != nil {
+	if err := a.learner.replay.SaveState(w); err != nil {
 		return err
 	}
-	return gob.NewEncoder(w).Encode(a.progress)
+	if err := a.loop.SaveState(w); err != nil {
+		return err
+	}
+	saved := a.learner.progress
+	saved.Episodes = a.episodes
+	return gob.NewEncoder(w).Encode(saved)
 }
 
 // LoadState restores what an agent with the same settings saved.
 func (a *Agent) LoadState(r io.Reader) error {
-	if err := nn.Load(r, a.parts()); err != nil {
+	a.loop.Wait()
+	r = bufio.NewReader(r)
+	if err := nn.Load(r, a.learner.parts()); err != nil {
 		return err
 	}
-	if err := a.replay.LoadState(r); err != nil {
+	if err := a.learner.replay.LoadState(r); err != nil {
 		return err
 	}
-	a.progress = progress{} // gob leaves alone what it saved as zero
-	return gob.NewDecoder(r).Decode(&a.progress)
+	if err := a.loop.LoadState(r); err != nil {
+		return err
+	}
+	var saved progress
+	err := gob.NewDecoder(r).Decode(&saved)
+	a.learner.progress, a.episodes = saved, saved.Episodes
+	return err
 }
 
-// SavePolicy writes the online network, as the state_dict of a torch.nn.Sequential.
-func (a *Agent) SavePolicy(w io.Writer) error { return nn.Save(w, nn.Parts{"": a.online}) }
+// SavePolicy writes the network that acts, as the state_dict of a torch.nn.Sequential.
+func (a *Agent) SavePolicy(w io.Writer) error { return nn.Save(w, nn.Parts{"": a.loop.Policy}) }
 
 // LoadPolicy sets the online network, and the target network to the same.
 func (a *Agent) LoadPolicy(r io.Reader) error {
-	if err := nn.Load(r, nn.Parts{"": a.online}); err != nil {
+	if err := a.loop.LoadPolicy(r, ""); err != nil {
 		return err
 	}
-	a.target.Follow(a.online, 0)
+	a.learner.target.Follow(a.learner.online, 0)
 	return nil
 }

@@ -103,6 +103,7 @@ func (a *agent) Plan(ctx context.Context, _ env.Env, budget int) (agents.Round, 
 	until := min(a.Iterations, l.Iterations+iterationsPerRound)
 	for l.Iterations < until && !l.Converged && a.passesLeft >= iterationPasses && ctx.Err() == nil {
 		l.Iterate(a.objective)
+		agents.Simulated(ctx, (passes-a.passesLeft)*a.Times.Steps)
 	}
 	a.offer(l.X)
 	last := a.passesLeft < iterationPasses || a.Enough > 0 && a.Best >= a.Enough

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gyrogym/gyrogym/agents"
+	"github.com/gyrogym/gyrogym/agents/internal/quick"
 	"github.com/gyrogym/gyrogym/nn"
 	"github.com/gyrogym/gyrogym/spaces"
 )
@@ -29,7 +30,7 @@ type distribution interface {
 func newDistribution(space spaces.Space, spread float64) (distribution, error) {
 	switch space := space.(type) {
 	case spaces.Discrete:
-		return &categorical{make([]float64, space.N), make([]float64, space.N)}, nil
+		return &categorical{p: make([]float64, space.N), logP: make([]float64, space.N)}, nil
 	case spaces.Box:
 		g := &gaussian{space, nn.NewVector(space.Dim()), make([]float64, space.Dim()), make([]float64, space.Dim())}
 		for i := range g.logStd.Value {
@@ -41,7 +42,10 @@ func newDistribution(space spaces.Space, spread float64) (distribution, error) {
 }
 
 // A categorical is the softmax of the output.
-type categorical struct{ p, logP []float64 }
+type categorical struct {
+	p, logP []float64
+	h       float64 // the entropy
+}
 
 func (c *categorical) outputs() int { return len(c.p) }
 
@@ -62,17 +66,11 @@ func (c *categorical) logProb(draw, logits []float32) float64 {
 	return c.logP[int(draw[0])]
 }
 
-func (c *categorical) entropy() (entropy float64) {
-	for k, p := range c.p {
-		entropy -= p * c.logP[k]
-	}
-	return entropy
-}
+func (c *categorical) entropy() float64 { return c.h }
 
 func (c *categorical) gradient(dLogits, draw []float32, byLogProb, byEntropy float64) {
-	entropy := c.entropy()
 	for k, p := range c.p {
-		dLogits[k] = float32(-p * (byLogProb + byEntropy*(c.logP[k]+entropy)))
+		dLogits[k] = float32(-p * (byLogProb + byEntropy*(c.logP[k]+c.h)))
 	}
 	dLogits[int(draw[0])] += float32(byLogProb)
 }
@@ -80,19 +78,23 @@ func (c *categorical) gradient(dLogits, draw []float32, byLogProb, byEntropy flo
 func (c *categorical) softmax(logits []float32) {
 	// An action this unlikely is never drawn, and a floor keeps slow subnormal numbers out of the gradients.
 	const floor = -30
-	top, sum := logits[argmax(logits)], 0.0
+	p, logP := c.p[:len(logits)], c.logP[:len(logits)]
+	top, sum, entropy := slices.Max(logits), 0.0, 0.0
 	for k, logit := range logits {
-		c.logP[k], c.p[k] = max(float64(logit-top), floor), 1
-		if logit != top {
-			c.p[k] = math.Exp(c.logP[k])
+		logP[k] = float64(logit - top)
+		if logP[k] < floor {
+			logP[k] = floor
 		}
-		sum += c.p[k]
+		p[k] = quick.Exp(logP[k])
+		sum += p[k]
 	}
-	logSum := math.Log(sum)
-	for k := range logits {
-		c.p[k] /= sum
-		c.logP[k] -= logSum
+	share, logSum := 1/sum, quick.Log(sum)
+	for k := range p {
+		p[k] *= share
+		logP[k] -= logSum
+		entropy -= p[k] * logP[k]
 	}
+	c.h = entropy
 }
 
 func argmax(x []float32) int { return max(slices.Index(x, slices.Max(x)), 0) }
@@ -110,7 +112,7 @@ func (g *gaussian) mode(action, mean []float32) { g.box.FromUnit(action, mean) }
 
 func (g *gaussian) sample(action, draw, mean []float32, rng *rand.Rand) float64 {
 	for i, logStd := range g.logStd.Value {
-		draw[i] = mean[i] + float32(math.Exp(float64(logStd))*rng.NormFloat64())
+		draw[i] = mean[i] + float32(quick.Exp(float64(logStd))*rng.NormFloat64())
 	}
 	g.box.FromUnit(action, draw)
 	return g.logProb(draw, mean)
@@ -119,7 +121,7 @@ func (g *gaussian) sample(action, draw, mean []float32, rng *rand.Rand) float64 
 func (g *gaussian) logProb(draw, mean []float32) float64 {
 	sum := 0.0
 	for i, logStd := range g.logStd.Value {
-		g.precision[i] = math.Exp(-float64(logStd))
+		g.precision[i] = quick.Exp(-float64(logStd))
 		g.z[i] = float64(draw[i]-mean[i]) * g.precision[i]
 		sum -= g.z[i]*g.z[i]/2 + float64(logStd)
 	}

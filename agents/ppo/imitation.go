@@ -22,9 +22,8 @@ func (a *Agent) remember(i int, t *env.Transition, draw []float32) {
 
 // imitate adds the gradient of −weight·ln π, averaged over some steps of the best episode. In a task without
 // chance the policy then follows that episode for a while before it strays, and so searches around it.
-func (a *Agent) imitate(weight float64) {
-	picked, width := a.picked, a.policy.outputs()
-	inputs := a.inputs[:len(picked)*a.obsDim]
+func (a *Agent) imitate() {
+	picked, inputs, weight, width := a.picked, a.shown, a.imitationWeight, a.policy.outputs()
 	for i := range picked {
 		picked[i] = a.rng.IntN(len(a.Best.Obs) / a.obsDim)
 		copy(row(inputs, i, a.obsDim), row(a.Best.Obs, picked[i], a.obsDim))

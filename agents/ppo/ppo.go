@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
@@ -30,11 +28,8 @@ type Agent struct {
 	progress
 	spent float64 // the share of the budget
 
-	// Scratch space, for acting and for a minibatch.
-	actions, row                []float32
-	order, picked               []int
-	inputs, dOutputs, dValues   []float32
-	values, advantages, weights []float64
+	actions, row []float32 // scratch space for acting
+	learning
 }
 
 // progress is everything but the networks and the optimiser that a resumed run needs.
@@ -83,11 +78,8 @@ func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
 			Seen: env.NewMoments(obsDim), Returns: env.NewMoments(1), Playing: make([]episode, s.Envs),
 		},
 		actions: make([]float32, s.Envs*actionDim), row: make([]float32, obsDim),
-		order: make([]int, size), picked: make([]int, (s.BatchSize+3)/4),
-		inputs: make([]float32, s.BatchSize*obsDim), dOutputs: make([]float32, s.BatchSize*policy.outputs()),
-		dValues: make([]float32, s.BatchSize),
-		values:  make([]float64, size), advantages: make([]float64, size), weights: make([]float64, s.BatchSize),
 	}
+	a.learning = a.newLearning()
 	trained := []nn.Part{actor, critic}
 	if g, ok := policy.(*gaussian); ok {
 		trained = append(trained, g.logStd)
@@ -179,97 +171,6 @@ func (a *Agent) ObserveBatch(ts []env.Transition) error {
 	}
 	r.Len = 0
 	return a.learn()
-}
-
-func (a *Agent) learn() error {
-	r := &a.Rollout
-	for t := 0; t < len(r.Steps); t += a.s.BatchSize {
-		for i, v := range a.critic.Forward(r.Obs[t*a.obsDim : min((t+a.s.BatchSize)*a.obsDim, len(r.Obs))]) {
-			a.values[t+i] = float64(v)
-		}
-	}
-	for t := range r.Steps {
-		a.order[t] = t
-		if a.s.NormalizeReward {
-			r.Steps[t].Reward = a.Returns.Scale(r.Steps[t].Reward)
-		}
-	}
-	estimateAdvantages(a.advantages, r.Steps, a.values, a.s.Envs, a.s.Gamma, a.s.Lambda)
-
-	left, imitation := 1.0, a.s.ImitateWeight
-	if a.s.AnnealSteps > 0 || a.s.AnnealShare > 0 {
-		left = max(1-agents.Fraction(a.Steps, a.s.AnnealSteps, a.spent, a.s.AnnealShare), 0.05)
-		imitation *= 1 - left
-	}
-	a.optimizer.Rate = left * a.s.LearningRate
-	// Minibatches of nearly equal size, since a small remainder would take a full step on a noisy gradient.
-	size := len(a.order)
-	batches := (size + a.s.BatchSize - 1) / a.s.BatchSize
-	for range a.s.Epochs {
-		a.rng.Shuffle(size, func(i, j int) { a.order[i], a.order[j] = a.order[j], a.order[i] })
-		for b := range batches {
-			a.backward(a.order[b*size/batches:(b+1)*size/batches], left*a.s.Entropy)
-			if len(a.Best.Obs) > 0 {
-				a.imitate(imitation)
-			}
-			a.optimizer.Step()
-			a.Gradients++
-		}
-	}
-	return a.checkFinite()
-}
-
-// backward adds the gradient of a minibatch's loss to the networks'.
-func (a *Agent) backward(batch []int, entropyWeight float64) {
-	r, n, width := &a.Rollout, len(batch), a.policy.outputs()
-	inputs, advantages, share := a.inputs[:n*a.obsDim], a.weights[:n], 1/float64(n)
-	for i, t := range batch {
-		copy(row(inputs, i, a.obsDim), row(r.Obs, t, a.obsDim))
-		advantages[i] = a.advantages[t]
-	}
-	mean, deviation := 0.0, 1.0
-	if n > 1 {
-		mean, deviation = stat.MeanStdDev(advantages, nil)
-	}
-
-	var policyLoss, valueLoss, entropy, divergence float64
-	outputs := a.actor.Forward(inputs)
-	for i, t := range batch {
-		output, draw := row(outputs, i, width), row(r.Draws, t, a.actionDim)
-		advantage := (advantages[i] - mean) / (deviation + 1e-8)
-		logRatio := a.policy.logProb(draw, output) - r.Steps[t].LogProb
-		ratio := math.Exp(logRatio)
-		policyLoss -= min(ratio*advantage, max(1-a.s.Clip, min(1+a.s.Clip, ratio))*advantage)
-		entropy += a.policy.entropy()
-		divergence += ratio - 1 - logRatio // an estimate of KL(old ‖ new) that is never negative
-		// Where the clip binds, the objective is flat.
-		if advantage > 0 && ratio > 1+a.s.Clip || advantage < 0 && ratio < 1-a.s.Clip {
-			advantage = 0
-		}
-		a.policy.gradient(row(a.dOutputs, i, width), draw, -share*ratio*advantage, -share*entropyWeight)
-	}
-	a.actor.Backward(a.dOutputs[:n*width], nil)
-
-	for i, v := range a.critic.Forward(inputs) {
-		target := a.values[batch[i]] + advantages[i]
-		a.dValues[i] = float32(2 * share * a.s.ValueWeight * (float64(v) - target))
-		valueLoss += (float64(v) - target) * (float64(v) - target)
-	}
-	a.Log("policy_loss", share*policyLoss)
-	a.Log("value_loss", share*valueLoss)
-	a.Log("entropy", share*entropy)
-	a.Log("kl", share*divergence)
-	a.critic.Backward(a.dValues[:n], nil)
-}
-
-// checkFinite looks at one step, since a weight that is not finite spoils every output.
-func (a *Agent) checkFinite() error {
-	obs, draw := row(a.Rollout.Obs, 0, a.obsDim), row(a.Rollout.Draws, 0, a.actionDim)
-	sum := a.policy.logProb(draw, a.actor.Forward(obs)) + float64(a.critic.Forward(obs)[0])
-	if math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return fmt.Errorf("%w: the networks' outputs are not finite after %d updates", agents.ErrDiverged, a.Gradients)
-	}
-	return nil
 }
 
 func (a *Agent) normalize(dst, obs []float32) []float32 {

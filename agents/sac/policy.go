@@ -3,6 +3,9 @@ package sac
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/gyrogym/gyrogym/agents/internal/quick"
+	"github.com/gyrogym/gyrogym/internal/kernel"
 )
 
 // A row of the actor's output is the means μ and then the logarithms of the deviations σ, which are clamped.
@@ -19,34 +22,54 @@ func median(action, output []float32) {
 type draws struct {
 	dim               int
 	actions, logProbs []float32
-	offsets           []float32 // σ·z
+	noise, offsets    []float32 // z, and σ·z
 	clamped           []bool
 }
 
 func newDraws(rows, dim int) draws {
 	n := rows * dim
-	return draws{dim, make([]float32, n), make([]float32, rows), make([]float32, n), make([]bool, n)}
-}
-
-func (d *draws) sample(outputs []float32, rng *rand.Rand) {
-	logRoot2Pi := math.Log(2*math.Pi) / 2
-	for i := range d.logProbs {
-		output, logProb := outputs[2*i*d.dim:], 0.0
-		for j := range d.dim {
-			at, z := i*d.dim+j, rng.NormFloat64()
-			logStd := min(max(output[d.dim+j], minLogStd), maxLogStd)
-			offset := z * math.Exp(float64(logStd))
-			// With e = exp(−2|u|), tanh |u| = (1 − e)/(1 + e), and its slope 4e/(1 + e)² never rounds to zero.
-			u := float64(output[j]) + offset
-			e := math.Exp(-2 * math.Abs(u))
-			logSlope := 2 * (math.Ln2 - math.Abs(u) - math.Log(1+e))
-			d.actions[at] = float32(math.Copysign((1-e)/(1+e), u))
-			d.offsets[at], d.clamped[at] = float32(offset), logStd != output[d.dim+j]
-			logProb -= z*z/2 + float64(logStd) + logRoot2Pi + logSlope
-		}
-		d.logProbs[i] = float32(logProb)
+	return draws{
+		dim: dim, actions: make([]float32, n), logProbs: make([]float32, rows),
+		noise: make([]float32, n), offsets: make([]float32, n), clamped: make([]bool, n),
 	}
 }
+
+func (d *draws) drawNoise(rng *rand.Rand) {
+	for i := range d.noise {
+		d.noise[i] = float32(rng.NormFloat64())
+	}
+}
+
+// sample makes actions of the actor's outputs and the noise.
+func (d *draws) sample(outputs []float32) {
+	const logRoot2Pi = 0.9189385332046727
+	dim := d.dim
+	// The logarithm of the slope of tanh u is 2·ln(1 + |tanh u|) − 2|u|, which is finite even where tanh rounds to 1.
+	for i := range d.logProbs {
+		output, logProb := outputs[2*i*dim:], float32(0)
+		for j := range dim {
+			at, logStd := i*dim+j, output[dim+j]
+			d.clamped[at] = logStd < minLogStd || logStd > maxLogStd
+			if d.clamped[at] {
+				logStd = min(max(logStd, minLogStd), maxLogStd)
+			}
+			z := d.noise[at]
+			d.offsets[at] = z * float32(quick.Exp(float64(logStd)))
+			u := output[j] + d.offsets[at]
+			d.actions[at] = u
+			logProb -= z*z/2 + logStd + logRoot2Pi - 2*abs(u)
+		}
+		d.logProbs[i] = logProb
+	}
+	kernel.Tanh(d.actions)
+	for i := range d.logProbs {
+		for _, action := range d.actions[i*dim:][:dim] {
+			d.logProbs[i] -= 2 * float32(quick.Log(float64(1+abs(action))))
+		}
+	}
+}
+
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
 
 // gradient writes that of Σ dActions·actions + byLogProb·Σ logProbs by the outputs, at fixed z.
 func (d *draws) gradient(dOutputs, dActions []float32, byLogProb float32) {

@@ -36,7 +36,7 @@ func build(t *testing.T, box spaces.Box, values settings.Values) *Agent {
 
 // The registry's test covers the defaults.
 func TestSizesThatDoNotDivide(t *testing.T) {
-	agenttest.Check(t, "sac", settings.Values{"hidden": "19", "batch_size": 33, "update_every": 3, "replay_size": 301, "warmup": 0, "learning_rate": 0.01})
+	agenttest.Check(t, "sac", settings.Values{"hidden": "19", "batch_size": 33, "update_every": 3, "replay_size": 301, "warmup": 0, "learning_rate": 0.01, "lag": 20})
 }
 
 func TestATimeLimitIsNotTheEnd(t *testing.T) {
@@ -47,12 +47,15 @@ func TestATimeLimitIsNotTheEnd(t *testing.T) {
 		a := build(t, spaces.NewBox(1, -1, 1), settings.Values{"gamma": 0.9, "batch_size": 1, "hidden": ""})
 		// The lower of the two targets counts.
 		for k, value := range []float32{12, 10} {
-			fit(a.targets[k], value)
+			fit(a.learner.critics[k].target, value)
 		}
 		zero := []float32{0}
-		a.replay.Add(env.Transition{Obs: zero, Action: zero, Reward: 1, Next: zero, Terminated: c.terminated, Truncated: c.truncated})
-		if a.setTargets(a.replay.Sample(1, a.rng), 0); math.Abs(float64(a.y[0])-c.want) > 1e-4 {
-			t.Errorf("%+v: the target is %v", c, a.y[0])
+		a.learner.replay.Add(env.Transition{Obs: zero, Action: zero, Reward: 1, Next: zero, Terminated: c.terminated, Truncated: c.truncated})
+		a.learner.Draw(a.rng)
+		a.learner.propose()
+		a.learner.evaluate()
+		if y := a.learner.target(0); math.Abs(float64(y)-c.want) > 1e-4 {
+			t.Errorf("%+v: the target is %v", c, y)
 		}
 	}
 }
@@ -69,7 +72,8 @@ func TestDensityIsThatOfASquashedNormal(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		mean, logStd := rapid.Float32Range(-1, 1).Draw(t, "μ"), rapid.Float32Range(-2, 0).Draw(t, "ln σ")
 		d := newDraws(1, 1)
-		d.sample([]float32{mean, logStd}, stream())
+		d.drawNoise(stream())
+		d.sample([]float32{mean, logStd})
 		action, normal := float64(d.actions[0]), distuv.Normal{Mu: float64(mean), Sigma: math.Exp(float64(logStd))}
 		if want := normal.LogProb(math.Atanh(action)) - math.Log(1-action*action); math.Abs(float64(d.logProbs[0])-want) > 1e-3 {
 			t.Fatalf("got %v, want %v", d.logProbs[0], want)
@@ -81,7 +85,8 @@ func TestGradientByFiniteDifferences(t *testing.T) {
 	const byLogProb, h = 0.3, 1.0 / 128
 	d, outputs, dActions := newDraws(2, 2), []float32{0.5, -1, -0.5, 0.25, 0, 2, -11, -1}, []float32{1, -2, 0.5, 3}
 	objective := func() float32 {
-		d.sample(outputs, stream())
+		d.drawNoise(stream())
+		d.sample(outputs)
 		sum := byLogProb * (d.logProbs[0] + d.logProbs[1])
 		for i, action := range d.actions {
 			sum += dActions[i] * action
@@ -113,7 +118,7 @@ func TestFindsTheBestOfTwoCoordinatesAtTheTargetEntropy(t *testing.T) {
 		}
 	}
 	entropy := 0.0
-	for _, logProb := range a.learning.logProbs {
+	for _, logProb := range a.learner.now.logProbs {
 		entropy -= float64(logProb) / 64
 	}
 	if action := a.Act(obs, false); math.Hypot(float64(action[0])-1.5, float64(action[1])+3) > 0.2 || math.Abs(entropy+2) > 0.6 {

@@ -9,36 +9,47 @@ import (
 
 // SaveState writes the networks, the optimisers, the temperature and the replay.
 func (a *Agent) SaveState(w io.Writer) error {
-	if err := nn.Save(w, a.parts()); err != nil {
+	a.loop.Wait()
+	if err := nn.Save(w, a.learner.parts()); err != nil {
 		return err
 	}
-	if err := binary.Write(w, binary.LittleEndian, a.counts); err != nil {
+	if err := binary.Write(w, binary.LittleEndian, a.learner.counts); err != nil {
 		return err
 	}
-	return a.replay.SaveState(w)
+	if err := a.learner.replay.SaveState(w); err != nil {
+		return err
+	}
+	return a.loop.SaveState(w)
 }
 
 // LoadState reads what an agent with the same settings saved.
 func (a *Agent) LoadState(r io.Reader) error {
-	if err := nn.Load(r, a.parts()); err != nil {
+	a.loop.Wait()
+	if err := nn.Load(r, a.learner.parts()); err != nil {
 		return err
 	}
-	if err := binary.Read(r, binary.LittleEndian, &a.counts); err != nil {
+	if err := binary.Read(r, binary.LittleEndian, &a.learner.counts); err != nil {
 		return err
 	}
-	return a.replay.LoadState(r)
+	if err := a.learner.replay.LoadState(r); err != nil {
+		return err
+	}
+	err := a.loop.LoadState(r)
+	a.steps = a.learner.Steps + int64(a.loop.Pending())
+	return err
 }
 
 // SavePolicy writes the tensors actor.*.
-func (a *Agent) SavePolicy(w io.Writer) error { return nn.Save(w, nn.Parts{"actor": a.actor}) }
+func (a *Agent) SavePolicy(w io.Writer) error { return nn.Save(w, nn.Parts{"actor": a.loop.Policy}) }
 
 // LoadPolicy reads what SavePolicy wrote.
-func (a *Agent) LoadPolicy(r io.Reader) error { return nn.Load(r, nn.Parts{"actor": a.actor}) }
+func (a *Agent) LoadPolicy(r io.Reader) error { return a.loop.LoadPolicy(r, "actor") }
 
-func (a *Agent) parts() nn.Parts {
+func (l *learner) parts() nn.Parts {
 	return nn.Parts{
-		"actor": a.actor, "log_alpha": a.logAlpha,
-		"actor_optimizer": a.actorOptimizer, "critic_optimizer": a.criticOptimizer,
-		"critic1": a.critics[0], "critic2": a.critics[1], "target1": a.targets[0], "target2": a.targets[1],
+		"actor": l.now.actor, "log_alpha": l.logAlpha,
+		"actor_optimizer": l.actorOptimizer, "critic_optimizer": l.criticOptimizer,
+		"critic1": l.critics[0].online, "critic2": l.critics[1].online,
+		"target1": l.critics[0].target, "target2": l.critics[1].target,
 	}
 }

@@ -1,0 +1,165 @@
+package parallel
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// patience is how long a goroutine looks for a job before it gives its core back. Waking one takes longer than many
+// jobs do, so it does not sleep between them.
+const patience = 200 * time.Microsecond
+
+type cacheLine [64]byte
+
+// crew is all the goroutines that take jobs: helpers, and those that wait for a job of their own.
+var crew struct {
+	_      cacheLine
+	offers [16]atomic.Pointer[Job]
+	_      cacheLine
+	idle   atomic.Int32 // looking for a job
+	_      cacheLine
+	owners atomic.Int32 // of a core, by Occupy
+	extra  atomic.Int32 // helpers, less the goroutines that sleep in Finish
+	_      cacheLine
+}
+
+// Occupy says that the caller keeps a core busy until it calls leave. Jobs go only to cores that are left over.
+func Occupy() (leave func()) {
+	crew.owners.Add(1)
+	return func() { crew.owners.Add(-1) }
+}
+
+func spareCores() int32 { return int32(Workers()) - max(1, crew.owners.Load()) }
+
+// A Job is work, from a few microseconds up, that another core may take over. It is done again and again, each time
+// by an Offer and a Finish. Which goroutine does it must make no difference.
+type Job struct {
+	do     func()
+	shared bool
+	offer  *atomic.Pointer[Job] // nil unless it has been offered
+	state  atomic.Int32
+	wake   chan struct{}
+	_      cacheLine
+}
+
+// The states of a job that has been offered.
+const (
+	unfinished = iota
+	awaited    // its owner sleeps
+	finished
+)
+
+// NewJob returns a job. Unless it is shared, it is never offered.
+func NewJob(shared bool, do func()) *Job {
+	return &Job{do: do, shared: shared, wake: make(chan struct{}, 1)}
+}
+
+// Offer lets a spare core begin the job. It does nothing to nil.
+func (j *Job) Offer() {
+	if j == nil || !j.shared {
+		return
+	}
+	spare := spareCores()
+	if spare <= 0 {
+		return
+	}
+	j.state.Store(unfinished)
+	for i := range crew.offers {
+		if offer := &crew.offers[i]; offer.CompareAndSwap(nil, j) {
+			j.offer = offer
+			recruit(spare, int32(i))
+			return
+		}
+	}
+}
+
+// recruit starts a helper, if there is a core for one and the idle are needed for the offers that lie ahead.
+func recruit(spare, ahead int32) {
+	extra := crew.extra.Load()
+	if extra < spare && crew.idle.Load() <= ahead && crew.extra.CompareAndSwap(extra, extra+1) {
+		crew.idle.Add(1)
+		go help()
+	}
+}
+
+func help() {
+	work(nil)
+	crew.idle.Add(-1)
+	crew.extra.Add(-1)
+}
+
+// Finish does the job, unless another core has begun it. It then takes other jobs until that one is done.
+func (j *Job) Finish() {
+	offer := j.offer
+	j.offer = nil
+	if offer == nil || offer.CompareAndSwap(j, nil) {
+		j.do()
+		return
+	}
+	if j.state.Load() == finished {
+		return
+	}
+	crew.idle.Add(1)
+	work(j)
+	crew.idle.Add(-1)
+	if j.state.CompareAndSwap(unfinished, awaited) {
+		crew.extra.Add(-1)
+		<-j.wake
+		crew.extra.Add(1)
+	}
+}
+
+// work takes jobs until own, if there is one, is finished, or none comes.
+func work(own *Job) {
+	const looksPerClock = 64
+	var since time.Time
+	for looks := 1; own == nil || own.state.Load() != finished; looks++ {
+		if j := take(); j != nil {
+			j.run()
+			looks = 0
+		} else if looks == looksPerClock {
+			since = time.Now()
+		} else if looks%looksPerClock == 0 && time.Since(since) > patience {
+			return
+		}
+	}
+}
+
+func take() *Job {
+	for i := range crew.offers {
+		if j := crew.offers[i].Load(); j != nil && crew.offers[i].CompareAndSwap(j, nil) {
+			return j
+		}
+	}
+	return nil
+}
+
+func (j *Job) run() {
+	crew.idle.Add(-1)
+	j.do()
+	crew.idle.Add(1)
+	if j.state.Swap(finished) == awaited {
+		j.wake <- struct{}{}
+	}
+}
+
+// MaxParts is the most parts that are of use to [Split].
+const MaxParts = len(crew.offers)
+
+// Split returns a function that does every part and waits: the first on the caller's core, and the others as jobs.
+// Unlike [For], it allocates nothing, and pays for work of a few microseconds if it is called often.
+func Split(shared bool, parts ...func()) func() {
+	var jobs []*Job
+	for _, part := range parts[1:] {
+		jobs = append(jobs, NewJob(shared, part))
+	}
+	return func() {
+		for _, j := range jobs {
+			j.Offer()
+		}
+		parts[0]()
+		for _, j := range jobs {
+			j.Finish()
+		}
+	}
+}
