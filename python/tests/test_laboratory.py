@@ -87,8 +87,8 @@ def test_a_labscript_shot_has_its_frames_and_globals(tmp_path):
 
 def read_counts(path):
     """The arrays in a file of simulated counts."""
-    shot, order, count = np.loadtxt(path, delimiter=",", skiprows=2, unpack=True)
-    return gyrogym.Counts(np.unique(order), count.reshape(len(np.unique(shot)), -1))
+    shot, order, *columns = np.loadtxt(path, delimiter=",", skiprows=2, unpack=True)
+    return gyrogym.Counts(np.unique(order), *(column.reshape(len(np.unique(shot)), -1) for column in columns))
 
 
 def test_counts_refuse_arrays_that_do_not_match():
