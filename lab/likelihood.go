@@ -183,6 +183,15 @@ func (s score) step(damping float64) (step []float64, fall float64) {
 // A box bounds the parameters of a fit.
 type box struct{ low, high []float64 }
 
+// move returns the point after a step, as far as the box allows.
+func (b box) move(from, step []float64) []float64 {
+	to := make([]float64, len(from))
+	for j, x := range from {
+		to[j] = min(max(x+step[j], b.low[j]), b.high[j])
+	}
+	return to
+}
+
 // minimise is the method of Levenberg and Marquardt. It ends when the deviance could fall by less than the tolerance.
 // No parameter moves by more than stride at once.
 func (b box) minimise(scoreAt func(at []float64) (score, error), start []float64, stride, tolerance float64,
@@ -195,11 +204,8 @@ func (b box) minimise(scoreAt func(at []float64) (score, error), start []float64
 			break
 		}
 		floats.Scale(min(1, stride/floats.Norm(step, math.Inf(1))), step)
-		for j, x := range best.at {
-			step[j] = min(max(x+step[j], b.low[j]), b.high[j])
-		}
 		var trial score
-		trial, err = scoreAt(step)
+		trial, err = scoreAt(b.move(best.at, step))
 		switch gain := best.deviance - trial.deviance; {
 		case err != nil || !(gain > 0):
 			damping = max(10*damping, 0.1)

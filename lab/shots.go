@@ -100,7 +100,7 @@ func (s *surface) fitShots(ctx context.Context, shots []Shot, sum score) ([]fitt
 		if err != nil {
 			return fittedShot{}, err
 		}
-		return s.newFittedShot(ctx, shot, best)
+		return s.debiased(ctx, shot, best, sum.at)
 	})
 	if err != nil || weak || len(shots) == 1 {
 		return fitted, err
@@ -117,7 +117,7 @@ func (s *surface) fitShots(ctx context.Context, shots []Shot, sum score) ([]fitt
 		patience--
 		if modes[0].deviance < fitted[i].deviance-negligible {
 			patience += 2
-			if fitted[i], err = s.newFittedShot(ctx, shots[i], modes[0]); err != nil {
+			if fitted[i], err = s.debiased(ctx, shots[i], modes[0], sum.at); err != nil {
 				return nil, err
 			}
 		}

@@ -87,6 +87,17 @@ func TestShotsOfFewAtomsKnowWhatTheirSumKnows(t *testing.T) {
 	within(t, "the error", apart.Deviation, sum.Deviation, 0.15)
 }
 
+func TestManyShotsDoNotAddUpTheBiasOfTheirFits(t *testing.T) {
+	f := quick(t, settings.Values{"count_noise": 0})
+	counts := rehearse(t, f.Protocol, f.Problem.At(2e-6), Rehearsal{Shots: 2000, Atoms: 300}, 1)
+	e := estimate(t, f, counts, nil, aFringe)
+	holds(t, "Ω", e.Value, e.Deviation, 2e-6)
+	holds(t, "the depth", e.Nuisances[1].Value, e.Nuisances[1].Deviation, 10)
+	if !e.Fits {
+		t.Errorf("warnings %q", e.Warnings)
+	}
+}
+
 func TestNegativeCountsTellAnUnstatedNoise(t *testing.T) {
 	f := quick(t, nil)
 	counts := rehearse(t, f.Protocol, f.Problem, Rehearsal{Shots: 20, Atoms: 4e4}, 1)
