@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,13 +19,13 @@ import (
 
 type countCmd struct {
 	Shots string  `arg:"" help:"A file or a folder of NPY, NPZ, FITS, TIFF, PNG, BMP or CSV."`
-	Zero  pixel   `required:"" placeholder:"X,Y" help:"About the centre of order 0: column and row of the frame, from 0."`
+	Zero  pixel   `required:"" placeholder:"X,Y" help:"About the centre of order 0: column and row, from 0."`
 	First pixel   `required:"" placeholder:"X,Y" help:"Likewise of order +1, at +2ħk."`
 	Atoms float64 `required:"" placeholder:"N" help:"The mean number of atoms in a shot's orders."`
 	preparationFlags
-	Saturation *float64 `placeholder:"OD" help:"The largest optical density that can be seen, or inf (default: fitted)."`
+	Saturation *float64 `placeholder:"OD" help:"The largest optical density seen, or inf (default: fitted)."`
 	Out        string   `required:"" placeholder:"COUNTS.csv" help:"Where to write shot,order,count,sigma."`
-	Picture    string   `placeholder:"FILE.png" help:"Where to draw the mean image and the orders (default: COUNTS.png)."`
+	Picture    string   `placeholder:"FILE.png" help:"The mean image with the orders marked (default: COUNTS.png)."`
 	overwriteFlag
 }
 
@@ -43,10 +44,11 @@ type pixel count.Point
 func (p *pixel) UnmarshalText(text []byte) error {
 	x, y, _ := strings.Cut(string(text), ",")
 	for i, part := range []string{x, y} {
-		var err error
-		if p[i], err = strconv.ParseFloat(strings.TrimSpace(part), 64); err != nil {
+		number, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
+		if err != nil {
 			return input.Errorf("%q is not a column and a row, such as 256,240.5", text)
 		}
+		p[i] = number
 	}
 	return nil
 }
@@ -54,7 +56,8 @@ func (p *pixel) UnmarshalText(text []byte) error {
 func (c *countCmd) Run(ctx context.Context, con *console) error {
 	s := count.Settings{Zero: count.Point(c.Zero), First: count.Point(c.First), Atoms: c.Atoms}
 	if c.Saturation != nil {
-		if s.Saturation = *c.Saturation; s.Saturation == 0 {
+		s.Saturation = *c.Saturation
+		if s.Saturation == 0 {
 			return input.Errorf("--saturation 0 would show no atoms: give inf if there is no saturation")
 		}
 	}
@@ -63,13 +66,12 @@ func (c *countCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	// A rehearsal must not replace a measurement.
-	counts, picture := output.File{Path: c.Out, Kind: output.Counted}, output.File{Path: c.Picture, Kind: output.Picture}
+	counts := output.File{Path: c.Out, Kind: output.Counted}
 	if shots.Simulated(c.Shots) {
 		counts.Kind = output.Counts
 	}
-	if picture.Path == "" {
-		picture.Path = strings.TrimSuffix(c.Out, filepath.Ext(c.Out)) + ".png"
-	}
+	beside := strings.TrimSuffix(c.Out, filepath.Ext(c.Out)) + ".png"
+	picture := output.File{Path: cmp.Or(c.Picture, beside), Kind: output.Picture}
 	guard := c.guard(c.Shots)
 	if err := checkBesideShots(guard, c.Shots, counts, picture); err != nil {
 		return err

@@ -24,7 +24,7 @@ func TestCountWritesCountsAndAPictureAndSparesMeasurements(t *testing.T) {
 	}
 	for range 2 {
 		out, warnings := run(0, "count rehearsal --out c.csv"+flags)
-		if !strings.Contains(out, "3 simulated shots counted") || !strings.Contains(warnings, "[3] of rehearsal has no atoms") {
+		if !strings.Contains(out, "3 of 4 simulated") || !strings.Contains(warnings, "[3] of rehearsal has no atoms") {
 			t.Error(out, warnings)
 		}
 	}
@@ -38,20 +38,22 @@ func TestCountWritesCountsAndAPictureAndSparesMeasurements(t *testing.T) {
 	}
 	for range 2 {
 		out, _ := run(0, "count real.npy --out m.csv --picture c.png --roi 20,20,90,56 --saturation 3 --json"+flags)
-		if math.Abs(figureAt(t, out, "unabsorbed")-math.Exp(-3)) > 1e-6 || !strings.Contains(out, `"simulated": false`) {
+		unabsorbed := figureAt(t, out, "unabsorbed")
+		if math.Abs(unabsorbed-math.Exp(-3)) > 1e-6 || !strings.Contains(out, `"simulated": false`) {
 			t.Error(out)
 		}
 	}
 	measured := read("m.csv")
 	for line, want := range map[string]string{
-		"count rehearsal --out m.csv" + flags:                       "does not say that it holds simulated counts",
-		"evaluate p.csv --simulate m.csv":                           "does not say that it holds simulated counts",
-		"count real.npy --out p.csv" + flags:                        "does not say that it holds counts from measured shots",
-		"count rehearsal --out rehearsal/c.csv --overwrite" + flags: "would be read as one of the shots",
-		"count real.npy --out x.csv --saturation 0" + flags:         "give inf",
-		"count nothing --out x.csv" + flags:                         "nothing",
-		"count real.npy --out x.csv --zero 1 --first 2,2 --atoms 5": "not a column and a row",
-		"twin inspect rehearsal --picture rehearsal/mean.png":       "would be read as one of the shots",
+		"count rehearsal --out m.csv" + flags:                             "holds simulated counts",
+		"evaluate p.csv --simulate m.csv":                                 "holds simulated counts",
+		"count real.npy --out p.csv" + flags:                              "holds counts from measured shots",
+		"count rehearsal --out rehearsal/c.csv --overwrite" + flags:       "would be read as one of the shots",
+		"count real.npy --out x.csv --saturation 0" + flags:               "give inf",
+		"count real.npy --out x.csv --zero 60,48 --first 84,50 --atoms 5": "check the centres",
+		"count nothing --out x.csv" + flags:                               "nothing",
+		"count real.npy --out x.csv --zero 1 --first 2,2 --atoms 5":       "not a column and a row",
+		"twin inspect rehearsal --picture rehearsal/mean.png":             "would be read as one of the shots",
 	} {
 		if _, message := run(2, line); !strings.Contains(message, want) {
 			t.Errorf("%s: %s", line, message)

@@ -20,8 +20,8 @@ type twinInspectCmd struct {
 }
 
 func (twinInspectCmd) Help() string {
-	return `The summary is of the frames as they are stored. --frames and --roi apply to the picture and to the outliers:
-shots that are empty, repeated or unlike the others.
+	return `The summary is of the frames as they are stored. --frames and --roi apply to the picture and to
+the outliers: shots that are empty, repeated or unlike the others.
 
 Example:
 

@@ -51,6 +51,16 @@ func read(t *testing.T, text string) *Counts {
 	return must(ReadCounts(strings.NewReader(text), "f"))(t)
 }
 
+func TestShotsUnderAnotherHeadingAreNotPooledSilently(t *testing.T) {
+	for heading, want := range map[string]int{"shot": 0, "run": 1} {
+		text := heading + ",order,count\n1,0,5\n1,1,6\n2,0,7\n2,1,8\n"
+		_, warnings := must(ReadCounts(strings.NewReader(text), "c.csv"))(t).withVariances(robust(t).Problem)
+		if len(warnings) != want {
+			t.Errorf("%s: %q", heading, warnings)
+		}
+	}
+}
+
 func TestShotsAreNumberedOrNamed(t *testing.T) {
 	numbered := read(t, "shot,order,count,sigma\n7,0,1.5,3\n4,1,-2,2\n7,0,9,4\n4,2,8,1\n")
 	named := read(t, "order,count,shot\n-1,5,b.png\n0,6,b.png\n1,7,a.png\n")

@@ -21,7 +21,7 @@ type prediction struct {
 	dp [][]float64
 }
 
-// withVariances returns the shots, each with the camera's error, and a warning if that had to be guessed.
+// withVariances returns the shots, each with the camera's error, and warnings of what had to be guessed.
 func (c *Counts) withVariances(p task.Problem) (shots []Shot, warnings []string) {
 	noise := countNoise(p, c.Bins)
 	var squares, negative float64
@@ -36,6 +36,10 @@ func (c *Counts) withVariances(p task.Problem) (shots []Shot, warnings []string)
 		noise = math.Sqrt(squares / negative)
 		warnings = append(warnings, fmt.Sprintf("the camera's error is taken to be %.3g atoms, from the negative "+
 			"counts: state it in a column sigma, or as env.count_noise", noise))
+	}
+	if i := slices.IndexFunc(c.Shots, func(s Shot) bool { return s.repeats >= 1 }); i >= 0 && c.AreOrders() {
+		warnings = append(warnings, fmt.Sprintf("the rows of %s that have the same order are added up: if they are "+
+			"from different shots, tell those apart in a column named shot", c.Shots[i].File))
 	}
 	shots = slices.Clone(c.Shots)
 	for i, shot := range shots {

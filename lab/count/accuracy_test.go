@@ -16,6 +16,7 @@ var cameras = map[string]func(*camera.Settings){
 	"saturated":   func(s *camera.Settings) { s.Density = 12 },
 	"dim":         func(s *camera.Settings) { s.Photons, s.Density = 100, 6 },
 	"steep":       func(s *camera.Settings) { s.Angle, s.Wander, s.Thermal, s.Fringes = -125, 2.5, 1, 0.03 },
+	"wide":        func(s *camera.Settings) { s.Cols = 512 }, // which is counted in larger cells
 	"sharp":       func(s *camera.Settings) { s.Spacing, s.Width, s.Angle = 12, 1, 90 },
 }
 

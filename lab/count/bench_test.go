@@ -1,17 +1,24 @@
 package count
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/gyrogym/gyrogym/lab/camera"
 )
 
-// It reads and counts raw frames of 512 × 512 pixels. Learning takes the same time for any more shots than these.
-func BenchmarkCount128Shots(b *testing.B) {
+// benchmarkCount reads and counts raw frames of 512 × 512 pixels, with 21 orders in the picture. Its peak memory is all
+// that the process has ever taken from the system, so run it alone.
+func benchmarkCount(b *testing.B, shots int) {
 	s := camera.Default()
-	s.Rows, s.Cols, s.Spacing, s.Width = 512, 512, 40, 5
-	source, rough, _ := rehearse(b, s, 128)
+	s.Rows, s.Cols = 512, 512
+	source, rough, _ := rehearse(b, s, shots)
 	for b.Loop() {
 		mustCount(b, source, rough)
 	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
 }
+
+func BenchmarkCountAHundredShots(b *testing.B) { benchmarkCount(b, 100) }

@@ -61,6 +61,7 @@ type Result struct {
 	Orders    []int        `json:"orders"`
 	Shots     []Shot       `json:"shots"`
 	LeftOut   []shots.Flaw `json:"left_out"`
+	Peak      float64      `json:"peak"` // a usual shot's greatest optical density, roughly
 	// Unabsorbed is the share of the probe that passes any cloud: exp(−saturation).
 	Unabsorbed float64 `json:"unabsorbed"`
 	// Misfit is a usual shot's χ² for each cell, in its worst order. It is a little over 1 for a good fit.
@@ -94,68 +95,66 @@ func Count(ctx context.Context, source Source, s Settings, progress report.Progr
 		}
 		scale, l.height = 1/l.height, 1
 	}
-	g := l.grid()
+	m := newModel(l.grid(), l, s.Saturation)
 	var mean shots.Mean
 	var done atomic.Int64
-	set, err := source(ctx, shots.MaxShots, func(_ int, m shots.Image) ([]float32, error) {
-		mean.Add(m)
+	set, err := source(ctx, shots.MaxShots, func(_ int, image shots.Image) ([]float32, error) {
+		mean.Add(image)
 		progress.Tell(0, fmt.Sprint(done.Add(1), " shots read"))
-		return g.transmission(m, scale), nil
+		return m.transmission(image, scale), nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	repeats, err := set.Repeats(ctx)
+	r := &Result{Path: set.Path, Simulated: set.Simulated, Ignored: set.Ignored, Mean: mean.Density()}
+	indices, distinct, err := r.leaveOutRepeats(ctx, set)
 	if err != nil {
 		return nil, err
 	}
-	var indices []int // of the shots that repeat none
-	var distinct [][]float32
+	if err := m.learn(ctx, distinct, s.Atoms); err != nil {
+		return nil, err
+	}
+	measured, err := m.measureAll(ctx, distinct, progress)
+	if err != nil {
+		return nil, err
+	}
+	kept := r.leaveOutFlawed(set, indices, measured, m.screen(measured))
+	if len(kept) == 0 {
+		return nil, input.Errorf("no shot can be counted (%s): %s", r.LeftOut[0], advice)
+	}
+	r.setCounts(m, kept, s.Atoms)
+	r.describe(m, kept)
+	if r.Misfit > poorFit && len(r.LeftOut) > len(r.Shots) {
+		return nil, input.Errorf("most shots cannot be counted, and the orders fit the rest poorly: %s", advice)
+	}
+	return r, nil
+}
+
+// leaveOutRepeats returns the shots that repeat no earlier one, and their indices.
+func (r *Result) leaveOutRepeats(ctx context.Context, set *shots.Set) (indices []int, distinct [][]float32, err error) {
+	repeats, err := set.Repeats(ctx)
+	r.LeftOut = append([]shots.Flaw{}, repeats...)
 	for i, data := range set.Shots {
 		if _, repeated := slices.BinarySearchFunc(repeats, set.Flaw(i), byIndex); !repeated {
 			indices, distinct = append(indices, i), append(distinct, data)
 		}
 	}
+	return indices, distinct, err
+}
 
-	m := newModel(g, l, s.Saturation)
-	if err := m.learn(ctx, distinct, s.Atoms); err != nil {
-		return nil, err
-	}
-	measured := make([]measurement, len(distinct))
-	done.Store(0)
-	err = m.eachShot(ctx, len(distinct), func(f *fitter, i int) {
-		own := f.fit(distinct[i])
-		if len(distinct) <= mostTeachers { // after that many, what is learned adds nothing to a shot's scatter
-			f.linearize(distinct[i], own, true)
-		}
-		measured[i] = f.measure(own)
-		progress.Tell(float64(done.Add(1))/float64(len(distinct)), "")
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	r := &Result{
-		Path: set.Path, Simulated: set.Simulated, Ignored: set.Ignored, Mean: mean.Density(),
-		LeftOut: append([]shots.Flaw{}, repeats...),
-	}
-	var kept []measurement
-	for i, flaw := range m.screen(measured) {
-		if flaw == sound {
-			kept, r.Shots = append(kept, measured[i]), append(r.Shots, Shot{Index: indices[i], Name: set.Name(indices[i])})
+// leaveOutFlawed returns the measurements that are sound, and lists their shots.
+func (r *Result) leaveOutFlawed(set *shots.Set, indices []int, all []measurement, flaws []flaw) (kept []measurement) {
+	for i, index := range indices {
+		if flaws[i] == sound {
+			kept, r.Shots = append(kept, all[i]), append(r.Shots, Shot{Index: index, Name: set.Name(index)})
 			continue
 		}
-		left := set.Flaw(indices[i])
-		left.Outlier = string(flaw)
+		left := set.Flaw(index)
+		left.Outlier = string(flaws[i])
 		r.LeftOut = append(r.LeftOut, left)
 	}
 	slices.SortFunc(r.LeftOut, byIndex)
-	if len(kept) == 0 {
-		return nil, input.Errorf("no shot can be counted: %s", r.LeftOut[0])
-	}
-	r.setCounts(m, kept, s.Atoms)
-	r.describe(m, kept)
-	return r, nil
+	return kept
 }
 
 func byIndex(a, b shots.Flaw) int { return a.Index - b.Index }

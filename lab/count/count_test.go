@@ -54,7 +54,8 @@ func TestTheCentresAreRefinedFromFarOrders(t *testing.T) {
 	s := smallScene()
 	s.wander = 0
 	image := s.image(rand.New(rand.NewPCG(1, 1)), []float64{0, 12000, 0, 8000, 0, 0, 20000})
-	r := mustCount(t, Images(image), Settings{Zero: pointAt(s.zero - 3 + 2i), First: pointAt(s.zero + s.step), Atoms: 4e4})
+	rough := Settings{Zero: pointAt(s.zero - 3 + 2i), First: pointAt(s.zero + s.step), Atoms: 4e4}
+	r := mustCount(t, Images(image), rough)
 	if cmplx.Abs(r.Zero.place()-s.zero) > 0.2 || cmplx.Abs(r.First.place()-s.zero-s.step) > 0.2 {
 		t.Errorf("order 0 is at %v, and +1 at %v", r.Zero, r.First)
 	}
@@ -94,8 +95,8 @@ func TestAKnownSaturationIsKeptAndCountingRepeats(t *testing.T) {
 	images, _ := s.shoot(1, 3)
 	settings := s.settings()
 	settings.Saturation = 2.5
-	r := mustCount(t, Images(images...), settings)
-	if math.Abs(r.Unabsorbed-math.Exp(-2.5)) > 1e-6 || !reflect.DeepEqual(r, mustCount(t, Images(images...), settings)) {
+	r, again := mustCount(t, Images(images...), settings), mustCount(t, Images(images...), settings)
+	if math.Abs(r.Unabsorbed-math.Exp(-2.5)) > 1e-6 || !reflect.DeepEqual(r, again) {
 		t.Errorf("%g of the light is unabsorbed, or a second count differs", r.Unabsorbed)
 	}
 }
@@ -113,7 +114,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"image 1 has 0 values":    {images: []shots.Image{good[0], {Region: good[0].Region}}},
 		"not finite":              {images: []shots.Image{holed}},
 		"no atoms near":           {images: []shots.Image{blank}},
-		"no order lies":           {good, func(s *Settings) { s.Zero, s.First = Point{0, 500}, Point{20, 500} }},
+		"must lie in the":         {good, func(s *Settings) { s.Zero, s.First = Point{0, 500}, Point{20, 500} }},
 		"at least 4 pixels":       {good, func(s *Settings) { s.First = s.Zero }},
 		"must lie within":         {good, func(s *Settings) { s.Zero[0] = math.NaN() }},
 		"number of atoms":         {good, func(s *Settings) { s.Atoms = 0 }},
@@ -137,7 +138,8 @@ func TestBadInputIsRefused(t *testing.T) {
 
 func TestAnyPictureGivesFiniteCountsOrARefusal(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		region := shots.Region{Width: rapid.IntRange(1, 24).Draw(t, "cols"), Height: rapid.IntRange(1, 16).Draw(t, "rows")}
+		cols, rows := rapid.IntRange(1, 24).Draw(t, "cols"), rapid.IntRange(1, 16).Draw(t, "rows")
+		region := shots.Region{Width: cols, Height: rows}
 		place := func(name string) Point {
 			x, y := rapid.Float64Range(-2, float64(region.Width)), rapid.Float64Range(-2, float64(region.Height))
 			return Point{x.Draw(t, name+" x"), y.Draw(t, name+" y")}
@@ -197,7 +199,7 @@ func TestTheDerivativesAreThoseOfTheResidual(t *testing.T) {
 		p.value = before
 		floats.Sub(moved.residual.values, f.residual.values)
 		if along := -dot(moved.residual, column) / size / 0.01; math.Abs(along-1) > 0.03 {
-			t.Errorf("parameter %d of %d and %d moves the residual %.3f times as predicted", i, len(own), len(m.shared), along)
+			t.Errorf("parameter %d, after %d own ones, moves the residual %.3f times as predicted", i, len(own), along)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (r *Result) describe(m *model, kept []measurement) {
 	r.Zero, r.First = pointAt(m.toFrame(zero)), pointAt(m.toFrame(zero+step))
 	r.Width = [2]float64{math.Exp(usual[widthU]), math.Exp(usual[widthV])}
 	r.Wander = [2]float64{deviations[shiftU], deviations[shiftV]}
-	r.Unabsorbed = m.shared[unabsorbed].value
+	r.Peak, r.Unabsorbed = m.layout.height, m.shared[unabsorbed].value
 	for i, s := range kept {
 		values[i] = s.misfit
 	}
@@ -61,15 +61,18 @@ func (r *Result) Means() (counts, sigmas []float64) {
 
 // Table summarises the counts.
 func (r *Result) Table() report.Table {
-	kind := map[bool]string{true: "simulated "}[r.Simulated]
+	kind := ""
+	if r.Simulated {
+		kind = "simulated "
+	}
 	t := report.Table{
 		Header: []string{"order", "mean count", "share", "sigma"},
-		Caption: fmt.Sprintf("%d %sshots counted, and %d left out. Order 0 is at %.1f,%.1f and order +1 at %.1f,%.1f.\n"+
+		Caption: fmt.Sprintf("Counted %d of %d %sshots. Order 0 is at %.1f,%.1f and order +1 at %.1f,%.1f.\n"+
 			"An order is %.1f by %.1f pixels wide (RMS, along and across the axis), and wanders by %.1f and %.1f.",
-			len(r.Shots), kind, len(r.LeftOut), r.Zero[0], r.Zero[1], r.First[0], r.First[1],
+			len(r.Shots), len(r.Shots)+len(r.LeftOut), kind, r.Zero[0], r.Zero[1], r.First[0], r.First[1],
 			r.Width[0], r.Width[1], r.Wander[0], r.Wander[1]),
 	}
-	if r.Unabsorbed > 1e-3 {
+	if r.Unabsorbed*math.Exp(r.Peak) > 0.1 { // or else it hardly matters, and is poorly known
 		t.Caption += fmt.Sprintf("\nThe optical density saturates at %.2g.", -math.Log(r.Unabsorbed))
 	}
 	counts, sigmas := r.Means()
@@ -104,7 +107,9 @@ func (r *Result) Write(w io.Writer) error {
 func (r *Result) Plots() []report.Plot {
 	a := axis{r.Zero.place(), r.First.place() - r.Zero.place()}
 	picture := r.Mean.Plot("Mean image")
-	picture.Series = []report.Series{{Name: "order 0", Color: 2}, {Name: "order +1", Color: 4}, {Name: "others", Color: 7}}
+	picture.Series = []report.Series{
+		{Name: "order 0", Color: 2}, {Name: "order +1", Color: 4}, {Name: "others", Color: 7},
+	}
 	bars := report.Series{Style: report.Bars}
 	bars.Y, _ = r.Means()
 	for _, order := range r.Orders {
@@ -122,7 +127,8 @@ func (r *Result) Plots() []report.Plot {
 		outline.X, outline.Y = append(outline.X, math.NaN()), append(outline.Y, math.NaN())
 	}
 	counts := report.Plot{
-		Title: "Mean counts", X: report.Axis{Label: "order"}, Y: report.Axis{Label: "atoms"}, Series: []report.Series{bars},
+		Title: "Mean counts", X: report.Axis{Label: "order"}, Y: report.Axis{Label: "atoms"},
+		Series: []report.Series{bars},
 	}
 	if r.Simulated {
 		picture.Title += " (simulated)"

@@ -113,7 +113,8 @@ func (f *fitter) eliminate(own int) (reduced equations) {
 		whiten(factor, couplings[j])
 		reduced.gradient[j] = f.gradient[own+j] - floats.Dot(couplings[j], copied.gradient[:own])
 		for i := range j + 1 {
-			reduced.information[i*reduced.n+j] = f.information[(own+i)*f.n+own+j] - floats.Dot(couplings[i], couplings[j])
+			whole := f.information[(own+i)*f.n+own+j]
+			reduced.information[i*reduced.n+j] = whole - floats.Dot(couplings[i], couplings[j])
 		}
 	}
 	return reduced

@@ -24,12 +24,15 @@ type layout struct {
 
 // grid has cells that are small against an order, on a band with room for the background and for blank apertures.
 func (l layout) grid() *grid {
-	const enough = 8000 // cells, beyond which they are made as large as an order allows
+	const enough = 4000 // cells, beyond which they are made as large as an order allows
 	width, halfWidth := min(l.widthU, l.widthV), max(9.5*l.widthV, l.spacing()/2)
 	area := 2 * halfWidth * l.spacing() * float64(len(l.orders(l.region, 0)))
 	side := int(max(math.Round(0.7*width), min(math.Ceil(math.Sqrt(area/enough)), 1.25*width)))
 	return newGrid(l.axis, l.region, max(min(side, l.region.Width/8, l.region.Height/8), 1), halfWidth)
 }
+
+const advice = "check the centres (a column and a row, from 0) and the order of any raw frames, " +
+	"in the picture that 'gyrogym twin inspect --picture' draws"
 
 // locate looks for the orders in a few shots, near where the user has put them.
 func locate(ctx context.Context, source Source, guess axis) (layout, error) {
@@ -49,9 +52,9 @@ func locate(ctx context.Context, source Source, guess axis) (layout, error) {
 	if err != nil {
 		return layout{}, err
 	}
-	if r := g.region; len(guess.orders(r, 0)) == 0 || len(g.quads) == 0 {
-		return layout{}, input.Errorf("no order lies in the picture, which has the columns %d to %d and the rows %d to %d",
-			r.X, r.X+r.Width-1, r.Y, r.Y+r.Height-1)
+	if r := g.region; margin(r, guess.zero) < 0 || len(g.quads) == 0 {
+		return layout{}, input.Errorf("order 0 must lie in the picture, which has the columns %d to %d and the rows "+
+			"%d to %d of the whole frame", r.X, r.X+r.Width-1, r.Y, r.Y+r.Height-1)
 	}
 	var heights, widthsU, widthsV []float64
 	for _, shot := range set.Shots {
@@ -65,11 +68,11 @@ func locate(ctx context.Context, source Source, guess axis) (layout, error) {
 			mean[j] += shot[j] / float32(len(set.Shots))
 		}
 	}
-	var found bool
-	if l.axis, found = g.followPeaks(mean, l.height); !found {
-		return l, input.Errorf("the shots show no atoms near the orders: the centres are a column and a row, from 0, " +
-			"and raw frames must be named in their order. `gyrogym twin inspect --picture` draws the shots")
+	refined, found := g.followPeaks(mean, l.height)
+	if !found {
+		return l, input.Errorf("the shots show no atoms near the orders: %s", advice)
 	}
+	l.axis = refined
 	return l, nil
 }
 

@@ -1,9 +1,13 @@
 package count
 
 import (
+	"context"
 	"math"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/report"
 )
 
 // A measurement is what one shot shows. Atoms are optical density times pixels.
@@ -27,6 +31,20 @@ func aperture(a, b float64) float64 {
 }
 
 const apertureReach = 4.5
+
+// measureAll fits and measures each shot, under the model as it has been learned.
+func (m *model) measureAll(ctx context.Context, all [][]float32, progress report.Progress) ([]measurement, error) {
+	measured := make([]measurement, len(all))
+	var done atomic.Int64
+	return measured, m.eachShot(ctx, len(all), func(f *fitter, i int) {
+		own := f.fit(all[i])
+		if len(all) <= mostTeachers { // after that many, what is learned adds nothing to a shot's scatter
+			f.linearize(all[i], own, true)
+		}
+		measured[i] = f.measure(own)
+		progress.Tell(float64(done.Add(1))/float64(len(all)), "")
+	})
+}
 
 // measure counts a shot, whose equations have been set up. If they have the shared parameters, their errors count.
 func (f *fitter) measure(own []parameter) measurement {
@@ -58,7 +76,8 @@ func (f *fitter) measure(own []parameter) measurement {
 		for p, derivative := range f.columns {
 			overlap[p] = dot(weights, derivative)
 		}
-		m.atoms[i] = f.atoms(own)[i].value + step[ownParameters+i] + dot(weights, f.residual) - floats.Dot(overlap[:n], step)
+		unexplained := dot(weights, f.residual) - floats.Dot(overlap[:n], step)
+		m.atoms[i] = f.atoms(own)[i].value + step[ownParameters+i] + unexplained
 		// A fit's parameters are independent of its residual, which lacks the noise that they have taken up.
 		unit := make([]float64, f.n)
 		unit[ownParameters+i] = 1

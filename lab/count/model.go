@@ -81,18 +81,26 @@ func newModel(g *grid, l layout, saturation float64) *model {
 	}
 	spacing, size, free := g.spacing(), g.high-g.low, math.Inf(1)
 	m.start = []parameter{
-		shiftU: newParameter(0, spacing/2, l.widthU), shiftV: newParameter(0, imag(size)/4, l.widthV),
-		widthU: newParameter(math.Log(l.widthU), 0.2, 0.3), widthV: newParameter(math.Log(l.widthV), 0.2, 0.3),
-		thermalU: newParameter(0, spacing/4, spacing/4), thermalV: newParameter(0, spacing/4, spacing/4),
+		shiftU:        newParameter(0, spacing/2, l.widthU),
+		shiftV:        newParameter(0, imag(size)/4, l.widthV),
+		widthU:        newParameter(math.Log(l.widthU), 0.2, 0.3),
+		widthV:        newParameter(math.Log(l.widthV), 0.2, 0.3),
+		thermalU:      newParameter(0, spacing/4, spacing/4),
+		thermalV:      newParameter(0, spacing/4, spacing/4),
 		thermalWidthU: newParameter(math.Log(spacing), 0.3, 0.4),
 		thermalWidthV: newParameter(math.Log(spacing), 0.3, 0.4),
-		thermalHeight: newParameter(0, 3, 0.5), offset: newParameter(0, 10, 1),
-		slopeU: newParameter(0, 1/real(size), free), slopeV: newParameter(0, 1/imag(size), free),
+		thermalHeight: newParameter(0, 3, 0.5),
+		offset:        newParameter(0, 10, 1),
+		slopeU:        newParameter(0, 1/real(size), free),
+		slopeV:        newParameter(0, 1/imag(size), free),
 	}
 	m.shared = []parameter{
-		unabsorbed: newParameter(0, 0.06, 0.08), kurtosisAcross: newParameter(0, 0.03, 0.03), shear: newParameter(0, 0.5, 0.3),
-		bunching: newParameter(0, 0.3, 0.2),
-		stepU:    newParameter(spacing, spacing/50, l.widthU/4), stepV: newParameter(0, spacing/50, l.widthV/4),
+		unabsorbed:     newParameter(0, 0.06, 0.08),
+		shear:          newParameter(0, 0.5, 0.3),
+		stepU:          newParameter(spacing, spacing/50, l.widthU/4),
+		stepV:          newParameter(0, spacing/50, l.widthV/4),
+		bunching:       newParameter(0, 0.3, 0.2),
+		kurtosisAcross: newParameter(0, 0.03, 0.03),
 	}
 	for p, own := range m.start[:means] {
 		m.shared[p] = newParameter(own.mean, 3*own.deviation, own.limit)
@@ -107,8 +115,14 @@ func newModel(g *grid, l layout, saturation float64) *model {
 	area := 2 * math.Pi * l.widthU * l.widthV
 	for range m.orders {
 		m.start = append(m.start, newParameter(0, 30*area, area))
-		m.shared = append(m.shared, newParameter(0, l.widthU/4, l.widthU/2), newParameter(0, l.widthV/4, l.widthV/2),
-			newParameter(0, 0.15, 0.2), newParameter(0, 0.15, 0.2), newParameter(0, 0.03, 0.03), newParameter(0, 0.02, 0.02))
+		m.shared = append(m.shared, []parameter{
+			shiftU:   newParameter(0, l.widthU/4, l.widthU/2),
+			shiftV:   newParameter(0, l.widthV/4, l.widthV/2),
+			widthU:   newParameter(0, 0.15, 0.2),
+			widthV:   newParameter(0, 0.15, 0.2),
+			skew:     newParameter(0, 0.03, 0.03),
+			kurtosis: newParameter(0, 0.02, 0.02),
+		}...)
 	}
 	m.learned = mat.NewSymDense(len(m.shared), nil)
 	return m

@@ -48,8 +48,9 @@ func (f *fitter) predict(data []float32, own []parameter, shared bool) {
 	}
 	f.columns = slices.Grow(f.columns[:0], n)[:n]
 	for i := range f.columns {
+		fringe, common := i >= len(f.start) && i < len(own), i >= len(own)+means && i < len(own)+sharedParameters
 		f.columns[i].reset(0, 0)
-		if i < ownParameters || i >= len(f.start) && i < len(own) || i >= len(own)+means && i < len(own)+sharedParameters {
+		if i < ownParameters || fringe || common { // the others touch one order's cells, or none
 			f.columns[i].reset(0, len(f.cells))
 		}
 	}

@@ -13,3 +13,6 @@ func TestCountsAreWithinTheirErrorsUnderEveryCondition(t *testing.T) {
 		t.Run(name, func(t *testing.T) { checkScene(t, name, shots) })
 	}
 }
+
+// Its frames take 3 GB of temporary space.
+func BenchmarkCountAThousandShots(b *testing.B) { benchmarkCount(b, 1000) }

@@ -46,7 +46,8 @@ func checkImage(m, first shots.Image) error {
 	switch {
 	case min(m.Width, m.Height) < 1 || len(m.Values) != m.Width*m.Height:
 		return input.Errorf("has %d values for %d rows of %d", len(m.Values), m.Height, m.Width)
-	case m.Region != first.Region || len(m.Light) != len(first.Light) || m.Light != nil && len(m.Light) != len(m.Values):
+	case m.Region != first.Region || len(m.Light) != len(first.Light),
+		m.Light != nil && len(m.Light) != len(m.Values):
 		return input.Errorf("differs in size from the first, or from its light frame")
 	case slices.ContainsFunc(m.Values, notFinite) || slices.ContainsFunc(m.Light, notFinite):
 		return input.Errorf("holds a value that is not finite")
