@@ -42,7 +42,7 @@ func newLayer(a Architecture, i int, x, dx *matrix) *layer {
 	l.y.panels = panels{cols: l.Size, stored: pad(l.Size)}
 	l.weight = &Tensor{Name: name + ".weight", Shape: []int{l.Size, x.cols}}
 	l.bias = newVector(name+".bias", l.Size, pad(l.Size))
-	if last := i == len(a.Layers)-1; last && l.Size <= narrowSize && !l.BatchNorm {
+	if last := i == len(a.Layers)-1; last && l.Size <= kernel.Narrow && !l.BatchNorm {
 		l.linear = newNarrow(l)
 	} else {
 		l.linear = newWide(l, i == 0)

@@ -2,9 +2,6 @@ package nn
 
 import "github.com/gyrogym/gyrogym/internal/kernel"
 
-// narrowSize is the most outputs that a narrow map has.
-const narrowSize = 8
-
 // narrow is the linear map of a last layer with too few outputs to fill a vector, such as a value or a few
 // actions. Its weights have a row for each output, so that inputs fill the lanes.
 type narrow struct {
@@ -22,27 +19,17 @@ func (l *narrow) forward(int) { l.project(&l.y, l.x, l.bias.Value) }
 
 // project sets column j of the narrow dst to start[j] plus the product of src with row j of the weights as stored.
 func (l *layer) project(dst, src *matrix, start []float32) {
-	var buffer [rowRun]float32
-	w := &l.weight.layout.panels
-	for row := 0; row < l.rows; row += rowRun {
-		rows := min(rowRun, l.rows-row)
-		sums := buffer[:pad(rows)]
-		for j, first := range start[:dst.cols] {
-			clear(sums)
-			for q := range src.count() {
-				kernel.Dots(sums, src.from(q, row), l.weight.Value[w.offset(q, j):][:w.stride(q)])
-			}
-			setColumn(dst.from(0, row)[j:], dst.cols, sums[:rows], first)
+	var room [kernel.Pad * kernel.Narrow]float32
+	starts, w := room[:kernel.Pad*dst.cols], &l.weight.layout.panels
+	for j, x := range start[:dst.cols] {
+		for at := j; at < len(starts); at += dst.cols {
+			starts[at] = x
 		}
 	}
-}
-
-//go:noinline
-func setColumn(dst []float32, stride int, sums []float32, bias float32) { // inlined, its counters would be spilled
-	at := 0
-	for _, sum := range sums {
-		dst[at] = sum + bias
-		at += stride
+	for q := range src.count() {
+		weights := l.weight.Value[w.offset(q, 0):][:dst.cols*w.stride(q)]
+		kernel.Dots(dst.top(0, pad(l.rows)), starts, src.from(q, 0), weights, dst.cols)
+		starts = nil
 	}
 }
 

@@ -29,7 +29,7 @@ type wide struct {
 func newWide(l *layer, first bool) *wide {
 	l.weight.layout = layout{panels{rows: pad(l.x.cols), cols: l.Size, stored: pad(l.Size)}, true}
 	w := &wide{layer: l, w: &l.weight.layout.panels, large: l.x.cols*l.Size >= cachedWeights}
-	if first && l.x.cols <= narrowSize {
+	if first && l.x.cols <= kernel.Narrow {
 		w.fewInputs, l.dx.stored = true, l.x.cols
 	}
 	if w.large {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -146,12 +147,24 @@ func (b *Buffer) Sample(n int, rng *rand.Rand) *Batch {
 	if b.priorities != nil {
 		b.drawByPriority(rng)
 	} else {
-		for i := range b.batch.places {
-			b.batch.places[i] = rng.IntN(b.Len())
-		}
+		b.drawUniformly(rng)
 	}
 	b.gather()
 	return &b.batch
+}
+
+// drawUniformly takes two places from each random number: its first two digits in the base Len. Their bias is
+// Len²/2⁶⁴, which is 5e-8 for a million transitions.
+func (b *Buffer) drawUniformly(rng *rand.Rand) {
+	var fraction, place uint64
+	base := uint64(b.Len()) //nolint:gosec // it is positive
+	for i := range b.batch.places {
+		if i%2 == 0 {
+			fraction = rng.Uint64()
+		}
+		place, fraction = bits.Mul64(fraction, base)
+		b.batch.places[i] = int(place) //nolint:gosec // it is below Len
+	}
 }
 
 // floats returns n zeros, with the spare capacity that [kernel.Gather] needs.
@@ -167,13 +180,17 @@ func (b *Buffer) newBatch(n int) Batch {
 
 func (b *Buffer) gather() {
 	batch, width := &b.batch, b.width
-	// This loop is so short that the processor waits for many rows at once.
 	for i, place := range batch.places {
-		row := b.rows[place*width:][:width]
-		batch.Obs[i*b.obs], batch.Reward[i], batch.Discount[i] = row[0], row[width-2], row[width-1]
 		batch.offsets[i] = uint32(place * width) //nolint:gosec // maxBytes keeps it small
+	}
+	kernel.Fetch(b.rows, batch.offsets, width)
+	for i, offset := range batch.offsets {
+		row := b.rows[offset:][:width]
+		batch.Reward[i], batch.Discount[i] = row[width-2], row[width-1]
+		for j, a := range row[2*b.obs : width-2] {
+			batch.Action[i*b.actions+j] = a
+		}
 	}
 	kernel.Gather(batch.Obs, b.rows, batch.offsets)
 	kernel.Gather(batch.Next, b.rows[b.obs:], batch.offsets)
-	kernel.Gather(batch.Action, b.rows[2*b.obs:], batch.offsets)
 }

@@ -29,7 +29,7 @@ func networkJobs() []job {
 	return []job{
 		{"dense", rows * n, dense.Run},
 		{"sparse", rows * n, sparse.Run},
-		{"dots", n, func() { Dots(dense.C[:Panel], dense.A, dense.B[:Panel]) }},
+		{"dots", n, func() { Dots(dense.C[:Panel], dense.Start, dense.A, dense.B[:Panel], 1) }},
 		{"transpose", n, func() { Transpose(dense.C, dense.A, Panel, Panel) }},
 		{"rectify", n, func() { Rectify(x, 0.2) }},
 		{"tanh", n, func() { Tanh(x) }},

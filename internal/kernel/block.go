@@ -16,20 +16,33 @@ func transposePortable(dst, src []float32, rows, cols int) {
 	}
 }
 
-// Dots adds to each number of dst the dot product of w with a row of a. Both lengths are multiples of Pad.
-func Dots(dst, a, w []float32) {
-	mustBePadded(len(dst) | len(w))
-	dots(dst, a[:len(dst)*len(w)], w)
+// Narrow is the most outputs of Dots.
+const Narrow = 8
+
+// Dots does dst ← start + a·wᵀ, where w has a row for each of a few outputs. The rows of dst, and the depth, are
+// multiples of Pad. start is Pad equal rows, or nil for dst itself.
+func Dots(dst, start, a, w []float32, outputs int) {
+	rows, depth := len(dst)/outputs, len(w)/outputs
+	mustBePadded(rows | depth)
+	if outputs > Narrow {
+		panic("kernel: too many outputs for Dots")
+	}
+	if start == nil {
+		dots(dst, dst, a[:rows*depth], w, 4, outputs, depth)
+	} else {
+		dots(dst, start[:Pad*outputs], a[:rows*depth], w, 0, outputs, depth)
+	}
 }
 
-func dotsPortable(dst, a, w []float32) {
+// In dots, startStep is the bytes that start moves for each number of dst.
+func dotsPortable(dst, start, a, w []float32, _, outputs, depth int) {
 	for i := range dst {
 		var s0, s1, s2, s3 float32
-		row := a[i*len(w):][:len(w)]
-		for j := 0; j < len(w)-3; j += 4 {
-			s0, s1, s2, s3 = s0+row[j]*w[j], s1+row[j+1]*w[j+1], s2+row[j+2]*w[j+2], s3+row[j+3]*w[j+3]
+		x, y := a[i/outputs*depth:][:depth], w[i%outputs*depth:][:depth]
+		for j := 0; j < len(x)-3; j += 4 {
+			s0, s1, s2, s3 = s0+x[j]*y[j], s1+x[j+1]*y[j+1], s2+x[j+2]*y[j+2], s3+x[j+3]*y[j+3]
 		}
-		dst[i] += s0 + s1 + (s2 + s3)
+		dst[i] = start[i%len(start)] + (s0 + s1 + (s2 + s3))
 	}
 }
 
@@ -63,6 +76,11 @@ func combinePortable(dst, x, y, a, b, c []float32, rows int) {
 		}
 	}
 }
+
+// Fetch asks for the start, the middle and the end of the row at each offset to be brought into the cache.
+func Fetch(src []float32, offsets []uint32, width int) { fetch(src, offsets, width) }
+
+func fetchPortable([]float32, []uint32, int) {}
 
 // Gather fills each row of dst from src, at that row's offset. It copies whole vectors, so both slices need
 // the capacity for Pad more numbers, and those after dst are overwritten.

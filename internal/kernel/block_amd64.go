@@ -20,19 +20,19 @@ func transpose(dst, src []float32, rows, cols int) {
 }
 
 //go:noescape
-func dotsAVX512(dst, a, w []float32)
+func dotsAVX512(dst, start, a, w []float32, startStep, outputs, depth int)
 
 //go:noescape
-func dotsAVX2(dst, a, w []float32)
+func dotsAVX2(dst, start, a, w []float32, startStep, outputs, depth int)
 
-func dots(dst, a, w []float32) {
+func dots(dst, start, a, w []float32, startStep, outputs, depth int) {
 	switch level {
 	case AVX512:
-		dotsAVX512(dst, a, w)
+		dotsAVX512(dst, start, a, w, startStep, outputs, depth)
 	case AVX2:
-		dotsAVX2(dst, a, w)
+		dotsAVX2(dst, start, a, w, startStep, outputs, depth)
 	default:
-		dotsPortable(dst, a, w)
+		dotsPortable(dst, start, a, w, startStep, outputs, depth)
 	}
 }
 
@@ -67,6 +67,23 @@ func combine(dst, x, y, a, b, c []float32, rows int) {
 		combineAVX2(dst, x, y, a, b, c, rows)
 	default:
 		combinePortable(dst, x, y, a, b, c, rows)
+	}
+}
+
+//go:noescape
+func fetchAVX512(src []float32, offsets []uint32, width int)
+
+//go:noescape
+func fetchAVX2(src []float32, offsets []uint32, width int)
+
+func fetch(src []float32, offsets []uint32, width int) {
+	switch level {
+	case AVX512:
+		fetchAVX512(src, offsets, width)
+	case AVX2:
+		fetchAVX2(src, offsets, width)
+	default:
+		fetchPortable(src, offsets, width)
 	}
 }
 

@@ -15,14 +15,14 @@ func transpose(dst, src []float32, rows, cols int) {
 }
 
 //go:noescape
-func dotsNEON(dst, a, w []float32)
+func dotsNEON(dst, start, a, w []float32, startStep, outputs, depth int)
 
-func dots(dst, a, w []float32) {
+func dots(dst, start, a, w []float32, startStep, outputs, depth int) {
 	switch level {
 	case NEON:
-		dotsNEON(dst, a, w)
+		dotsNEON(dst, start, a, w, startStep, outputs, depth)
 	default:
-		dotsPortable(dst, a, w)
+		dotsPortable(dst, start, a, w, startStep, outputs, depth)
 	}
 }
 
@@ -47,6 +47,18 @@ func combine(dst, x, y, a, b, c []float32, rows int) {
 		combineNEON(dst, x, y, a, b, c, rows)
 	default:
 		combinePortable(dst, x, y, a, b, c, rows)
+	}
+}
+
+//go:noescape
+func fetchNEON(src []float32, offsets []uint32, width int)
+
+func fetch(src []float32, offsets []uint32, width int) {
+	switch level {
+	case NEON:
+		fetchNEON(src, offsets, width)
+	default:
+		fetchPortable(src, offsets, width)
 	}
 }
 

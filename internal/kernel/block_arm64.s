@@ -64,49 +64,56 @@ done2:
 	ADD $4, R2
 	RET
 
-// func dotsNEON(dst, a, w []float32)
-TEXT ·dotsNEON(SB), NOSPLIT, $0-72
-	MOVD a_base+24(FP), R0
-	MOVD w_len+56(FP), R1
-	LSL $2, R1, R1
-	MOVD dst_len+8(FP), R2
-	MOVD ZR, R3
-	MOVD dst_base+0(FP), R4
-	SUBS $4, R2
-	BLT done6
+// func dotsNEON(dst, start, a, w []float32, startStep, outputs, depth int)
+TEXT ·dotsNEON(SB), NOSPLIT, $0-120
+	MOVD dst_base+0(FP), R0
+	MOVD start_base+24(FP), R1
+	MOVD a_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD depth+112(FP), R4
+	LSL $2, R4, R4
+	MOVD outputs+104(FP), R5
+	CMP $1, R5
+	BNE next6
+	SUBS $4, R3
+	BLT done8
 
-loop5:
+loop7:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD R0, R5
-	MOVD w_len+56(FP), R6
-	MOVD ZR, R7
-	MOVD w_base+48(FP), R8
-	SUBS $4, R6
-	BLT done8
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done10
 
-loop7:
-	WORD $0x3ce76904 // ldr q4, [x8, x7]
-	MOVD R5, R9
-	FMOVQ 0(R9), F5
+loop9:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F5
 	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
-	WORD $0x3ce16925 // ldr q5, [x9, x1]
+	ADD R4, R8
+	FMOVQ 0(R8), F5
 	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
-	ADD R1<<1, R9, R9
-	FMOVQ 0(R9), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F5
 	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
-	WORD $0x3ce16925 // ldr q5, [x9, x1]
+	ADD R4, R8
+	FMOVQ 0(R8), F5
 	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	ADD R1<<1, R9, R9
 	ADD $16, R5
-	ADD $16, R7
-	SUBS $4, R6
-	BGE loop7
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop9
 
-done8:
-	ADD $4, R6
+done10:
+	ADD $4, R7
 	VZIP1 V1.S4, V0.S4, V4.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
@@ -116,18 +123,2077 @@ done8:
 	VZIP1 V0.D2, V4.D2, V1.D2
 	VZIP2 V0.D2, V4.D2, V0.D2
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD $0x3ce36880 // ldr q0, [x4, x3]
+	FMOVQ 0(R1), F0
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD $0x3ca36881 // str q1, [x4, x3]
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	MOVD startStep+96(FP), R5
+	MOVD $4, R6
+	MUL R5, R6
+	ADD R6, R1
 	MOVD $4, R5
-	MUL R1, R5
-	ADD R5, R0
-	ADD $16, R3
-	SUBS $4, R2
-	BGE loop5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $4, R3
+	BGE loop7
 
-done6:
-	ADD $4, R2
+done8:
+	ADD $4, R3
+	B end5
+
+next6:
+	MOVD outputs+104(FP), R5
+	CMP $2, R5
+	BNE next11
+	SUBS $8, R3
+	BLT done13
+
+loop12:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done15
+
+loop14:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop14
+
+done15:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done17
+
+loop16:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc80 // fmla v0.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop16
+
+done17:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	ADD $32, R0
+	MOVD startStep+96(FP), R5
+	MOVD $8, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $8, R3
+	BGE loop12
+
+done13:
+	ADD $8, R3
+	B end5
+
+next11:
+	MOVD outputs+104(FP), R5
+	CMP $3, R5
+	BNE next18
+	SUBS $12, R3
+	BLT done20
+
+loop19:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done22
+
+loop21:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27cc80 // fmla v0.4s, v4.4s, v7.4s
+	FMOVQ 0(R8), F7
+	WORD $0x4e27cca1 // fmla v1.4s, v5.4s, v7.4s
+	FMOVQ 0(R8), F5
+	WORD $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop21
+
+done22:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done24
+
+loop23:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27cca0 // fmla v0.4s, v5.4s, v7.4s
+	FMOVQ 0(R8), F7
+	WORD $0x4e27ccc1 // fmla v1.4s, v6.4s, v7.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop23
+
+done24:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done26
+
+loop25:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27ccc0 // fmla v0.4s, v6.4s, v7.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27cc81 // fmla v1.4s, v4.4s, v7.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop25
+
+done26:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	ADD $48, R0
+	MOVD startStep+96(FP), R5
+	MOVD $12, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $12, R3
+	BGE loop19
+
+done20:
+	ADD $12, R3
+	B end5
+
+next18:
+	MOVD outputs+104(FP), R5
+	CMP $4, R5
+	BNE next27
+	SUBS $16, R3
+	BLT done29
+
+loop28:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done31
+
+loop30:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop30
+
+done31:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done33
+
+loop32:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop32
+
+done33:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done35
+
+loop34:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop34
+
+done35:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $3, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done37
+
+loop36:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop36
+
+done37:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 48(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R0)
+	ADD $64, R0
+	MOVD startStep+96(FP), R5
+	MOVD $16, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $16, R3
+	BGE loop28
+
+done29:
+	ADD $16, R3
+	B end5
+
+next27:
+	MOVD outputs+104(FP), R5
+	CMP $5, R5
+	BNE next38
+	SUBS $20, R3
+	BLT done40
+
+loop39:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done42
+
+loop41:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop41
+
+done42:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done44
+
+loop43:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cce0 // fmla v0.4s, v7.4s, v8.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27cc81 // fmla v1.4s, v4.4s, v7.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop43
+
+done44:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done46
+
+loop45:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop45
+
+done46:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done48
+
+loop47:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cca0 // fmla v0.4s, v5.4s, v8.4s
+	FMOVQ 0(R8), F5
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop47
+
+done48:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 48(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $3, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done50
+
+loop49:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop49
+
+done50:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 64(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 64(R0)
+	ADD $80, R0
+	MOVD startStep+96(FP), R5
+	MOVD $20, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $20, R3
+	BGE loop39
+
+done40:
+	ADD $20, R3
+	B end5
+
+next38:
+	MOVD outputs+104(FP), R5
+	CMP $6, R5
+	BNE next51
+	SUBS $24, R3
+	BLT done53
+
+loop52:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done55
+
+loop54:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop54
+
+done55:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done57
+
+loop56:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop56
+
+done57:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done59
+
+loop58:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop58
+
+done59:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done61
+
+loop60:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop60
+
+done61:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 48(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done63
+
+loop62:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop62
+
+done63:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 64(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 64(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $3, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done65
+
+loop64:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop64
+
+done65:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 80(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 80(R0)
+	ADD $96, R0
+	MOVD startStep+96(FP), R5
+	MOVD $24, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $24, R3
+	BGE loop52
+
+done53:
+	ADD $24, R3
+	B end5
+
+next51:
+	MOVD outputs+104(FP), R5
+	CMP $7, R5
+	BNE next66
+	SUBS $28, R3
+	BLT done68
+
+loop67:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done70
+
+loop69:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop69
+
+done70:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done72
+
+loop71:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cca0 // fmla v0.4s, v5.4s, v8.4s
+	FMOVQ 0(R8), F5
+	WORD $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop71
+
+done72:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done74
+
+loop73:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop73
+
+done74:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done76
+
+loop75:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	WORD $0x4e26cc82 // fmla v2.4s, v4.4s, v6.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop75
+
+done76:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 48(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done78
+
+loop77:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop77
+
+done78:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 64(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 64(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done80
+
+loop79:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cce0 // fmla v0.4s, v7.4s, v8.4s
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e27cc81 // fmla v1.4s, v4.4s, v7.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca2 // fmla v2.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop79
+
+done80:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 80(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 80(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $3, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done82
+
+loop81:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop81
+
+done82:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 96(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 96(R0)
+	ADD $112, R0
+	MOVD startStep+96(FP), R5
+	MOVD $28, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $28, R3
+	BGE loop67
+
+done68:
+	ADD $28, R3
+	B end5
+
+next66:
+	MOVD outputs+104(FP), R5
+	CMP $8, R5
+	BNE next83
+	SUBS $32, R3
+	BLT done85
+
+loop84:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done87
+
+loop86:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop86
+
+done87:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 0(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 0(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $0, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done89
+
+loop88:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop88
+
+done89:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 16(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 16(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done91
+
+loop90:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop90
+
+done91:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 32(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 32(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $1, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done93
+
+loop92:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop92
+
+done93:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 48(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 48(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done95
+
+loop94:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop94
+
+done95:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 64(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 64(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $2, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done97
+
+loop96:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop96
+
+done97:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 80(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 80(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $3, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done99
+
+loop98:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	FMOVQ 0(R8), F8
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop98
+
+done99:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 96(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 96(R0)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $3, R5
+	MUL R4, R5
+	MOVD w_base+72(FP), R6
+	ADD R2, R5
+	MOVD depth+112(FP), R7
+	SUBS $4, R7
+	BLT done101
+
+loop100:
+	MOVD R6, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F4
+	ADD R4, R8
+	FMOVQ 0(R8), F5
+	ADD R4, R8
+	FMOVQ 0(R8), F6
+	ADD R4, R8
+	FMOVQ 0(R8), F7
+	ADD R4, R8
+	MOVD R5, R8
+	FMOVQ 0(R8), F8
+	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24ccc2 // fmla v2.4s, v6.4s, v4.4s
+	FMOVQ 0(R8), F4
+	WORD $0x4e24cce3 // fmla v3.4s, v7.4s, v4.4s
+	ADD $16, R5
+	ADD $16, R6
+	SUBS $4, R7
+	BGE loop100
+
+done101:
+	ADD $4, R7
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
+	VZIP1 V3.S4, V2.S4, V0.S4
+	VZIP2 V3.S4, V2.S4, V1.S4
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VZIP1 V0.D2, V4.D2, V1.D2
+	VZIP2 V0.D2, V4.D2, V0.D2
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ 112(R1), F0
+	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVQ F1, 112(R0)
+	ADD $128, R0
+	MOVD startStep+96(FP), R5
+	MOVD $32, R6
+	MUL R5, R6
+	ADD R6, R1
+	MOVD $4, R5
+	MUL R4, R5
+	ADD R5, R2
+	SUBS $32, R3
+	BGE loop84
+
+done85:
+	ADD $32, R3
+	B end5
+
+next83:
+
+end5:
 	RET
 
 // func columnDotsNEON(sums, x, y []float32, rows int)
@@ -136,9 +2202,9 @@ TEXT ·columnDotsNEON(SB), NOSPLIT, $0-80
 	MOVD ZR, R1
 	MOVD sums_base+0(FP), R2
 	SUBS $4, R0
-	BLT done10
+	BLT done103
 
-loop9:
+loop102:
 	WORD $0x3ce16840 // ldr q0, [x2, x1]
 	MOVD R1, R3
 	MOVD sums_len+8(FP), R4
@@ -147,24 +2213,24 @@ loop9:
 	MOVD y_base+48(FP), R6
 	MOVD rows+72(FP), R7
 	SUBS $1, R7
-	BLT done12
+	BLT done105
 
-loop11:
+loop104:
 	WORD $0x3ce368a1 // ldr q1, [x5, x3]
 	WORD $0x3ce368c2 // ldr q2, [x6, x3]
 	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
 	ADD R4, R3
 	SUBS $1, R7
-	BGE loop11
+	BGE loop104
 
-done12:
+done105:
 	ADD $1, R7
 	WORD $0x3ca16840 // str q0, [x2, x1]
 	ADD $16, R1
 	SUBS $4, R0
-	BGE loop9
+	BGE loop102
 
-done10:
+done103:
 	ADD $4, R0
 	RET
 
@@ -176,9 +2242,9 @@ TEXT ·combineNEON(SB), NOSPLIT, $0-152
 	MOVD b_base+96(FP), R3
 	MOVD c_base+120(FP), R4
 	SUBS $4, R0
-	BLT done14
+	BLT done107
 
-loop13:
+loop106:
 	WORD $0x3ce16840 // ldr q0, [x2, x1]
 	WORD $0x3ce16861 // ldr q1, [x3, x1]
 	WORD $0x3ce16882 // ldr q2, [x4, x1]
@@ -190,9 +2256,9 @@ loop13:
 	MOVD y_base+48(FP), R9
 	MOVD rows+144(FP), R10
 	SUBS $1, R10
-	BLT done16
+	BLT done109
 
-loop15:
+loop108:
 	WORD $0x3ce56903 // ldr q3, [x8, x5]
 	VMOV V2.B16, V4.B16
 	WORD $0x4e20cc64 // fmla v4.4s, v3.4s, v0.4s
@@ -201,16 +2267,42 @@ loop15:
 	WORD $0x3ca568e4 // str q4, [x7, x5]
 	ADD R6, R5
 	SUBS $1, R10
-	BGE loop15
+	BGE loop108
 
-done16:
+done109:
 	ADD $1, R10
 	ADD $16, R1
 	SUBS $4, R0
-	BGE loop13
+	BGE loop106
 
-done14:
+done107:
 	ADD $4, R0
+	RET
+
+// func fetchNEON(src []float32, offsets []uint32, width int)
+TEXT ·fetchNEON(SB), NOSPLIT, $0-56
+	MOVD src_base+0(FP), R0
+	MOVD offsets_base+24(FP), R1
+	MOVD width+48(FP), R2
+	ADD $-1, R2
+	MOVD offsets_len+32(FP), R3
+	SUBS $1, R3
+	BLT done111
+
+loop110:
+	MOVWU 0(R1), R4
+	ADD R4<<2, R0, R4
+	ADD R2<<1, R4, R5
+	PRFM 0(R4), PLDL2KEEP
+	PRFM 0(R5), PLDL2KEEP
+	ADD R2<<2, R4, R4
+	PRFM 0(R4), PLDL2KEEP
+	ADD $4, R1
+	SUBS $1, R3
+	BGE loop110
+
+done111:
+	ADD $1, R3
 	RET
 
 // func gatherNEON(dst, src []float32, offsets []uint32, width int)
@@ -222,32 +2314,32 @@ TEXT ·gatherNEON(SB), NOSPLIT, $0-80
 	LSL $2, R3, R3
 	MOVD offsets_len+56(FP), R4
 	SUBS $1, R4
-	BLT done18
+	BLT done113
 
-loop17:
+loop112:
 	MOVD R0, R5
 	MOVD width+72(FP), R6
 	MOVWU 0(R2), R7
 	ADD R7<<2, R1, R7
 	ADD $3, R6
 	SUBS $4, R6
-	BLT done20
+	BLT done115
 
-loop19:
+loop114:
 	FMOVQ 0(R7), F0
 	FMOVQ F0, 0(R5)
 	ADD $16, R7
 	ADD $16, R5
 	SUBS $4, R6
-	BGE loop19
+	BGE loop114
 
-done20:
+done115:
 	ADD $4, R6
 	ADD R3, R0
 	ADD $4, R2
 	SUBS $1, R4
-	BGE loop17
+	BGE loop112
 
-done18:
+done113:
 	ADD $1, R4
 	RET

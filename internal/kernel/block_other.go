@@ -8,8 +8,8 @@ func transpose(dst, src []float32, rows, cols int) {
 	transposePortable(dst, src, rows, cols)
 }
 
-func dots(dst, a, w []float32) {
-	dotsPortable(dst, a, w)
+func dots(dst, start, a, w []float32, startStep, outputs, depth int) {
+	dotsPortable(dst, start, a, w, startStep, outputs, depth)
 }
 
 func columnDots(sums, x, y []float32, rows int) {
@@ -18,6 +18,10 @@ func columnDots(sums, x, y []float32, rows int) {
 
 func combine(dst, x, y, a, b, c []float32, rows int) {
 	combinePortable(dst, x, y, a, b, c, rows)
+}
+
+func fetch(src []float32, offsets []uint32, width int) {
+	fetchPortable(src, offsets, width)
 }
 
 func gather(dst, src []float32, offsets []uint32, width int) {

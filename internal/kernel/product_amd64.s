@@ -7,7 +7,7 @@
 TEXT ·denseAVX512(SB), NOSPLIT, $0-176
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+64
-	JNE  narrower2
+	JNE  next2
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -749,10 +749,10 @@ store27:
 done24:
 	JMP end1
 
-narrower2:
+next2:
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+48
-	JNE  narrower28
+	JNE  next28
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -1361,10 +1361,10 @@ store53:
 done50:
 	JMP end1
 
-narrower28:
+next28:
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+32
-	JNE  narrower54
+	JNE  next54
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -1840,10 +1840,10 @@ store79:
 done76:
 	JMP end1
 
-narrower54:
+next54:
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+16
-	JNE  narrower80
+	JNE  next80
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -2186,7 +2186,7 @@ store105:
 done102:
 	JMP end1
 
-narrower80:
+next80:
 end1:
 	VZEROUPPER
 	RET
@@ -2196,7 +2196,7 @@ end1:
 TEXT ·denseAVX2(SB), NOSPLIT, $0-176
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+64
-	JNE  narrower107
+	JNE  next107
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -2910,10 +2910,10 @@ store131:
 done125:
 	JMP end106
 
-narrower107:
+next107:
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+48
-	JNE  narrower132
+	JNE  next132
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -3827,10 +3827,10 @@ store164:
 done158:
 	JMP end106
 
-narrower132:
+next132:
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+32
-	JNE  narrower165
+	JNE  next165
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -4211,10 +4211,10 @@ store180:
 done177:
 	JMP end106
 
-narrower165:
+next165:
 	MOVQ cols+144(FP), AX
 	CMPQ AX, $+16
-	JNE  narrower181
+	JNE  next181
 	MOVQ a_base+48(FP), AX
 	MOVQ aRow+160(FP), CX
 	MOVQ aStep+168(FP), DX
@@ -4769,7 +4769,7 @@ store206:
 done203:
 	JMP end106
 
-narrower181:
+next181:
 end106:
 	VZEROUPPER
 	RET

@@ -6,7 +6,7 @@
 TEXT ·denseNEON(SB), NOSPLIT, $0-176
 	MOVD cols+144(FP), R0
 	CMP $64, R0
-	BNE narrower2
+	BNE next2
 	MOVD a_base+48(FP), R0
 	MOVD aRow+160(FP), R1
 	MOVD aStep+168(FP), R2
@@ -2960,10 +2960,10 @@ done48:
 	ADD $1, R5
 	B end1
 
-narrower2:
+next2:
 	MOVD cols+144(FP), R0
 	CMP $48, R0
-	BNE narrower52
+	BNE next52
 	MOVD a_base+48(FP), R0
 	MOVD aRow+160(FP), R1
 	MOVD aStep+168(FP), R2
@@ -5239,10 +5239,10 @@ done92:
 	ADD $1, R5
 	B end1
 
-narrower52:
+next52:
 	MOVD cols+144(FP), R0
 	CMP $32, R0
-	BNE narrower96
+	BNE next96
 	MOVD a_base+48(FP), R0
 	MOVD aRow+160(FP), R1
 	MOVD aStep+168(FP), R2
@@ -6770,10 +6770,10 @@ done124:
 	ADD $1, R5
 	B end1
 
-narrower96:
+next96:
 	MOVD cols+144(FP), R0
 	CMP $16, R0
-	BNE narrower128
+	BNE next128
 	MOVD a_base+48(FP), R0
 	MOVD aRow+160(FP), R1
 	MOVD aStep+168(FP), R2
@@ -7631,7 +7631,7 @@ done150:
 	ADD $1, R5
 	B end1
 
-narrower128:
+next128:
 
 end1:
 	RET

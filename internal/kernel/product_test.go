@@ -88,19 +88,21 @@ func TestProductMatchesItsDefinitionUnderEveryHint(t *testing.T) {
 func TestTransposeAndDots(t *testing.T) {
 	ForEachLevel(t, func(t *testing.T) {
 		rng := rand.New(rand.NewPCG(1, 2))
-		for _, size := range [][2]int{{16, 16}, {48, 32}, {16, 64}} {
-			rows, cols := size[0], size[1]
-			a, w, transposed := normal(rng, rows*cols), normal(rng, cols), make([]float32, rows*cols)
-			sums := slices.Repeat([]float32{1}, rows)
+		for outputs := 1; outputs <= Narrow; outputs++ {
+			rows, cols := Pad*(1+outputs%3), Pad*(1+outputs%4)
+			a, w, transposed := normal(rng, rows*cols), normal(rng, outputs*cols), make([]float32, rows*cols)
+			start, sums := normal(rng, outputs), normal(rng, rows*outputs)
 			Transpose(transposed, a, rows, cols)
-			Dots(sums, a, w)
-			for i := range rows {
-				want := 1.0
+			Dots(sums, slices.Repeat(start, Pad), a, w, outputs)
+			Dots(sums, nil, a, w, outputs)
+			for at, sum := range sums {
+				i, output := at/outputs, at%outputs
+				want := float64(start[output])
 				for j := range cols {
 					near(t, "the transpose", transposed[j*rows+i], float64(a[i*cols+j]), 0)
-					want += float64(a[i*cols+j] * w[j])
+					want += 2 * float64(a[i*cols+j]*w[output*cols+j])
 				}
-				near(t, "a dot product", sums[i], want, 1e-5)
+				near(t, "two dot products", sum, want, 1e-5)
 			}
 		}
 	})

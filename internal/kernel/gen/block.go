@@ -4,9 +4,10 @@ func init() { families["block"] = block }
 
 func block() {
 	kernel("transpose", "func(dst, src []float32, rows, cols int)", transpose)
-	kernel("dots", "func(dst, a, w []float32)", dots)
+	kernel("dots", "func(dst, start, a, w []float32, startStep, outputs, depth int)", dots)
 	kernel("columnDots", "func(sums, x, y []float32, rows int)", columnDots)
 	kernel("combine", "func(dst, x, y, a, b, c []float32, rows int)", combine)
+	kernel("fetch", "func(src []float32, offsets []uint32, width int)", fetch)
 	kernel("gather", "func(dst, src []float32, offsets []uint32, width int)", gather)
 }
 
@@ -48,35 +49,63 @@ func transpose(v isa) {
 	})
 }
 
+// dots has a loop for each count of outputs, since that decides which row and which output each lane of dst takes.
 func dots(v isa) {
-	a, aRow := v.Base("a"), v.inBytes(v.Len("w"))
-	v.each([]string{"dst"}, func(dst []mem) {
-		sums := make([]vec, v.Lanes())
-		for i := range sums {
-			sums[i] = v.Zero()
-		}
-		column := v.copyOf(a)
-		v.each([]string{"w"}, func(weights []mem) {
-			w, row := v.Load(weights[0]), v.copyOf(column)
-			for i := 0; i < len(sums); i += 2 {
-				v.MulAdd(sums[i], w, at(row, 0))
-				v.MulAdd(sums[i+1], w, indexed(row, aRow, 1))
-				v.Address(row, indexed(row, aRow, 2))
+	dst, start, a, left := v.Base("dst"), v.Base("start"), v.Base("a"), v.Len("dst")
+	stride := v.inBytes(v.Param("depth"))
+	v.cases("outputs", []int{1, 2, 3, 4, 5, 6, 7, 8}, func(outputs int) {
+		v.While(left, outputs*v.Lanes(), func() {
+			for first := 0; first < outputs*v.Lanes(); first += v.Lanes() {
+				sums := v.totals(v.products(a, stride, first, outputs))
+				v.Add(sums, sums, at(start, 4*first))
+				v.Store(at(dst, 4*first), sums)
 			}
-			v.advance(v.Bytes, column)
+			v.advance(outputs*v.Bytes, dst)
+			v.Increase(start, v.Times(v.Param("startStep"), outputs*v.Lanes()))
+			v.Increase(a, v.Times(stride, v.Lanes()))
 		})
-		for stage := 0; len(sums) > 1; stage++ {
-			for i := range len(sums) / 2 {
-				low, high := v.Butterfly(stage, sums[2*i], sums[2*i+1])
-				v.Add(low, low, high)
-				sums[i] = low
-			}
-			sums = sums[:len(sums)/2]
-		}
-		v.Add(sums[0], sums[0], dst[0])
-		v.Store(dst[0], sums[0])
-		v.Increase(a, v.Times(aRow, v.Lanes()))
 	})
+}
+
+// products returns a vector for each of Lanes numbers of a·wᵀ, from the first on, whose lanes add up to that number.
+func (v isa) products(a, stride word, first, outputs int) []vec {
+	sums := make([]vec, v.Lanes())
+	for i := range sums {
+		sums[i] = v.Zero()
+	}
+	column, wColumn := v.Times(stride, first/outputs), v.Base("w")
+	v.Increase(column, a)
+	v.While(v.Param("depth"), v.Lanes(), func() {
+		var w []vec
+		row := v.copyOf(wColumn)
+		for range outputs {
+			w = append(w, v.Load(at(row, 0)))
+			v.Increase(row, stride)
+		}
+		row = v.copyOf(column)
+		for i, sum := range sums {
+			output := (first + i) % outputs
+			if i > 0 && output == 0 {
+				v.Increase(row, stride)
+			}
+			v.MulAdd(sum, w[output], at(row, 0))
+		}
+		v.advance(v.Bytes, column, wColumn)
+	})
+	return sums
+}
+
+// totals returns, in lane i, the sum of the lanes of vector i.
+func (v isa) totals(sums []vec) vec {
+	for stage := 0; len(sums) > 1; stage++ {
+		for i := range len(sums) / 2 {
+			low, high := v.Butterfly(stage, sums[2*i], sums[2*i+1])
+			v.Add(low, low, high)
+			sums[i] = low
+		}
+		sums = sums[:len(sums)/2]
+	}
+	return sums[0]
 }
 
 // eachRow emits body for every row of the named matrices, at a column. They are as wide as the slice named width.
@@ -108,6 +137,20 @@ func combine(v isa) {
 			v.MulAdd(sum, b, at[2])
 			v.Store(at[0], sum)
 		})
+	})
+}
+
+func fetch(v isa) {
+	src, offsets, last := v.Base("src"), v.Base("offsets"), v.Param("width")
+	v.Increase(last, -1)
+	v.While(v.Len("offsets"), 1, func() {
+		row, middle := v.Word(), v.Word()
+		v.Address(row, indexed(src, v.LoadUint32(at(offsets, 0)), 4))
+		v.Address(middle, indexed(row, last, 2))
+		v.Prefetch(at(row, 0))
+		v.Prefetch(at(middle, 0))
+		v.Prefetch(indexed(row, last, 4))
+		v.advance(4, offsets)
 	})
 }
 

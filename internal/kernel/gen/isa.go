@@ -180,6 +180,20 @@ func (v isa) each(slices []string, body func(at []mem)) {
 	})
 }
 
+// cases emits body for each value, and runs the one that the named parameter has.
+func (v isa) cases(name string, values []int, body func(value int)) {
+	end := label("end")
+	for _, value := range values {
+		next := label("next")
+		v.Compare(v.Param(name), value)
+		v.Jump(unequal, next)
+		body(value)
+		v.Jump(always, end)
+		v.Label(next)
+	}
+	v.Label(end)
+}
+
 var labels int
 
 // label returns a name that no other label in the file has.

@@ -9,16 +9,7 @@ const productParams = "func(c, start, a, b []float32, marks []uint64, rows, star
 
 func product() {
 	kernel("dense", productParams+"cols, depth, aRow, aStep int)", func(v isa) {
-		end := label("end")
-		for cols := panel; cols > 0; cols -= 16 {
-			narrower := label("narrower")
-			v.Compare(v.Param("cols"), cols)
-			v.Jump(unequal, narrower)
-			denseTiles(v, cols, func() {})
-			v.Jump(always, end)
-			v.Label(narrower)
-		}
-		v.Label(end)
+		v.cases("cols", []int{panel, 48, 32, 16}, func(cols int) { denseTiles(v, cols, func() {}) })
 	})
 
 	const ahead = "ahead0, ahead1, ahead2 *float32, pace int)"
