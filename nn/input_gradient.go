@@ -7,19 +7,28 @@ func (l *wide) inputGradient() {
 	switch {
 	case l.fewInputs:
 		l.project(l.dx, &l.dy, zeros)
-	case l.large && l.rows <= panel && !l.dyIsSparse():
+	case l.large && l.rows <= panel && !l.dy.sparse:
 		l.turned.reserve(panel)
 		for p := range l.dy.count() {
 			kernel.Transpose(l.turned.from(p, 0), l.dy.from(p, 0), pad(l.rows), l.dy.stride(p))
 		}
 		l.each(l.x.count(), func(l *layer, q int, scratch []float32) { l.linear.(*wide).byTurnedBatch(q, scratch) })
 	default:
+		l.markGradient()
 		l.each(l.x.count(), func(l *layer, q int, scratch []float32) { l.linear.(*wide).byTurnedWeights(q, scratch) })
 	}
 }
 
-// dyIsSparse reports whether dy is zero wherever y is.
-func (l *wide) dyIsSparse() bool { return l.y.sparse && l.norm == nil }
+// markGradient marks a sparse dy: it is zero wherever y is, and in the rows that are not live.
+func (l *wide) markGradient() {
+	for p := 0; p < l.dy.count() && l.dy.sparse; p++ {
+		marks := l.dy.marks(p, 0)[:l.rows]
+		copy(marks, l.y.marks(p, 0))
+		for row, live := range l.live {
+			marks[row] &= live
+		}
+	}
+}
 
 // nextInRow returns the weights to fetch while panel p of dy is taken to panel q of dx.
 func (l *wide) nextInRow(q, p int) []float32 {
@@ -39,10 +48,7 @@ func (l *wide) byTurnedWeights(q int, scratch []float32) {
 		}
 		for row := 0; row < l.rows; row += rowRun {
 			product.Rows, product.C, product.A = min(rowRun, l.rows-row), l.dx.from(q, row), l.dy.from(p, row)
-			product.Marks = l.x.marks(q, row)
-			if l.dyIsSparse() {
-				product.Nonzero = l.y.marks(p, row)
-			}
+			product.Marks, product.Nonzero = l.x.marks(q, row), l.dy.marks(p, row)
 			product.Run()
 		}
 		product.Start = nil

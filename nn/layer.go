@@ -21,6 +21,7 @@ type layer struct {
 	// Of the pass under way.
 	rows             int
 	training, frozen bool
+	live             []uint64 // if known, all bits for each row of dy that may hold a gradient, and none for the others
 }
 
 // A linear is the map W·x + b.
@@ -50,7 +51,7 @@ func newLayer(a Architecture, i int, x, dx *matrix) *layer {
 	}
 	room := l.weight.layout.rows * l.weight.layout.stored
 	l.weight.Value, l.weight.Grad = kernel.Aligned[float32](room), kernel.Aligned[float32](room)
-	l.dy.panels = l.y.panels
+	l.dy.panels, l.dy.sparse = l.y.panels, l.y.sparse && !l.BatchNorm
 	if l.BatchNorm {
 		l.norm = newBatchNorm(normName, l.y.panels)
 	}

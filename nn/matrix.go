@@ -27,7 +27,7 @@ func (s *panels) offset(p, row int) int { return p*panel*s.rows + row*s.stride(p
 type matrix struct {
 	panels
 	data   []float32
-	sparse bool     // it comes from a ReLU, which marks its zeros
+	sparse bool     // its zeros, which come from a ReLU, are marked
 	masks  []uint64 // of the numbers that are not zero, by panel and row
 }
 

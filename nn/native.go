@@ -1,5 +1,10 @@
 package nn
 
+import (
+	"math"
+	"slices"
+)
+
 // native is the back end that runs on this project's own kernels.
 type native struct {
 	layers         []*layer
@@ -8,6 +13,7 @@ type native struct {
 	rows           int     // in the last Forward
 	mixed          bool    // in the last Forward, batch normalisation made each row depend on all the others
 	output, hidden []float32
+	live           []uint64
 }
 
 func newNative(a Architecture) *native {
@@ -57,10 +63,26 @@ func (n *native) Backward(dy, dx []float32, frozen bool) {
 		clear(top.data)
 	}
 	top.load(dy)
+	n.live = n.live[:0]
+	if frozen && !n.mixed {
+		n.markLive(dy, top.cols)
+	}
 	for i := len(n.layers) - 1; i >= 0; i-- {
+		n.layers[i].live = n.live
 		n.layers[i].backward(rows, frozen, i > 0 || dx != nil)
 	}
 	if dx != nil {
 		n.dx.store(dx)
+	}
+}
+
+// markLive notes the rows of dy that are not all zeros. A learner with twin critics asks each about half of them.
+func (n *native) markLive(dy []float32, width int) {
+	for row := range slices.Chunk(dy, width) {
+		var set uint32
+		for _, d := range row {
+			set |= math.Float32bits(d)
+		}
+		n.live = append(n.live, -uint64(min(set, 1)))
 	}
 }

@@ -330,3 +330,19 @@ func TestAStepAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations", count)
 	}
 }
+
+func TestFreezingChangesNoInputGradientWhereRowsHaveNone(t *testing.T) {
+	const rows = 131
+	n, rng := build(t, MLP(4, []int{64, 128}, 2, ReLU), 1), seeded(2)
+	dy, want, got := uniform(2*rows, 1, rng), make([]float32, 4*rows), make([]float32, 4*rows)
+	for i := range dy {
+		dy[i] *= float32(rng.IntN(3) / 2)
+	}
+	n.Forward(uniform(4*rows, 1, rng))
+	n.Backward(dy, want)
+	n.Frozen = true
+	n.Backward(dy, got)
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

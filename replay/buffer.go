@@ -183,7 +183,7 @@ func (b *Buffer) gather() {
 	for i, place := range batch.places {
 		batch.offsets[i] = uint32(place * width) //nolint:gosec // maxBytes keeps it small
 	}
-	kernel.Fetch(b.rows, batch.offsets, width)
+	kernel.Fetch(b.rows, batch.offsets, max(width, b.obs+kernel.Pad)) // as far as Gather reads
 	for i, offset := range batch.offsets {
 		row := b.rows[offset:][:width]
 		batch.Reward[i], batch.Discount[i] = row[width-2], row[width-1]
