@@ -118,6 +118,7 @@ type cursor struct {
 	protocol Protocol
 	now      float64
 	segment  int
+	waits    []wait // those ahead that are taken in strides
 }
 
 // moved is θ − θ(0) at the cursor, for the actuator's lag there.
@@ -128,6 +129,9 @@ func (c *cursor) moved(lag float64) float64 { return c.protocol.At(c.now) - lag 
 func (e *engine[T]) compile(c *cursor, until float64) {
 	const mostSteps = 64 // of one stretch, so that a long or fast row takes no more memory than any other
 	e.clear(e.lag)
+	if len(c.waits) > 0 {
+		until = min(until, c.waits[0].start)
+	}
 	for c.now < until && (len(e.drifts) == 0 || !e.full()) {
 		corner, rate := c.protocol.Times[c.segment+1], c.protocol.rate(c.segment)
 		end := min(until, corner, max(c.now+mostSteps/e.stepsPerTime(rate), math.Nextafter(c.now, corner)))

@@ -2,7 +2,6 @@ package lattice
 
 import (
 	"math"
-	"math/bits"
 	"math/cmplx"
 	"sort"
 
@@ -21,10 +20,10 @@ type field struct {
 	times []float64 // of the kicks, from 0 to the duration
 	next  int
 
-	length   float64     // of the box, whose middle is the trap's
-	buffers  [][]float64 // for each sheet, a row for each of its blocks of each order, and zeros up to a power of 2
-	twiddles [][]float64 // for each stage of the transform
-	trapOf   memo[float64, []float64]
+	fft
+	length  float64     // of the box, whose middle is the trap's
+	buffers [][]float64 // for each sheet, a row for each of its blocks of each order, and zeros up to a power of 2
+	trapOf  memo[float64, []float64]
 
 	toLab, fromLab frame
 }
@@ -37,31 +36,6 @@ type frame struct {
 	byOrder [][]float64 // each order's, repeated for each of its rows
 }
 
-const lanes64 = 8
-
-var toLanePositions, toLaneMomenta = laneTransform(1), laneTransform(-1)
-
-func laneTransform(sign float64) []float64 {
-	return newTable(lanes64, func(row, lane int) complex128 {
-		return cmplx.Rect(1, sign*2*math.Pi*float64(row*lane)/lanes64)
-	})
-}
-
-// newTable lays out a complex number for each lane of each row, as package kernel takes them.
-func newTable(rows int, f func(row, lane int) complex128) []float64 {
-	return fillTable(kernel.Aligned[float64](2*lanes64*rows), f)
-}
-
-func fillTable(table []float64, f func(row, lane int) complex128) []float64 {
-	for row := range len(table) / (2 * lanes64) {
-		for lane := range lanes64 {
-			z := f(row, lane)
-			table[2*lanes64*row+lane], table[2*lanes64*row+lanes64+lane] = real(z), imag(z)
-		}
-	}
-	return table
-}
-
 // newField takes an engine whose count of quasimomenta is a power of 2.
 func newField(e *engine[float64], p Protocol, interval float64, sheets int) *field {
 	f := &field{engine: e, times: kickTimes(p, interval), length: 2 * math.Pi / (e.q[1] - e.q[0])}
@@ -69,11 +43,7 @@ func newField(e *engine[float64], p Protocol, interval float64, sheets int) *fie
 	for range sheets {
 		f.buffers = append(f.buffers, kernel.Aligned[float64](rows*kernel.Row[float64]()))
 	}
-	for half := rows / 2; half > 0; half /= 2 {
-		f.twiddles = append(f.twiddles, newTable(half, func(row, lane int) complex128 {
-			return cmplx.Rect(1, math.Pi*float64(row*lanes64+lane)/float64(half*lanes64))
-		}))
-	}
+	f.fft = sharedFFT(rows)
 	for _, frame := range []*frame{&f.toLab, &f.fromLab} {
 		frame.byQ = kernel.Aligned[float64](2 * len(e.q))
 		for range e.orders() {
@@ -152,8 +122,7 @@ func (f *field) trapTurns(time float64) []float64 {
 	stages := len(f.twiddles)
 	points := float64(int(lanes64) << stages)
 	return newTable(1<<stages, func(row, lane int) complex128 {
-		place := lane<<stages + int(bits.Reverse(uint(row))>>(bits.UintSize-stages)) //nolint:gosec // below points
-		x := f.length * math.Remainder(float64(place)/points, 1)
+		x := f.length * math.Remainder(float64(f.place(row, lane))/points, 1)
 		return cmplx.Rect(1/points, -time*f.drive.Trap*f.drive.Trap*x*x/4)
 	})
 }
@@ -177,19 +146,7 @@ func (f *field) transform(rows, trap []float64, coupling float64, stage int) {
 }
 
 func (f *field) transformCached(rows, trap []float64, coupling float64, first int) {
-	sweep := func(stage int, butterflies func(rows, twiddles []float64)) {
-		size := len(rows) >> (stage - first)
-		for start := 0; start < len(rows); start += size {
-			butterflies(rows[start:][:size], f.twiddles[stage])
-		}
-	}
-	for stage := first; stage < len(f.twiddles); stage++ {
-		sweep(stage, kernel.Split)
-	}
-	kernel.Mix(rows, toLanePositions)
+	f.toPositions(rows, first)
 	kernel.Potential(rows, trap, coupling)
-	kernel.Mix(rows, toLaneMomenta)
-	for stage := len(f.twiddles) - 1; stage >= first; stage-- {
-		sweep(stage, kernel.Merge)
-	}
+	f.toMomenta(rows, first)
 }

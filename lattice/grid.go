@@ -18,6 +18,9 @@ type Grid struct {
 	Reach  int     // the orders are −Reach … Reach; what goes further is absorbed
 	Step   float64 // the longest step of the integrator
 	Single bool    // a [Simulation] may work in float32, and not in float64
+	// Stride, if not 0, is a longer step that a [Simulation] may take while the lattice stands still. Whether it does
+	// depends on the apparatus, so leave it 0 where a result must be smooth in that.
+	Stride float64
 	// Interval is the longest time between the kicks of a trap and a mean field; 0 takes the usual one.
 	Interval float64
 	// Interpolation is the factor by which ideally resolved momentum is interpolated before it is measured, since

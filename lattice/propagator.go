@@ -1,12 +1,15 @@
 package lattice
 
-import "github.com/gyrogym/gyrogym/internal/kernel"
+import (
+	"github.com/gyrogym/gyrogym/internal/kernel"
+	"github.com/gyrogym/gyrogym/internal/parallel"
+)
 
 // A stepPropagator is a whole step at one rate, with no drive, as two banded matrices for each q: the propagator U,
 // and its derivative A by the depth or by an exposure. It spreads the exposure evenly over the step, which errs by
-// about 1e-3.
-type stepPropagator struct {
-	matrices []float32
+// about 1e-3 while the lattice shakes.
+type stepPropagator[T kernel.Float] struct {
+	matrices []T
 	size     int // of one block's
 	sparsity kernel.Sparsity
 }
@@ -15,9 +18,16 @@ type stepKey struct {
 	depth, sigma, step, rate float64
 	byDepth                  bool
 	grid                     Grid
+	negligible               float64 // entries below this are left out
 }
 
-func (key stepKey) build() *stepPropagator {
+// apply sets block number i of dst to that of src after the step, in which d gains weight·A·c.
+func (p *stepPropagator[T]) apply(dst, src []T, i int, weight float64) {
+	kernel.Propagate(dst, src, p.matrices[i*p.size:], &p.sparsity, T(weight))
+}
+
+// columns returns a sheet for each order that the atoms may start in.
+func (key stepKey) columns() (*basis[float64], [][]float64) {
 	even := drive{
 		Apparatus: Apparatus{Depth: key.depth, SigmaP: key.sigma},
 		swept:     func(t float64) float64 { return t / key.step },
@@ -28,20 +38,24 @@ func (key stepKey) build() *stepPropagator {
 	}
 	exact := newEngine[float64](even, key.grid)
 	exact.add(0, key.step, key.rate, 0)
-	columns, s := make([][]float64, exact.orders()), exact.newScratch()
-	for column := range columns {
+	columns, scratches := make([][]float64, exact.orders()), exact.newScratches()
+	parallel.For(len(columns), func(worker, column int) {
 		columns[column] = kernel.Aligned[float64](exact.size())
 		for lane := range exact.lanes {
 			exact.set(columns[column], column, lane, 1, 0)
 		}
 		for i := range exact.blocks() {
 			block := exact.block(columns[column], i)
-			exact.run(block, block, i, &along, s)
+			exact.run(block, block, i, &along, scratches[worker])
 		}
-	}
+	})
+	return &exact.basis, columns
+}
+
+func newStepPropagator[T kernel.Float](key stepKey) *stepPropagator[T] {
+	exact, columns := key.columns()
 
 	// H is real, so both matrices are symmetric, and an entry serves its mirror image too.
-	const negligible = 1e-4
 	type place struct{ row, column int }
 	var kept []place
 	index := make([][]int, len(columns))
@@ -50,7 +64,7 @@ func (key stepKey) build() *stepPropagator {
 		for column := range row + 1 {
 			entry := -1
 			for lane := range exact.q {
-				if u, _ := exact.get(columns[column], row, lane); square(u) > negligible*negligible {
+				if u, _ := exact.get(columns[column], row, lane); square(u) > key.negligible*key.negligible {
 					entry, kept = len(kept), append(kept, place{row, column})
 					break
 				}
@@ -59,16 +73,17 @@ func (key stepKey) build() *stepPropagator {
 		}
 	}
 
-	layout := newBasis[float32](key.sigma, key.grid)
-	p := &stepPropagator{size: len(kept) * kernel.Row[float32](), sparsity: kernel.NewSparsity(index)}
-	p.matrices = kernel.Aligned[float32](layout.blocks() * p.size)
-	for lane := range layout.lanes {
-		block, within := lane/kernel.Lanes[float32](), lane%kernel.Lanes[float32]()
+	layout := newBasis[T](key.sigma, key.grid)
+	p := &stepPropagator[T]{size: len(kept) * kernel.Row[T](), sparsity: kernel.NewSparsity(index)}
+	p.matrices = kernel.Aligned[T](layout.blocks() * p.size)
+	parallel.For(layout.blocks(), func(_, block int) {
 		for entry, at := range kept {
-			u, a := exact.get(columns[at.column], at.row, lane%len(exact.q))
-			layout.set(p.matrices[block*p.size:], entry, within, u, a)
+			for within := range kernel.Lanes[T]() {
+				u, a := exact.get(columns[at.column], at.row, (block*kernel.Lanes[T]()+within)%len(exact.q))
+				layout.set(p.matrices[block*p.size:], entry, within, u, a)
+			}
 		}
-	}
+	})
 	return p
 }
 

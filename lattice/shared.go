@@ -1,6 +1,10 @@
 package lattice
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/gyrogym/gyrogym/internal/kernel"
+)
 
 // A sharedCache keeps tables that steppers have in common. It starts over when it holds more than sharedBytes.
 type sharedCache[K comparable, V any] struct {
@@ -28,6 +32,12 @@ func (c *sharedCache[K, V]) get(key K, build func() (V, int)) V {
 	return value
 }
 
+// A typedKey tells the precisions apart by their lanes.
+type typedKey struct {
+	stepKey
+	lanes int
+}
+
 type blochKey struct {
 	depth float64
 	reach int
@@ -35,15 +45,15 @@ type blochKey struct {
 
 // With these, many environments still fit in the processor's cache, and a new stepper at a known depth is quick.
 var (
-	stepPropagators sharedCache[stepKey, *stepPropagator]
+	stepPropagators sharedCache[typedKey, any]
 	blochStates     sharedCache[blochKey, Bloch]
 )
 
-func (key stepKey) propagator() *stepPropagator {
-	return stepPropagators.get(key, func() (*stepPropagator, int) {
-		p := key.build()
-		return p, 4 * len(p.matrices)
-	})
+func sharedPropagator[T kernel.Float](key stepKey) *stepPropagator[T] {
+	return stepPropagators.get(typedKey{key, kernel.Lanes[T]()}, func() (any, int) {
+		p := newStepPropagator[T](key)
+		return p, len(p.matrices) * 64 / kernel.Lanes[T]()
+	}).(*stepPropagator[T])
 }
 
 func sharedBloch(depth float64, reach int) Bloch {

@@ -53,6 +53,9 @@ func (e *engine[T]) simulate(ctx context.Context, s Simulation, slow slowTerm[T]
 	w.Interpolation = s.Grid.Interpolation
 
 	at := cursor{protocol: s.Protocol}
+	if slow == nil && len(times) == 1 {
+		at.waits = e.waits(s.Protocol, s.Grid.Stride, times[0])
+	}
 	if slow != nil {
 		slow.apply(sheets, &at)
 	}
@@ -60,6 +63,10 @@ func (e *engine[T]) simulate(ctx context.Context, s Simulation, slow slowTerm[T]
 		for until := min(stop, duration); at.now < until; {
 			if err := ctx.Err(); err != nil {
 				return err
+			}
+			if len(at.waits) > 0 && at.now == at.waits[0].start {
+				e.stride(sheets, &at, s, scratches)
+				continue
 			}
 			if slow == nil {
 				e.compile(&at, until)

@@ -20,7 +20,7 @@ type steppedCase struct {
 	*engine[float32]
 	bloch Bloch
 	// For each direction, by the sign of the rate; nil where the engine must run.
-	propagators [][3]*stepPropagator
+	propagators [][3]*stepPropagator[float32]
 }
 
 // A State holds Copies independent states of every case, at the same tick.
@@ -51,15 +51,16 @@ func NewStepper(cases []Apparatus, start Start, times TimeGrid, grid Grid) *Step
 
 func (s *Stepper) newCase(a Apparatus, grid Grid) steppedCase {
 	c := steppedCase{engine: newEngine[float32](newDrive(a, s.times.Duration()), grid)}
-	c.bloch, c.propagators = sharedBloch(a.Depth, grid.Reach), make([][3]*stepPropagator, len(s.directions))
+	c.bloch = sharedBloch(a.Depth, grid.Reach)
+	c.propagators = make([][3]*stepPropagator[float32], len(s.directions))
 	if !s.times.Discrete || c.drive.detuning != 0 || a.Bandwidth != 0 {
 		return c
 	}
 	for k, along := range s.directions {
 		for sign := range 3 {
 			rate := float64(sign-1) * s.times.Rate
-			key := stepKey{a.Depth, a.SigmaP, s.times.Step, rate, along[Depth] != 0, grid}
-			c.propagators[k][sign] = key.propagator()
+			key := stepKey{a.Depth, a.SigmaP, s.times.Step, rate, along[Depth] != 0, grid, 1e-4}
+			c.propagators[k][sign] = sharedPropagator[float32](key)
 		}
 	}
 	return c
@@ -131,8 +132,7 @@ func (s *Stepper) Step(dst, src *State, rate float64) {
 				if compiled {
 					c.run(to[:size], from[:size], block, along, s.scratch)
 				} else {
-					p, weight := c.propagators[k][int(rate/s.times.Rate)+1], along.of(gained)+along[Depth]
-					kernel.Propagate(to, from, p.matrices[block*p.size:], &p.sparsity, float32(weight))
+					c.propagators[k][int(rate/s.times.Rate)+1].apply(to, from, block, along.of(gained)+along[Depth])
 				}
 				to, from = to[size:], from[size:]
 			}

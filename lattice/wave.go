@@ -2,12 +2,8 @@ package lattice
 
 import (
 	"math"
-	"math/cmplx"
 
 	"gonum.org/v1/gonum/cmplxs"
-	"gonum.org/v1/gonum/dsp/fourier"
-
-	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
 // A Wave is a state on a grid, in the frame that moves with the lattice.
@@ -110,42 +106,6 @@ func (w *Wave) mapped(q []float64, reach int, f func([]complex128) []complex128)
 		other.D = append(other.D, f(d))
 	}
 	return other
-}
-
-// Interpolated returns w on factor times as many quasimomenta. The amplitudes are band-limited in q, by how far the
-// atoms travel, and vanish at the ends of the grid or else run on into the next order, so Fourier interpolation is
-// exact.
-func (w *Wave) Interpolated(factor int) *Wave {
-	points := len(w.Q)
-	if points == 1 || factor <= 1 {
-		return w
-	}
-	many := points * factor
-	q := make([]float64, many)
-	for i := range q {
-		q[i] = w.Q[0] + float64(i)*(w.Q[1]-w.Q[0])/float64(factor)
-	}
-	stretches := 2*w.Reach + 1
-	if w.fillsZone() {
-		points, many, stretches = points*stretches, many*stretches, 1
-	}
-	scale := 1 / (complex(float64(points), 0) * cmplx.Sqrt(complex(float64(factor), 0)))
-	type plan struct{ coarse, fine *fourier.CmplxFFT }
-	plans := make([]plan, parallel.Workers())
-	return w.mapped(q, w.Reach, func(amplitudes []complex128) []complex128 {
-		fine := make([]complex128, len(amplitudes)*factor)
-		parallel.For(stretches, func(worker, i int) {
-			if plans[worker].fine == nil {
-				plans[worker] = plan{fourier.NewCmplxFFT(points), fourier.NewCmplxFFT(many)}
-			}
-			spectrum := plans[worker].coarse.Coefficients(nil, amplitudes[i*points:][:points])
-			row := fine[i*many:][:many]
-			cmplxs.ScaleTo(row[:points/2], scale, spectrum[:points/2])
-			cmplxs.ScaleTo(row[many-points/2:], scale, spectrum[points/2:])
-			plans[worker].fine.Sequence(row, row)
-		})
-		return fine
-	})
 }
 
 func square(c complex128) float64 { return real(c)*real(c) + imag(c)*imag(c) }

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"context"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -80,4 +81,20 @@ func (o *Objective) combine() float64 {
 		}
 	}
 	return value
+}
+
+// Estimate returns the objective of a protocol on a search's grid, in float32. Waits cost it next to nothing.
+// The only error is ctx's.
+func Estimate(ctx context.Context, protocol lattice.Protocol, p Problem, grid Grid) (float64, error) {
+	grid.Single, grid.Stride = true, 1
+	e, cases := p.cases(grid)
+	values, err := parallel.Map(ctx, cases, func(a lattice.Apparatus) (float64, error) {
+		a.Trap, a.MeanField = 0, 0 // no search sees them
+		w, err := lattice.Simulation{Apparatus: a, Start: p.Task.Start(), Protocol: protocol, Grid: grid.Grid}.Final(ctx)
+		if err != nil {
+			return 0, err
+		}
+		return p.Task.Value(w, nil), nil
+	})
+	return e.combine(values), err
 }

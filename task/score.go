@@ -85,7 +85,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 		grid.Widen() // the atoms are pushed to other quasimomenta
 	}
 	var coarser []Figure
-	for grid.Points <= maxPoints {
+	for refinements := 0; grid.Points <= maxPoints; {
 		*grid = grid.For(p.Apparatus, protocol)
 		if grid.Reach > maxReach {
 			return nil, input.Errorf("%w: momentum leaves the largest basis, of ±%d orders", ErrNotConverged, maxReach)
@@ -99,6 +99,10 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 				"or env.mean_field", ErrNotConverged)
 		}
 		e.setReach(grid.Reach)
+		grid.Stride = 0
+		if refinements < 2 { // past that, the strides may be what keeps the figures apart
+			grid.Stride = 4 * grid.Step
+		}
 		w, err := e.Simulation().Final(ctx)
 		if err != nil {
 			return nil, err
@@ -116,8 +120,10 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 			return nil, fmt.Errorf("the task %s gave no objective among its figures, %v", p.Name, figures)
 		}
 		if coarser != nil && agree(figures, coarser) {
+			grid.Stride = 0
 			return &Result{e, figures, w}, nil
 		}
+		refinements++
 		coarser = figures
 		grid.Points, grid.Reach, grid.Interval = 2*grid.Points, grid.Reach+addedReach, grid.Interval*3/4
 	}

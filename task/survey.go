@@ -88,7 +88,7 @@ func (s *survey) chooseGrid(ctx context.Context, nominal *Result) error {
 	rough := nominal.Halved()
 	precise := rough
 	precise.Grid.Interpolation = nominal.Grid.Interpolation
-	rough.Grid.Single = true
+	rough.Grid.Single, rough.Grid.Stride = true, 0.25
 	for _, e := range []Experiment{rough, precise} {
 		w, err := e.Simulation().Final(ctx)
 		if err != nil {

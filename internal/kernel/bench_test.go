@@ -52,7 +52,8 @@ func latticeJobs() []job {
 		{"drift64", n64, func() { Drift(x[:4*n64], y, z, z, z, 1) }},
 		{"couple32", n32, func() { Couple(a[:4*n32+2*KickBand[float32]()*row32], 1, 1) }},
 		{"torque", n32, func() { Torque(a, b[:4*n32], c, 1) }},
-		{"propagate", n32 * orders, func() { Propagate(a, b, c, &sparsity, 1) }}, // for each entry of the matrix
+		{"propagate32", n32 * orders, func() { Propagate(a, b, c, &sparsity, 1) }}, // for each entry of the matrix
+		{"propagate64", n64 * orders, func() { Propagate(x, y, z, &sparsity, 1) }},
 		{"moments", n32, func() { Moments(a[:(orders/8+1)*row32], b, c[:8*lanes32], 1) }},
 		{"split", n64, func() { Split(x[:4*n64], y) }},
 		{"mix", n64, func() { Mix(x[:4*n64], y) }},

@@ -74,7 +74,7 @@ func Torque(sum, a, b []float32, scale float32) {
 
 // A Sparsity says which entries of a matrix over the orders are stored, and where.
 type Sparsity struct {
-	plan            []uint32 // for each row a count, then as many offsets of an entry and of its column
+	plan            []uint32 // for each row a count, then as many offsets of an entry and of its column, in 4 bytes
 	orders, entries int
 }
 
@@ -98,10 +98,15 @@ func NewSparsity(index [][]int) Sparsity {
 
 // Propagate sets (c, d) of dst to (U·c, U·d + weight·A·c) of src.
 // An entry of matrix is a row: U in place of c, and A of d.
-func Propagate(dst, src, matrix []float32, s *Sparsity, weight float32) {
-	n := s.orders * row32
-	entries := head[float32](matrix, s.entries*row32)
-	propagate(head[float32](dst, n), head[float32](src, n), entries, &s.plan[0], s.orders, weight)
+func Propagate[T Float](dst, src, matrix []T, s *Sparsity, weight T) {
+	n, stored := s.orders*Row[T](), s.entries*Row[T]()
+	if Lanes[T]() == 16 {
+		propagate32(head[float32](dst, n), head[float32](src, n), head[float32](matrix, stored), &s.plan[0], s.orders,
+			float32(weight))
+	} else {
+		propagate64(head[float64](dst, n), head[float64](src, n), head[float64](matrix, stored), &s.plan[0], s.orders,
+			float64(weight))
+	}
 }
 
 // Moments sums over the blocks of state, lane by lane; q has a strip for each block. Row n of sums gets |c|²,

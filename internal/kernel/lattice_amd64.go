@@ -122,19 +122,36 @@ func torque(sum, a, b *float32, orders int, first, step float32) {
 }
 
 //go:noescape
-func propagateAVX512(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
+func propagate32AVX512(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
 
 //go:noescape
-func propagateAVX2(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
+func propagate32AVX2(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
 
-func propagate(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
+func propagate32(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
 	switch level {
 	case AVX512:
-		propagateAVX512(dst, src, matrix, plan, orders, weight)
+		propagate32AVX512(dst, src, matrix, plan, orders, weight)
 	case AVX2:
-		propagateAVX2(dst, src, matrix, plan, orders, weight)
+		propagate32AVX2(dst, src, matrix, plan, orders, weight)
 	default:
-		propagatePortable(dst, src, matrix, plan, orders, weight)
+		propagate32Portable(dst, src, matrix, plan, orders, weight)
+	}
+}
+
+//go:noescape
+func propagate64AVX512(dst, src, matrix *float64, plan *uint32, orders int, weight float64)
+
+//go:noescape
+func propagate64AVX2(dst, src, matrix *float64, plan *uint32, orders int, weight float64)
+
+func propagate64(dst, src, matrix *float64, plan *uint32, orders int, weight float64) {
+	switch level {
+	case AVX512:
+		propagate64AVX512(dst, src, matrix, plan, orders, weight)
+	case AVX2:
+		propagate64AVX2(dst, src, matrix, plan, orders, weight)
+	default:
+		propagate64Portable(dst, src, matrix, plan, orders, weight)
 	}
 }
 

@@ -1156,9 +1156,9 @@ done34:
 	VZEROUPPER
 	RET
 
-// func propagateAVX512(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
+// func propagate32AVX512(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·propagateAVX512(SB), NOSPLIT, $0-44
+TEXT ·propagate32AVX512(SB), NOSPLIT, $0-44
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ matrix+16(FP), DX
@@ -1225,9 +1225,9 @@ done36:
 	VZEROUPPER
 	RET
 
-// func propagateAVX2(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
+// func propagate32AVX2(dst *float32, src *float32, matrix *float32, plan *uint32, orders int, weight float32)
 // Requires: AVX, FMA3
-TEXT ·propagateAVX2(SB), NOSPLIT, $0-44
+TEXT ·propagate32AVX2(SB), NOSPLIT, $0-44
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ matrix+16(FP), DX
@@ -1357,6 +1357,207 @@ done44:
 	VZEROUPPER
 	RET
 
+// func propagate64AVX512(dst *float64, src *float64, matrix *float64, plan *uint32, orders int, weight float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·propagate64AVX512(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ matrix+16(FP), DX
+	MOVQ plan+24(FP), BX
+	MOVQ orders+32(FP), SI
+	CMPQ SI, $+1
+	JL   done48
+
+loop47:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVL   (BX), DI
+	ADDQ   $+4, BX
+	CMPQ   DI, $+1
+	JL     done50
+
+loop49:
+	MOVL         (BX), R8
+	ADDQ         $+4, BX
+	MOVL         (BX), R9
+	ADDQ         $+4, BX
+	VMOVUPS      (DX)(R8*4), Z6
+	VMOVUPS      64(DX)(R8*4), Z7
+	VMOVUPS      (CX)(R9*4), Z8
+	VMOVUPS      64(CX)(R9*4), Z9
+	VFMADD231PD  Z8, Z6, Z0
+	VFMADD231PD  Z9, Z6, Z1
+	VFNMADD231PD Z9, Z7, Z0
+	VFMADD231PD  Z8, Z7, Z1
+	VMOVUPS      128(DX)(R8*4), Z10
+	VMOVUPS      192(DX)(R8*4), Z11
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VFNMADD231PD Z9, Z11, Z4
+	VFMADD231PD  Z8, Z11, Z5
+	VMOVUPS      128(CX)(R9*4), Z8
+	VMOVUPS      192(CX)(R9*4), Z9
+	VFMADD231PD  Z8, Z6, Z2
+	VFMADD231PD  Z9, Z6, Z3
+	VFNMADD231PD Z9, Z7, Z2
+	VFMADD231PD  Z8, Z7, Z3
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          loop49
+
+done50:
+	VBROADCASTSD weight+40(FP), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          loop47
+
+done48:
+	VZEROUPPER
+	RET
+
+// func propagate64AVX2(dst *float64, src *float64, matrix *float64, plan *uint32, orders int, weight float64)
+// Requires: AVX, FMA3
+TEXT ·propagate64AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ matrix+16(FP), DX
+	MOVQ plan+24(FP), BX
+	MOVQ orders+32(FP), SI
+	CMPQ SI, $+1
+	JL   done52
+
+loop51:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVL   (BX), DI
+	ADDQ   $+4, BX
+	CMPQ   DI, $+1
+	JL     done54
+
+loop53:
+	MOVL         (BX), R8
+	ADDQ         $+4, BX
+	MOVL         (BX), R9
+	ADDQ         $+4, BX
+	VMOVUPS      (DX)(R8*4), Y6
+	VMOVUPS      64(DX)(R8*4), Y7
+	VMOVUPS      (CX)(R9*4), Y8
+	VMOVUPS      64(CX)(R9*4), Y9
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y9, Y6, Y1
+	VFNMADD231PD Y9, Y7, Y0
+	VFMADD231PD  Y8, Y7, Y1
+	VMOVUPS      128(DX)(R8*4), Y10
+	VMOVUPS      192(DX)(R8*4), Y11
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VFNMADD231PD Y9, Y11, Y4
+	VFMADD231PD  Y8, Y11, Y5
+	VMOVUPS      128(CX)(R9*4), Y8
+	VMOVUPS      192(CX)(R9*4), Y9
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y9, Y6, Y3
+	VFNMADD231PD Y9, Y7, Y2
+	VFMADD231PD  Y8, Y7, Y3
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          loop53
+
+done54:
+	VBROADCASTSD weight+40(FP), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 64(AX)
+	VMOVUPS      Y2, 128(AX)
+	VMOVUPS      Y3, 192(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          loop51
+
+done52:
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ matrix+16(FP), DX
+	MOVQ plan+24(FP), BX
+	MOVQ orders+32(FP), SI
+	CMPQ SI, $+1
+	JL   done56
+
+loop55:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVL   (BX), DI
+	ADDQ   $+4, BX
+	CMPQ   DI, $+1
+	JL     done58
+
+loop57:
+	MOVL         (BX), R8
+	ADDQ         $+4, BX
+	MOVL         (BX), R9
+	ADDQ         $+4, BX
+	VMOVUPS      32(DX)(R8*4), Y6
+	VMOVUPS      96(DX)(R8*4), Y7
+	VMOVUPS      32(CX)(R9*4), Y8
+	VMOVUPS      96(CX)(R9*4), Y9
+	VFMADD231PD  Y8, Y6, Y0
+	VFMADD231PD  Y9, Y6, Y1
+	VFNMADD231PD Y9, Y7, Y0
+	VFMADD231PD  Y8, Y7, Y1
+	VMOVUPS      160(DX)(R8*4), Y10
+	VMOVUPS      224(DX)(R8*4), Y11
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VFNMADD231PD Y9, Y11, Y4
+	VFMADD231PD  Y8, Y11, Y5
+	VMOVUPS      160(CX)(R9*4), Y8
+	VMOVUPS      224(CX)(R9*4), Y9
+	VFMADD231PD  Y8, Y6, Y2
+	VFMADD231PD  Y9, Y6, Y3
+	VFNMADD231PD Y9, Y7, Y2
+	VFMADD231PD  Y8, Y7, Y3
+	SUBQ         $+1, DI
+	CMPQ         DI, $+1
+	JGE          loop57
+
+done58:
+	VBROADCASTSD weight+40(FP), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      Y0, 32(AX)
+	VMOVUPS      Y1, 96(AX)
+	VMOVUPS      Y2, 160(AX)
+	VMOVUPS      Y3, 224(AX)
+	ADDQ         $+256, AX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          loop55
+
+done56:
+	VZEROUPPER
+	RET
+
 // func momentsAVX512(sums *float32, state *float32, q *float32, orders int, blocks int, first float32, step float32, weight float32, tiny float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·momentsAVX512(SB), NOSPLIT, $0-56
@@ -1371,9 +1572,9 @@ TEXT ·momentsAVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS weight+48(FP), Z4
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done48
+	JL           done60
 
-loop47:
+loop59:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
@@ -1382,9 +1583,9 @@ loop47:
 	MOVQ   CX, SI
 	MOVQ   blocks+32(FP), R8
 	CMPQ   R8, $+1
-	JL     done50
+	JL     done62
 
-loop49:
+loop61:
 	VMOVUPS      (SI), Z9
 	VMOVUPS      64(SI), Z10
 	VMOVUPS      128(SI), Z11
@@ -1414,9 +1615,9 @@ loop49:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          loop49
+	JGE          loop61
 
-done50:
+done62:
 	VMOVUPS      Z5, (AX)
 	VMOVUPS      Z6, 64(AX)
 	VMOVUPS      Z7, 128(AX)
@@ -1427,9 +1628,9 @@ done50:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop47
+	JGE          loop59
 
-done48:
+done60:
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1450,9 +1651,9 @@ TEXT ·momentsAVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS weight+48(FP), Y4
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done52
+	JL           done64
 
-loop51:
+loop63:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
@@ -1461,9 +1662,9 @@ loop51:
 	MOVQ   CX, SI
 	MOVQ   blocks+32(FP), R8
 	CMPQ   R8, $+1
-	JL     done54
+	JL     done66
 
-loop53:
+loop65:
 	VMOVUPS      (SI), Y9
 	VMOVUPS      64(SI), Y10
 	VMOVUPS      128(SI), Y11
@@ -1493,9 +1694,9 @@ loop53:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          loop53
+	JGE          loop65
 
-done54:
+done66:
 	VMOVUPS      Y5, (AX)
 	VMOVUPS      Y6, 64(AX)
 	VMOVUPS      Y7, 128(AX)
@@ -1506,9 +1707,9 @@ done54:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop51
+	JGE          loop63
 
-done52:
+done64:
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y1, 64(AX)
 	VMOVUPS      Y2, 128(AX)
@@ -1523,9 +1724,9 @@ done52:
 	VBROADCASTSS weight+48(FP), Y4
 	MOVQ         orders+24(FP), BX
 	CMPQ         BX, $+1
-	JL           done56
+	JL           done68
 
-loop55:
+loop67:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
@@ -1534,9 +1735,9 @@ loop55:
 	MOVQ   CX, SI
 	MOVQ   blocks+32(FP), R8
 	CMPQ   R8, $+1
-	JL     done58
+	JL     done70
 
-loop57:
+loop69:
 	VMOVUPS      32(SI), Y9
 	VMOVUPS      96(SI), Y10
 	VMOVUPS      160(SI), Y11
@@ -1566,9 +1767,9 @@ loop57:
 	ADDQ         $+64, DI
 	SUBQ         $+1, R8
 	CMPQ         R8, $+1
-	JGE          loop57
+	JGE          loop69
 
-done58:
+done70:
 	VMOVUPS      Y5, 32(AX)
 	VMOVUPS      Y6, 96(AX)
 	VMOVUPS      Y7, 160(AX)
@@ -1579,9 +1780,9 @@ done58:
 	ADDQ         $+256, CX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop55
+	JGE          loop67
 
-done56:
+done68:
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y1, 96(AX)
 	VMOVUPS Y2, 160(AX)

@@ -87,14 +87,26 @@ func torque(sum, a, b *float32, orders int, first, step float32) {
 }
 
 //go:noescape
-func propagateNEON(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
+func propagate32NEON(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
 
-func propagate(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
+func propagate32(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
 	switch level {
 	case NEON:
-		propagateNEON(dst, src, matrix, plan, orders, weight)
+		propagate32NEON(dst, src, matrix, plan, orders, weight)
 	default:
-		propagatePortable(dst, src, matrix, plan, orders, weight)
+		propagate32Portable(dst, src, matrix, plan, orders, weight)
+	}
+}
+
+//go:noescape
+func propagate64NEON(dst, src, matrix *float64, plan *uint32, orders int, weight float64)
+
+func propagate64(dst, src, matrix *float64, plan *uint32, orders int, weight float64) {
+	switch level {
+	case NEON:
+		propagate64NEON(dst, src, matrix, plan, orders, weight)
+	default:
+		propagate64Portable(dst, src, matrix, plan, orders, weight)
 	}
 }
 

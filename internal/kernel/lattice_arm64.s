@@ -1534,8 +1534,8 @@ done32:
 	FMOVQ F0, 48(R2)
 	RET
 
-// func propagateNEON(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
-TEXT ·propagateNEON(SB), NOSPLIT, $0-44
+// func propagate32NEON(dst, src, matrix *float32, plan *uint32, orders int, weight float32)
+TEXT ·propagate32NEON(SB), NOSPLIT, $0-44
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD matrix+16(FP), R2
@@ -1802,6 +1802,274 @@ done46:
 	ADD $1, R4
 	RET
 
+// func propagate64NEON(dst, src, matrix *float64, plan *uint32, orders int, weight float64)
+TEXT ·propagate64NEON(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD matrix+16(FP), R2
+	MOVD plan+24(FP), R3
+	MOVD orders+32(FP), R4
+	SUBS $1, R4
+	BLT done50
+
+loop49:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVWU 0(R3), R5
+	ADD $4, R3
+	SUBS $1, R5
+	BLT done52
+
+loop51:
+	MOVWU 0(R3), R6
+	ADD $4, R3
+	MOVWU 0(R3), R7
+	ADD $4, R3
+	ADD R6<<2, R2, R6
+	FMOVQ 0(R6), F6
+	FMOVQ 64(R6), F7
+	ADD R7<<2, R1, R7
+	FMOVQ 0(R7), F8
+	FMOVQ 64(R7), F9
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce0 // fmls v0.2d, v7.2d, v9.2d
+	WORD $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
+	FMOVQ 128(R6), F10
+	FMOVQ 192(R6), F11
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4ee9cd64 // fmls v4.2d, v11.2d, v9.2d
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	FMOVQ 128(R7), F8
+	FMOVQ 192(R7), F9
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc3 // fmla v3.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce2 // fmls v2.2d, v7.2d, v9.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	SUBS $1, R5
+	BGE loop51
+
+done52:
+	ADD $1, R5
+	FMOVD weight+40(FP), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 64(R0)
+	FMOVQ F2, 128(R0)
+	FMOVQ F3, 192(R0)
+	ADD $256, R0
+	SUBS $1, R4
+	BGE loop49
+
+done50:
+	ADD $1, R4
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD matrix+16(FP), R2
+	MOVD plan+24(FP), R3
+	MOVD orders+32(FP), R4
+	SUBS $1, R4
+	BLT done54
+
+loop53:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVWU 0(R3), R5
+	ADD $4, R3
+	SUBS $1, R5
+	BLT done56
+
+loop55:
+	MOVWU 0(R3), R6
+	ADD $4, R3
+	MOVWU 0(R3), R7
+	ADD $4, R3
+	ADD R6<<2, R2, R6
+	FMOVQ 16(R6), F6
+	FMOVQ 80(R6), F7
+	ADD R7<<2, R1, R7
+	FMOVQ 16(R7), F8
+	FMOVQ 80(R7), F9
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce0 // fmls v0.2d, v7.2d, v9.2d
+	WORD $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
+	FMOVQ 144(R6), F10
+	FMOVQ 208(R6), F11
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4ee9cd64 // fmls v4.2d, v11.2d, v9.2d
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	FMOVQ 144(R7), F8
+	FMOVQ 208(R7), F9
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc3 // fmla v3.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce2 // fmls v2.2d, v7.2d, v9.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	SUBS $1, R5
+	BGE loop55
+
+done56:
+	ADD $1, R5
+	FMOVD weight+40(FP), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	FMOVQ F0, 16(R0)
+	FMOVQ F1, 80(R0)
+	FMOVQ F2, 144(R0)
+	FMOVQ F3, 208(R0)
+	ADD $256, R0
+	SUBS $1, R4
+	BGE loop53
+
+done54:
+	ADD $1, R4
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD matrix+16(FP), R2
+	MOVD plan+24(FP), R3
+	MOVD orders+32(FP), R4
+	SUBS $1, R4
+	BLT done58
+
+loop57:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVWU 0(R3), R5
+	ADD $4, R3
+	SUBS $1, R5
+	BLT done60
+
+loop59:
+	MOVWU 0(R3), R6
+	ADD $4, R3
+	MOVWU 0(R3), R7
+	ADD $4, R3
+	ADD R6<<2, R2, R6
+	FMOVQ 32(R6), F6
+	FMOVQ 96(R6), F7
+	ADD R7<<2, R1, R7
+	FMOVQ 32(R7), F8
+	FMOVQ 96(R7), F9
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce0 // fmls v0.2d, v7.2d, v9.2d
+	WORD $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
+	FMOVQ 160(R6), F10
+	FMOVQ 224(R6), F11
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4ee9cd64 // fmls v4.2d, v11.2d, v9.2d
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	FMOVQ 160(R7), F8
+	FMOVQ 224(R7), F9
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc3 // fmla v3.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce2 // fmls v2.2d, v7.2d, v9.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	SUBS $1, R5
+	BGE loop59
+
+done60:
+	ADD $1, R5
+	FMOVD weight+40(FP), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	FMOVQ F0, 32(R0)
+	FMOVQ F1, 96(R0)
+	FMOVQ F2, 160(R0)
+	FMOVQ F3, 224(R0)
+	ADD $256, R0
+	SUBS $1, R4
+	BGE loop57
+
+done58:
+	ADD $1, R4
+	MOVD dst+0(FP), R0
+	MOVD src+8(FP), R1
+	MOVD matrix+16(FP), R2
+	MOVD plan+24(FP), R3
+	MOVD orders+32(FP), R4
+	SUBS $1, R4
+	BLT done62
+
+loop61:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVWU 0(R3), R5
+	ADD $4, R3
+	SUBS $1, R5
+	BLT done64
+
+loop63:
+	MOVWU 0(R3), R6
+	ADD $4, R3
+	MOVWU 0(R3), R7
+	ADD $4, R3
+	ADD R6<<2, R2, R6
+	FMOVQ 48(R6), F6
+	FMOVQ 112(R6), F7
+	ADD R7<<2, R1, R7
+	FMOVQ 48(R7), F8
+	FMOVQ 112(R7), F9
+	WORD $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc1 // fmla v1.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce0 // fmls v0.2d, v7.2d, v9.2d
+	WORD $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
+	FMOVQ 176(R6), F10
+	FMOVQ 240(R6), F11
+	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
+	WORD $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	WORD $0x4ee9cd64 // fmls v4.2d, v11.2d, v9.2d
+	WORD $0x4e68cd65 // fmla v5.2d, v11.2d, v8.2d
+	FMOVQ 176(R7), F8
+	FMOVQ 240(R7), F9
+	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD $0x4e69ccc3 // fmla v3.2d, v6.2d, v9.2d
+	WORD $0x4ee9cce2 // fmls v2.2d, v7.2d, v9.2d
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	SUBS $1, R5
+	BGE loop63
+
+done64:
+	ADD $1, R5
+	FMOVD weight+40(FP), F6
+	VDUP V6.D[0], V6.D2
+	WORD $0x4e64ccc2 // fmla v2.2d, v6.2d, v4.2d
+	WORD $0x4e65ccc3 // fmla v3.2d, v6.2d, v5.2d
+	FMOVQ F0, 48(R0)
+	FMOVQ F1, 112(R0)
+	FMOVQ F2, 176(R0)
+	FMOVQ F3, 240(R0)
+	ADD $256, R0
+	SUBS $1, R4
+	BGE loop61
+
+done62:
+	ADD $1, R4
+	RET
+
 // func momentsNEON(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32)
 TEXT ·momentsNEON(SB), NOSPLIT, $0-56
 	MOVD sums+0(FP), R0
@@ -1817,9 +2085,9 @@ TEXT ·momentsNEON(SB), NOSPLIT, $0-56
 	VDUP V4.S[0], V4.S4
 	MOVD orders+24(FP), R3
 	SUBS $1, R3
-	BLT done50
+	BLT done66
 
-loop49:
+loop65:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
@@ -1828,9 +2096,9 @@ loop49:
 	MOVD R1, R5
 	MOVD blocks+32(FP), R6
 	SUBS $1, R6
-	BLT done52
+	BLT done68
 
-loop51:
+loop67:
 	FMOVQ 0(R5), F9
 	FMOVQ 64(R5), F10
 	FMOVQ 128(R5), F11
@@ -1865,9 +2133,9 @@ loop51:
 	ADD R2, R5
 	ADD $64, R4
 	SUBS $1, R6
-	BGE loop51
+	BGE loop67
 
-done52:
+done68:
 	ADD $1, R6
 	FMOVQ F5, 0(R0)
 	FMOVQ F6, 64(R0)
@@ -1879,9 +2147,9 @@ done52:
 	ADD $256, R0
 	ADD $256, R1
 	SUBS $1, R3
-	BGE loop49
+	BGE loop65
 
-done50:
+done66:
 	ADD $1, R3
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 64(R0)
@@ -1899,9 +2167,9 @@ done50:
 	VDUP V4.S[0], V4.S4
 	MOVD orders+24(FP), R3
 	SUBS $1, R3
-	BLT done54
+	BLT done70
 
-loop53:
+loop69:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
@@ -1910,9 +2178,9 @@ loop53:
 	MOVD R1, R5
 	MOVD blocks+32(FP), R6
 	SUBS $1, R6
-	BLT done56
+	BLT done72
 
-loop55:
+loop71:
 	FMOVQ 16(R5), F9
 	FMOVQ 80(R5), F10
 	FMOVQ 144(R5), F11
@@ -1947,9 +2215,9 @@ loop55:
 	ADD R2, R5
 	ADD $64, R4
 	SUBS $1, R6
-	BGE loop55
+	BGE loop71
 
-done56:
+done72:
 	ADD $1, R6
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 80(R0)
@@ -1961,9 +2229,9 @@ done56:
 	ADD $256, R0
 	ADD $256, R1
 	SUBS $1, R3
-	BGE loop53
+	BGE loop69
 
-done54:
+done70:
 	ADD $1, R3
 	FMOVQ F0, 16(R0)
 	FMOVQ F1, 80(R0)
@@ -1981,9 +2249,9 @@ done54:
 	VDUP V4.S[0], V4.S4
 	MOVD orders+24(FP), R3
 	SUBS $1, R3
-	BLT done58
+	BLT done74
 
-loop57:
+loop73:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
@@ -1992,9 +2260,9 @@ loop57:
 	MOVD R1, R5
 	MOVD blocks+32(FP), R6
 	SUBS $1, R6
-	BLT done60
+	BLT done76
 
-loop59:
+loop75:
 	FMOVQ 32(R5), F9
 	FMOVQ 96(R5), F10
 	FMOVQ 160(R5), F11
@@ -2029,9 +2297,9 @@ loop59:
 	ADD R2, R5
 	ADD $64, R4
 	SUBS $1, R6
-	BGE loop59
+	BGE loop75
 
-done60:
+done76:
 	ADD $1, R6
 	FMOVQ F5, 32(R0)
 	FMOVQ F6, 96(R0)
@@ -2043,9 +2311,9 @@ done60:
 	ADD $256, R0
 	ADD $256, R1
 	SUBS $1, R3
-	BGE loop57
+	BGE loop73
 
-done58:
+done74:
 	ADD $1, R3
 	FMOVQ F0, 32(R0)
 	FMOVQ F1, 96(R0)
@@ -2063,9 +2331,9 @@ done58:
 	VDUP V4.S[0], V4.S4
 	MOVD orders+24(FP), R3
 	SUBS $1, R3
-	BLT done62
+	BLT done78
 
-loop61:
+loop77:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
@@ -2074,9 +2342,9 @@ loop61:
 	MOVD R1, R5
 	MOVD blocks+32(FP), R6
 	SUBS $1, R6
-	BLT done64
+	BLT done80
 
-loop63:
+loop79:
 	FMOVQ 48(R5), F9
 	FMOVQ 112(R5), F10
 	FMOVQ 176(R5), F11
@@ -2111,9 +2379,9 @@ loop63:
 	ADD R2, R5
 	ADD $64, R4
 	SUBS $1, R6
-	BGE loop63
+	BGE loop79
 
-done64:
+done80:
 	ADD $1, R6
 	FMOVQ F5, 48(R0)
 	FMOVQ F6, 112(R0)
@@ -2125,9 +2393,9 @@ done64:
 	ADD $256, R0
 	ADD $256, R1
 	SUBS $1, R3
-	BGE loop61
+	BGE loop77
 
-done62:
+done78:
 	ADD $1, R3
 	FMOVQ F0, 48(R0)
 	FMOVQ F1, 112(R0)

@@ -32,8 +32,12 @@ func torque(sum, a, b *float32, orders int, first, step float32) {
 	torquePortable(sum, a, b, orders, first, step)
 }
 
-func propagate(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
-	propagatePortable(dst, src, matrix, plan, orders, weight)
+func propagate32(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
+	propagate32Portable(dst, src, matrix, plan, orders, weight)
+}
+
+func propagate64(dst, src, matrix *float64, plan *uint32, orders int, weight float64) {
+	propagate64Portable(dst, src, matrix, plan, orders, weight)
 }
 
 func moments(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32) {

@@ -88,24 +88,34 @@ func torquePortable(sumHead, aHead, bHead *float32, orders int, first, step floa
 	}
 }
 
-func propagatePortable(dstHead, srcHead, matrix *float32, planHead *uint32, orders int, weight float32) {
-	dst, src, read := rows32(dstHead, orders), rows32(srcHead, orders), 0
+func propagate32Portable(dst, src, matrix *float32, plan *uint32, orders int, weight float32) {
+	propagatePortable(dst, src, matrix, plan, orders, weight)
+}
+
+func propagate64Portable(dst, src, matrix *float64, plan *uint32, orders int, weight float64) {
+	propagatePortable(dst, src, matrix, plan, orders, weight)
+}
+
+func propagatePortable[T Float](dstHead, srcHead, matrix *T, planHead *uint32, orders int, weight T) {
+	lanes, row := Lanes[T](), Row[T]()
+	dst, src, read := span(dstHead, orders*row), span(srcHead, orders*row), 0
 	next := func() int {
 		read++
 		return int(span(planHead, read)[read-1])
 	}
-	for n := range dst {
-		to := &dst[n]
-		*to = row32s{}
+	clear(dst)
+	for n := range orders {
+		to := dst[n*row:][:row]
 		for range next() {
-			entry := next() / row32
-			m, x := &rows32(matrix, entry+1)[entry], &src[next()/row32]
-			for i := range lanes32 {
-				ur, ui, cr, ci := m.cr[i], m.ci[i], x.cr[i], x.ci[i]
-				to.cr[i] += ur*cr - ui*ci
-				to.ci[i] += ur*ci + ui*cr
-				to.dr[i] += ur*x.dr[i] - ui*x.di[i] + weight*(m.dr[i]*cr-m.di[i]*ci)
-				to.di[i] += ur*x.di[i] + ui*x.dr[i] + weight*(m.dr[i]*ci+m.di[i]*cr)
+			entry := next() / row32 * row
+			m, x := span(matrix, entry+row)[entry:][:row], src[next()/row32*row:][:row]
+			for i := range lanes {
+				ur, ui, ar, ai := m[i], m[i+lanes], m[i+2*lanes], m[i+3*lanes]
+				cr, ci, dr, di := x[i], x[i+lanes], x[i+2*lanes], x[i+3*lanes]
+				to[i] += ur*cr - ui*ci
+				to[i+lanes] += ur*ci + ui*cr
+				to[i+2*lanes] += ur*dr - ui*di + weight*(ar*cr-ai*ci)
+				to[i+3*lanes] += ur*di + ui*dr + weight*(ar*ci+ai*cr)
 			}
 		}
 	}

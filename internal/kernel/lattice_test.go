@@ -55,16 +55,19 @@ func TestTorque(t *testing.T) {
 	})
 }
 
+func propagated[T Float](orders int, random func(int) []T) []T {
+	index := make([][]int, orders)
+	for i := range orders * orders {
+		index[i/orders] = append(index[i/orders], (i+1)%5-1)
+	}
+	dst, sparsity := random(orders*Row[T]()), NewSparsity(index)
+	Propagate(dst, random(orders*Row[T]()), random(4*Row[T]()), &sparsity, 0.7)
+	return dst
+}
+
 func TestPropagate(t *testing.T) {
-	agreeAcrossLevels(t, 1e-5, func(orders int, random func(int) []float32) []float32 {
-		index := make([][]int, orders)
-		for i := range orders * orders {
-			index[i/orders] = append(index[i/orders], (i+1)%5-1)
-		}
-		dst, sparsity := random(orders*row32), NewSparsity(index)
-		Propagate(dst, random(orders*row32), random(4*row32), &sparsity, 0.7)
-		return dst
-	})
+	agreeAcrossLevels(t, 1e-5, propagated[float32])
+	agreeAcrossLevels(t, 1e-13, propagated[float64])
 }
 
 func TestMoments(t *testing.T) {

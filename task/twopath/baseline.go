@@ -108,12 +108,9 @@ func newScan(ctx context.Context, p task.Problem, mirrors int, times lattice.Tim
 func (s *scan) try(ctx context.Context, workingPoint float64, protocols ...lattice.Protocol) {
 	limits := s.problem.Sensor().Parameter.Quantity()
 	workingPoint = max(limits.Low, min(limits.High, workingPoint))
-	objective := task.NewObjective(s.problem.At(workingPoint), s.times, s.grid)
 	for _, protocol := range protocols {
-		if ctx.Err() != nil {
-			return
-		}
-		if value := objective.Value(protocol.Rates(s.times.Steps)); value > s.highest {
+		value, err := task.Estimate(ctx, protocol, s.problem.At(workingPoint), s.grid)
+		if err == nil && value > s.highest {
 			s.highest, s.workingPoint, s.protocol = value, workingPoint, protocol
 		}
 	}

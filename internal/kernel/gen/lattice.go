@@ -16,7 +16,8 @@ func init() {
 		kernel("couple32", "func(block *float32, orders int, near, far float32)", couple)
 		kernel("couple64", "func(block *float64, orders int, near, far float64)", couple)
 		kernel("torque", "func(sum, a, b *float32, orders int, first, step float32)", torque)
-		kernel("propagate", "func(dst, src, matrix *float32, plan *uint32, orders int, weight float32)", propagate)
+		kernel("propagate32", "func(dst, src, matrix *float32, plan *uint32, orders int, weight float32)", propagate)
+		kernel("propagate64", "func(dst, src, matrix *float64, plan *uint32, orders int, weight float64)", propagate)
 		kernel("moments", "func(sums, state, q *float32, orders, blocks int, first, step, weight, tiny float32)",
 			moments)
 	}
