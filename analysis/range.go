@@ -10,6 +10,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lab"
 	"github.com/gyrogym/gyrogym/metrology"
+	"github.com/gyrogym/gyrogym/task"
 )
 
 // A Range follows a sensor through a fringe on either side of its working point.
@@ -32,14 +33,16 @@ type Range struct {
 
 func (s *Subject) findRange(ctx context.Context) error {
 	over := lab.Around(s.Problem, 1)
-	r, err := s.scan(ctx, over)
+	sweep, err := s.Sweep(ctx, over.Low, over.High)
 	if err != nil {
 		return err
 	}
-	r.Halving = metrology.Interval{Low: s.halving(ctx, r.Fisher, -1), High: s.halving(ctx, r.Fisher, 1)}
-	precise := s.Experiment
-	precise.Grid.Single = false // its rounding would be rougher than a response may be
-	response, err := lab.NewResponse(ctx, precise, lab.Bins(precise), over)
+	r, err := s.scan(ctx, sweep, over)
+	if err != nil {
+		return err
+	}
+	r.Halving = metrology.Interval{Low: s.halving(ctx, sweep, r.Fisher, -1), High: s.halving(ctx, sweep, r.Fisher, 1)}
+	response, err := lab.SweptResponse(ctx, s.Experiment, sweep, lab.Bins(s.Experiment), over)
 	if err != nil {
 		return err
 	}
@@ -50,7 +53,7 @@ func (s *Subject) findRange(ctx context.Context) error {
 	return err
 }
 
-func (s *Subject) scan(ctx context.Context, over metrology.Interval) (*Range, error) {
+func (s *Subject) scan(ctx context.Context, sweep *task.Sweep, over metrology.Interval) (*Range, error) {
 	// Where few outcomes hold the information, it has sharp dips.
 	points := 161
 	if s.SigmaP == 0 {
@@ -58,22 +61,20 @@ func (s *Subject) scan(ctx context.Context, over metrology.Interval) (*Range, er
 	} else if s.Sensor().Readout.Resolved() {
 		points = 49
 	}
-	strongest, perOrder := floats.MaxIdx(s.Wave.Populations()), len(s.Wave.Q)
+	nominal := sweep.At(s.WorkingPoint())
+	strongest, perOrder := floats.MaxIdx(nominal.Populations()), len(nominal.Q)
 	// The outer half of the grid is nearly empty.
 	first, end := strongest*perOrder+perOrder/4, strongest*perOrder+perOrder*3/4
-	r := &Range{Fisher: Curve{X: evenly(points, over.Low, over.High)}, Reach: s.Wave.Reach}
+	r := &Range{Fisher: Curve{X: evenly(points, over.Low, over.High)}, Reach: nominal.Reach}
 	for entry := first; entry < end; entry++ {
-		r.Momenta = append(r.Momenta, s.Wave.Momentum(entry))
+		r.Momenta = append(r.Momenta, nominal.Momentum(entry))
 	}
 	type slice struct {
 		fisher               float64
 		populations, density []float64
 	}
 	cuts, err := parallel.Map(ctx, r.Fisher.X, func(value float64) (cut slice, err error) {
-		w, err := s.At(value).Final(ctx)
-		if err != nil {
-			return cut, err
-		}
+		w := sweep.At(value)
 		for _, c := range w.C[first:end] {
 			cut.density = append(cut.density, square(c)/(w.Q[1]-w.Q[0]))
 		}
@@ -90,12 +91,15 @@ func (s *Subject) scan(ctx context.Context, over metrology.Interval) (*Range, er
 
 // halving returns the nearest value in a direction from the working point where the Fisher information has fallen to
 // half of what it is there. Beyond the scan it looks in growing strides. It is NaN if it finds none.
-func (s *Subject) halving(ctx context.Context, scan Curve, direction int) float64 {
+func (s *Subject) halving(ctx context.Context, sweep *task.Sweep, scan Curve, direction int) float64 {
 	centre, half, fringe := s.WorkingPoint(), s.Task.Value(s.Wave, nil)/2, s.Sensor().Fringe
 	limits := s.Sensor().Parameter.Quantity()
 	halved := func(value float64) bool {
 		if value < limits.Low || value > limits.High {
 			return false
+		}
+		if value >= scan.X[0] && value <= scan.X[len(scan.X)-1] {
+			return s.Task.Value(sweep.At(value), nil) <= half
 		}
 		fisher, err := s.At(value).Value(ctx)
 		return err == nil && fisher <= half
@@ -132,17 +136,18 @@ func (s *Subject) halving(ctx context.Context, scan Curve, direction int) float6
 // A distribution gives the probabilities of some bins at a value, as [lab.Response.At] does.
 type distribution func(value float64, bins []int) []float64
 
-func divergences(at distribution, truth float64, values []float64) Curve {
-	var (
-		bins   []int
-		likely []float64
-	)
-	p := at(truth, nil)
+// litBins returns the bins that atoms reach, and their probabilities. Of fine bins, most are dark.
+func litBins(p []float64) (bins []int, likely []float64) {
 	for bin, probability := range p {
 		if probability > 1e-6/float64(len(p)) {
 			bins, likely = append(bins, bin), append(likely, probability)
 		}
 	}
+	return bins, likely
+}
+
+func divergences(at distribution, truth float64, values []float64) Curve {
+	bins, likely := litBins(at(truth, nil))
 	c := Curve{values, make([]float64, len(values))}
 	for i, value := range values {
 		c.Y[i] = max(-metrology.LogLikelihood(likely, at(value, bins)), 0)

@@ -30,6 +30,7 @@ func (s *Subject) reconstruct(ctx context.Context, response *lab.Response) (*Rec
 	sensor, truth, prior := s.Sensor(), s.WorkingPoint(), lab.Around(s.Problem, 0.25)
 	p, fisher := response.At(truth, nil), response.Fisher(truth)
 	r := &Reconstruction{BinWidth: lab.Bins(s.Experiment).Width, Fisher: fisher / (sensor.Scale * sensor.Scale)}
+	lit, likely := litBins(p)
 	// The posterior starts to narrow at about this many atoms.
 	few := math.Pow(10, math.Floor(math.Log10(min(max(16/(fisher*sensor.Fringe*sensor.Fringe), 1), 1e6))))
 	for _, atoms := range geometrically(7, few, 1000*few) {
@@ -41,8 +42,8 @@ func (s *Subject) reconstruct(ctx context.Context, response *lab.Response) (*Rec
 		counts, before := make([]float64, len(p)), 0.0
 		var posteriors []*metrology.Posterior
 		for _, atoms := range r.Atoms {
-			for bin, more := range metrology.Multinomial(rng, int(atoms-before), p) {
-				counts[bin] += more
+			for i, more := range metrology.Multinomial(rng, int(atoms-before), likely) {
+				counts[lit[i]] += more
 			}
 			posterior, err := response.Posterior(counts, prior)
 			if err != nil {

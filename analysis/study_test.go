@@ -109,10 +109,12 @@ func TestDynamicRange(t *testing.T) {
 	if err := s.coarsen(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	scan := must(s.scan(t.Context(), lab.Around(s.Problem, 1)))(t)
+	over := lab.Around(s.Problem, 1)
+	sweep := must(s.Sweep(t.Context(), over.Low, over.High))(t)
+	scan := must(s.scan(t.Context(), sweep, over))(t)
 	fisher := func(omega float64) float64 { return must(s.At(omega).Converged(t.Context()))(t) }
 	for _, direction := range []int{-1, 1} {
-		omega := s.halving(t.Context(), scan.Fisher, direction)
+		omega := s.halving(t.Context(), sweep, scan.Fisher, direction)
 		if omega*float64(direction) <= 0 || fisher(omega) > 26.95 || fisher(0.99*omega) < 26.85 {
 			t.Errorf("it halves at %v in direction %d", omega, direction)
 		}

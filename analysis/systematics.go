@@ -27,6 +27,9 @@ const (
 	ResponseTime   Imperfection = "response_time"   // 1/ω_c, of an actuator that is taken to be ideal
 )
 
+// FirstOrder reports whether a study's curve for it is only the line of its slope.
+func (i Imperfection) FirstOrder() bool { return i == Trap || i == MeanField }
+
 // A Systematic is the false signal that a sensor reads, against the size of an imperfection.
 type Systematic struct {
 	Imperfection
@@ -95,7 +98,7 @@ func (s *Subject) findSystematics(ctx context.Context) error {
 		if err != nil {
 			return found, err
 		}
-		found.Curve, err = estimator.sweep(ctx, d)
+		found.Curve, err = estimator.sweep(ctx, d, found.Slope)
 		return found, err
 	})
 	if err != nil || s.Sensor().Parameter == lattice.Acceleration {
@@ -117,10 +120,12 @@ type estimator struct {
 	bins     lattice.Bins
 	expected []float64 // in each bin
 	gains    []float64
+	single   bool // float32 would do for a plot
 }
 
 func newEstimator(ctx context.Context, e task.Experiment) (*estimator, error) {
 	e.Problem = e.Alone()
+	single := e.Grid.Single
 	e.Grid.Single = false // slopes are small differences
 	bins := lab.Bins(e)
 	_, out, err := lab.Detect(ctx, e, bins)
@@ -132,7 +137,7 @@ func newEstimator(ctx context.Context, e task.Experiment) (*estimator, error) {
 		gains[bin] = out.DP[0][bin] / max(p, lab.Impossible)
 	}
 	floats.Scale(1/(floats.Dot(gains, out.DP[0])*e.Sensor().Scale), gains)
-	return &estimator{e, bins, out.P, gains}, nil
+	return &estimator{e, bins, out.P, gains, single}, nil
 }
 
 // slope takes two sizes that are simulated alike, so that the grid's errors cancel. A one-sided 0 is not.
@@ -148,21 +153,18 @@ func (e *estimator) slope(ctx context.Context, d disturbance) (Systematic, error
 	return Systematic{Imperfection: d.Imperfection, Slope: (c.Y[1] - c.Y[0]) / (sizes[1] - sizes[0])}, nil
 }
 
-func (e *estimator) sweep(ctx context.Context, d disturbance) (Curve, error) {
-	sizes := []float64{-1, -0.7, -0.4, -0.2, 0, 0.2, 0.4, 0.7, 1}
+// sweep takes the false signal to first order where the imperfection would need a position grid, which is slow.
+func (e *estimator) sweep(ctx context.Context, d disturbance, slope float64) (Curve, error) {
+	sizes := []float64{-1, -0.6, -0.25, 0, 0.25, 0.6, 1}
 	if d.oneSided {
-		sizes = []float64{0, 0.25, 0.6, 1} // a trap or a mean field takes long to simulate
+		sizes = sizes[3:]
 	}
 	floats.Scale(d.largest, sizes)
-	on, farthest := e.Experiment, e.Experiment
-	d.apply(&farthest.Apparatus, d.largest)
-	if farthest.Coupled() {
-		widened, _, err := farthest.Widened(ctx)
-		if err != nil {
-			return Curve{}, err
-		}
-		on.Grid = widened.Grid
+	if d.FirstOrder() {
+		return Curve{sizes[:2], []float64{0, slope * sizes[1]}}, nil
 	}
+	on := e.Experiment
+	on.Grid.Single = e.single
 	return curve(ctx, sizes, func(size float64) (float64, error) { return e.read(ctx, on, d, size) })
 }
 
@@ -177,10 +179,15 @@ func (e *estimator) read(ctx context.Context, disturbed task.Experiment, d distu
 		moved := disturbed.Momentum - e.Momentum - (disturbed.Acceleration-e.Acceleration)*e.Duration/2
 		disturbed.Grid.Shift = math.Remainder(-moved/disturbed.Grid.Spacing(e.SigmaP), 1)
 	}
-	_, changed, err := lab.Detect(ctx, disturbed, e.bins)
+	w, err := disturbed.Widened(ctx)
 	if err != nil {
 		return 0, err
 	}
+	detector, err := lab.NewDetector(e.Problem, w, e.bins)
+	if err != nil {
+		return 0, err
+	}
+	changed := detector.Measure(w)
 	floats.Sub(changed.P, e.expected)
 	return floats.Dot(e.gains, changed.P), nil
 }

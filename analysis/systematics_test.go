@@ -49,6 +49,6 @@ func TestAPlaneWaveHasNoTrapOrMeanFieldAmongItsSystematics(t *testing.T) {
 		t.Fatal(found)
 	}
 	estimator := must(newEstimator(t.Context(), s.Experiment))(t)
-	curve := must(estimator.sweep(t.Context(), disturbances(s.Experiment)[3]))(t)
-	within(t, "the slope", found[3].Slope, (curve.Y[5]-curve.Y[3])/(curve.X[5]-curve.X[3]), 0.05)
+	curve := must(estimator.sweep(t.Context(), disturbances(s.Experiment)[3], 0))(t)
+	within(t, "the slope", found[3].Slope, (curve.Y[4]-curve.Y[2])/(curve.X[4]-curve.X[2]), 0.05)
 }

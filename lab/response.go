@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gyrogym/gyrogym/internal/chebyshev"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -14,10 +15,9 @@ import (
 )
 
 // A Response is the probability of each bin as a function of a sensor's parameter. That is smooth, so a polynomial
-// through a few dozen simulations, at Chebyshev's points, gives it everywhere in a range (Berrut and Trefethen,
-// "Barycentric Lagrange interpolation", 2004).
+// through a few dozen simulations, at Chebyshev's points, gives it everywhere in a range.
 type Response struct {
-	nodes []float64
+	nodes chebyshev.Nodes
 	rows  [][]float64 // for each bin, its probability at the nodes; nil if no atom reaches it
 	seen  []float64   // the sum of the rows
 }
@@ -62,21 +62,35 @@ func NewResponse(
 		return nil, err
 	}
 	e.Problem = e.Alone()
-	detector, _, err := Detect(ctx, e, bins)
+	return respond(ctx, e, bins, over, 1e-6, func(value float64) (*lattice.Wave, error) { return e.At(value).Final(ctx) })
+}
+
+// SweptResponse is quicker than [NewResponse], and good enough for a plot. The sweep is the experiment's.
+func SweptResponse(
+	ctx context.Context, e task.Experiment, sweep *task.Sweep, bins lattice.Bins, over metrology.Interval,
+) (*Response, error) {
+	return respond(ctx, e, bins, over, 1e-3, func(value float64) (*lattice.Wave, error) { return sweep.At(value), nil })
+}
+
+func respond(ctx context.Context, e task.Experiment, bins lattice.Bins, over metrology.Interval, tolerance float64,
+	waveAt func(value float64) (*lattice.Wave, error),
+) (*Response, error) {
+	w, err := waveAt(e.WorkingPoint())
 	if err != nil {
 		return nil, err
 	}
-	known := map[float64][]float64{} // twice the intervals keep the nodes that there were
+	detector, err := NewDetector(e.Problem, w, bins)
+	if err != nil {
+		return nil, err
+	}
+	known := map[float64][]float64{}
 	for intervals := 16; intervals*bins.Count <= maxResponse && intervals <= 128*maxFringes; intervals *= 2 {
-		nodes := make([]float64, intervals+1)
-		for j := range nodes {
-			nodes[j] = (over.Low+over.High)/2 - (over.High-over.Low)/2*math.Cos(math.Pi*float64(j)/float64(intervals))
-		}
+		nodes := chebyshev.New(intervals, over.Low, over.High)
 		columns, err := parallel.Map(ctx, nodes, func(value float64) ([]float64, error) {
 			if p := known[value]; p != nil {
 				return p, nil
 			}
-			w, err := e.At(value).Final(ctx)
+			w, err := waveAt(value)
 			if err != nil {
 				return nil, err
 			}
@@ -88,7 +102,7 @@ func NewResponse(
 		for j, column := range columns {
 			known[nodes[j]] = column
 		}
-		if r := tabulate(nodes, columns); r.roughness() < 1e-6 {
+		if r := tabulate(nodes, columns); r.roughness() < tolerance {
 			return r, nil
 		}
 	}
@@ -96,7 +110,7 @@ func NewResponse(
 		e.Sensor().Parameter.Quantity().Symbol, bins.Count)
 }
 
-func tabulate(nodes []float64, columns [][]float64) *Response {
+func tabulate(nodes chebyshev.Nodes, columns [][]float64) *Response {
 	r := &Response{nodes: nodes, rows: make([][]float64, len(columns[0])), seen: make([]float64, len(nodes))}
 	for j, column := range columns {
 		r.seen[j] = floats.Sum(column)
@@ -113,27 +127,13 @@ func tabulate(nodes []float64, columns [][]float64) *Response {
 	return r
 }
 
-// signs are the weights of the barycentric formula at Chebyshev's points.
-func (r *Response) signs() []float64 {
-	signs := make([]float64, len(r.nodes))
-	for j := range signs {
-		signs[j] = float64(1 - j%2*2)
-	}
-	signs[0] /= 2
-	signs[len(signs)-1] /= 2
-	return signs
-}
-
-// roughness sums the polynomials' two highest Chebyshev coefficients, which estimate their error.
+// roughness estimates the sum of the polynomials' errors.
 func (r *Response) roughness() (sum float64) {
-	n := float64(len(r.nodes) - 1)
-	last, before := r.signs(), r.signs()
-	for j := range before {
-		before[j] *= 2 * math.Cos(math.Pi*float64(j)/n)
-	}
-	for _, row := range r.rows {
-		if row != nil {
-			sum += (math.Abs(floats.Dot(row, last)) + math.Abs(floats.Dot(row, before))) / n
+	for _, weights := range r.nodes.Tail() {
+		for _, row := range r.rows {
+			if row != nil {
+				sum += math.Abs(floats.Dot(row, weights))
+			}
 		}
 	}
 	return sum
@@ -141,15 +141,7 @@ func (r *Response) roughness() (sum float64) {
 
 // At returns the probabilities of the listed bins, or of all if there is no list, for an atom that lands in any bin.
 func (r *Response) At(value float64, bins []int) []float64 {
-	weights := r.signs()
-	for j, node := range r.nodes {
-		weights[j] /= value - node
-		if math.Abs(weights[j]) > 1e200 {
-			clear(weights)
-			weights[j] = 1
-			break
-		}
-	}
+	weights := r.nodes.Weights(value)
 	floats.Scale(1/floats.Dot(weights, r.seen), weights)
 	p := make([]float64, len(bins))
 	if bins == nil {

@@ -35,13 +35,18 @@ func Bins(e task.Experiment) lattice.Bins {
 	return lattice.Bins{First: -float64(half) * width, Width: width, Count: 2*half + 1}
 }
 
+// NewDetector returns one that counts the waves on w's grid in those bins, through the problem's camera if it has one.
+func NewDetector(p task.Problem, w *lattice.Wave, bins lattice.Bins) (*lattice.Detector, error) {
+	return lattice.NewDetector(w, bins, readoutOf(p).Resolution)
+}
+
 // Detect runs an experiment, and returns a detector for those bins with what it measures there.
 func Detect(ctx context.Context, e task.Experiment, bins lattice.Bins) (*lattice.Detector, *lattice.Outcomes, error) {
 	w, err := e.Final(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	detector, err := lattice.NewDetector(w, bins, readoutOf(e.Problem).Resolution)
+	detector, err := NewDetector(e.Problem, w, bins)
 	if err != nil {
 		return nil, nil, err
 	}

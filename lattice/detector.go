@@ -66,7 +66,7 @@ func newDetector(w *Wave, r Readout) *Detector {
 	whole := []float64{1}
 	switch {
 	case r.Resolution > 0:
-		d.setPixels(w.Q[0], spacing, r.Resolution)
+		d.setPixels(w.Q[0], spacing, r.Resolution, 3)
 	case r.Resolved() && points > 1:
 		d.bins, d.stride = Bins{First: w.Q[0], Width: spacing}, points
 		for i := range d.footprints {
@@ -96,8 +96,7 @@ func (w *Wave) points(interpolation int) (count int, spacing float64) {
 }
 
 // setPixels lays out a camera's pixels. They divide the spacing of the orders, whose images may overlap.
-func (d *Detector) setPixels(firstQ, spacing, resolution float64) {
-	const pixelsPerWidth = 3
+func (d *Detector) setPixels(firstQ, spacing, resolution, pixelsPerWidth float64) {
 	perOrder := math.Ceil(2 * pixelsPerWidth / resolution)
 	width := 2 / perOrder
 	d.bins = Bins{First: width * math.Floor((firstQ-tails*resolution)/width), Width: width, Count: math.MaxInt32}

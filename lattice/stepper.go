@@ -14,6 +14,7 @@ type Stepper struct {
 	start      *State
 	sums       []float32 // from kernel.Moments
 	wave       *Wave
+	camera     *quickCamera
 }
 
 type steppedCase struct {

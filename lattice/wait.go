@@ -14,7 +14,8 @@ type wait struct {
 	strides int
 }
 
-// waits finds those of a protocol up to some time. It finds none if they would not repay making the propagator.
+// waits finds those of a protocol up to some time. It finds none unless they are most of that time, and repay making
+// the propagator.
 func (e *engine[T]) waits(p Protocol, stride, until float64) (found []wait) {
 	const weak = 0.1 // a drive that can act between the strides
 	if stride == 0 || e.drive.detuning > weak {
@@ -36,7 +37,7 @@ func (e *engine[T]) waits(p Protocol, stride, until float64) (found []wait) {
 		}
 		still = row + 1
 	}
-	if total < e.orders() {
+	if total < e.orders() || float64(total)*stride < until/2 {
 		return nil
 	}
 	return found

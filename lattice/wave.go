@@ -108,6 +108,21 @@ func (w *Wave) mapped(q []float64, reach int, f func([]complex128) []complex128)
 	return other
 }
 
+// Combine returns the weighted sum of waves on one grid.
+func Combine(weights []float64, waves []*Wave) *Wave {
+	first := waves[0]
+	sum := first.mapped(first.Q, first.Reach, func(x []complex128) []complex128 { return make([]complex128, len(x)) })
+	sum.Shift = 0
+	for i, w := range waves {
+		sum.Shift += weights[i] * w.Shift
+		cmplxs.AddScaled(sum.C, complex(weights[i], 0), w.C)
+		for k, d := range w.D {
+			cmplxs.AddScaled(sum.D[k], complex(weights[i], 0), d)
+		}
+	}
+	return sum
+}
+
 func square(c complex128) float64 { return real(c)*real(c) + imag(c)*imag(c) }
 
 // slope is ∂|c|², given d = ∂c.

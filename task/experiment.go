@@ -94,23 +94,25 @@ func (e Experiment) Final(ctx context.Context) (*lattice.Wave, error) {
 	return w, err
 }
 
-// Widened returns a changed experiment on enough quasimomenta to hold the atoms, and its wave at the end.
-func (e Experiment) Widened(ctx context.Context) (Experiment, *lattice.Wave, error) {
+// Widened returns the wave at the end of a changed experiment, on enough orders and quasimomenta to hold its atoms.
+func (e Experiment) Widened(ctx context.Context) (*lattice.Wave, error) {
 	for {
 		w, err := e.Final(ctx)
-		if err != nil || !e.Coupled() || w.Outermost() < 1e-3 || e.Grid.Points >= maxPoints {
-			return e, w, err
+		switch {
+		case errors.Is(err, errLeavesBasis) && e.Grid.Reach < maxReach:
+			e.setReach(e.Grid.Reach + addedReach)
+		case err == nil && e.Coupled() && w.Outermost() >= 1e-3 && e.Grid.Points < maxPoints:
+			e.Grid.Widen()
+		default:
+			return w, err
 		}
-		e.Grid.Widen()
 	}
 }
 
 // Value returns the objective. A changed experiment may need a larger basis, and gets it.
 func (e Experiment) Value(ctx context.Context) (float64, error) {
-	_, w, err := e.Widened(ctx)
-	if errors.Is(err, errLeavesBasis) {
-		return e.Converged(ctx)
-	} else if err != nil {
+	w, err := e.Widened(ctx)
+	if err != nil {
 		return 0, err
 	}
 	return e.Task.Value(w, nil), nil
@@ -124,6 +126,9 @@ func (e Experiment) Converged(ctx context.Context) (float64, error) {
 	}
 	return result.Value(), nil
 }
+
+// plotTolerance is the share by which a plot's figures may be off: less than the width of its lines.
+const plotTolerance = 4e-3
 
 // Coarsened returns the experiment on a smaller grid, for plots that take hundreds of simulations. It shrinks a long
 // protocol and each side of the grid for as long as the figures agree, and then leaves room for a plot's changes.
@@ -141,6 +146,10 @@ func (e Experiment) Coarsened(ctx context.Context) (Experiment, error) {
 			}
 		}
 	}
+	shrink(func(t *Experiment) bool {
+		t.Grid.Single = true
+		return !e.Grid.Single && e.SigmaP > 0
+	})
 	rows := e.Protocol
 	for _, tolerance := range []float64{1e-9, 1e-3, 4e-3, 3e-2} {
 		shrink(func(t *Experiment) bool {
@@ -175,8 +184,8 @@ func (e Experiment) Coarsened(ctx context.Context) (Experiment, error) {
 	})
 	e.SetPoints(min(e.Grid.Points*9/8, full.Points))
 	shrink(func(t *Experiment) bool {
-		t.Grid.Single = true
-		return !e.Grid.Single
+		t.Grid.Interpolation /= 2
+		return t.Grid.Interpolation >= 4
 	})
 	return e, ctx.Err()
 }
@@ -190,6 +199,9 @@ func (e Experiment) fingerprint(ctx context.Context) ([]Figure, error) {
 	figures := []Figure{{Value: floats.Sum(w.Populations())}, {Value: e.Task.Value(w, nil)}}
 	if s := e.Sensor(); s != nil && !s.Readout.Resolved() {
 		figures = append(figures, Figure{Value: fisher(w, lattice.Readout{}, Smoothing{}, nil)})
+	}
+	for i := range figures[1:] {
+		figures[i+1].Tolerance = plotTolerance * math.Abs(figures[i+1].Value)
 	}
 	return figures, nil
 }

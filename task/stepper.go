@@ -11,6 +11,8 @@ type Stepper struct {
 	task        Task
 	sensor      *Sensor
 	fromMoments bool // which hold all that the potential needs
+	quickCamera bool // or all but a camera's information, which has a quick estimate
+	steps       int
 	ensemble    ensemble
 	values      []float64 // for each copy, a value for each case
 }
@@ -21,7 +23,11 @@ func NewStepper(p Problem, times lattice.TimeGrid, grid Grid) *Stepper {
 	s := &Stepper{Stepper: lattice.NewStepper(cases, p.Task.Start(), times, grid.Grid), task: p.Task, ensemble: e}
 	s.values = make([]float64, s.Copies()*len(cases))
 	s.sensor = p.Sensor()
-	s.fromMoments = s.sensor != nil && len(s.sensor.Nuisances) == 0 && s.sensor.Readout.Resolution == 0
+	s.steps = times.Steps
+	if s.sensor != nil && len(s.sensor.Nuisances) == 0 {
+		s.fromMoments = s.sensor.Readout.Resolution == 0
+		s.quickCamera = !s.fromMoments && p.SigmaP > 0
+	}
 	return s
 }
 
@@ -64,8 +70,8 @@ func (s *Stepper) Measure(potentials []float64, st *lattice.State, p Potential) 
 		s.Nominal = s.Moments(st, index, horizon)
 		for i := range potentials {
 			var value float64
-			if s.fromMoments {
-				value = s.potentialFromMoments(i, p.Classical)
+			if s.fromMoments || s.quickCamera && st.Tick < s.steps {
+				value = s.quickPotential(st, index, i, p.Classical)
 			} else {
 				value = s.potentialFromWave(s.Wave(st, index, i), st.Tick, horizon, p.Classical)
 			}
@@ -84,9 +90,12 @@ func (s *Stepper) Measure(potentials []float64, st *lattice.State, p Potential) 
 	}
 }
 
-func (s *Stepper) potentialFromMoments(copyIndex int, classical float64) float64 {
+func (s *Stepper) quickPotential(st *lattice.State, caseIndex, copyIndex int, classical float64) float64 {
 	potential := (1 - classical) * s.Nominal.Quantum(copyIndex)
-	if classical > 0 {
+	switch {
+	case classical > 0 && s.quickCamera:
+		potential += classical * s.CameraFisher(st, caseIndex, s.sensor.Readout.Resolution)
+	case classical > 0:
 		potential += classical * s.Nominal.Fisher(copyIndex, &s.sensor.Readout)
 	}
 	return potential

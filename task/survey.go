@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -211,22 +210,22 @@ func (s *survey) score(ctx context.Context, places []Place) error {
 	return nil
 }
 
-// sample scores a case on a grid, or converges it if there is none or the atoms leave it.
+// sample scores a case on a grid, or converges it if there is none.
 func (s *survey) sample(ctx context.Context, x Place, grid *lattice.Grid) (_ *sample, err error) {
 	e := Experiment{Problem: s.problem, Protocol: s.protocol}
 	e.Apparatus = e.at(x)
 	result := &Result{}
 	if grid != nil {
 		e.Grid = *grid
-		_, result.Wave, err = e.Widened(ctx)
-	}
-	if grid == nil || errors.Is(err, errLeavesBasis) {
+		result.Wave, err = e.Widened(ctx)
+	} else {
 		result, err = converge(ctx, s.protocol, e.Problem)
-	} else if err == nil {
-		result.Figures = e.Task.Figures(result.Wave)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("at depth %g and Ω = %g: %w", e.Depth, e.Omega, err)
+	}
+	if grid != nil {
+		result.Figures = e.Task.Figures(result.Wave)
 	}
 	found := &sample{figures: result.Figures}
 	if sensor := e.Sensor(); sensor != nil {

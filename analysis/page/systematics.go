@@ -40,9 +40,13 @@ func (st study) systematics(q sensed) []report.Block {
 	var plots []report.Block
 	for i, systematic := range st.Subjects[0].Systematics {
 		c := st.cause(systematic.Imperfection)
+		caption := "What the best linear estimator reads when it takes this to be 0."
+		if systematic.FirstOrder() {
+			caption += " To first order: give a larger one as a setting, and score again."
+		}
 		plots = append(plots, report.Plot{
 			Title: "False " + q.Name + " from " + c.name, X: c.scale.axis(c.axis), Y: q.axis("false " + q.Symbol),
-			Caption: "What the best linear estimator reads when it takes this to be 0.",
+			Caption: caption,
 			Series: st.each(c.scale, q.scale, func(s *analysis.Subject) analysis.Curve {
 				return s.Systematics[i].Curve
 			}),
