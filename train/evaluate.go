@@ -137,7 +137,13 @@ func (r *Run) evaluatePolicy(ctx context.Context) (result Result, whole bool, er
 		return r.evaluateDraws(ctx, result)
 	}
 	seeds := r.evaluationSeeds(r.config.EvalEpisodes)
-	t, err := r.playPolicy(ctx, seeds, false)
+	_, learns := r.agent.(agents.Learner)
+	e, err := r.spareEnv()
+	if err != nil {
+		return result, true, err
+	}
+	scripted := !learns && e.Spec().Model != nil // a plan that comes out alike twice always does
+	t, err := r.playPolicy(ctx, seeds, scripted)
 	if err != nil {
 		return result, true, err
 	}
@@ -156,7 +162,7 @@ func (r *Run) evaluatePolicy(ctx context.Context) (result Result, whole bool, er
 	if r.best == nil || r.Progress() == 1 && r.beatsBest(ctx, typical) {
 		result.Best = typical
 	}
-	return result, len(t.outcomes) == len(seeds), nil
+	return result, len(t.outcomes) == len(seeds) || scripted && t.repeats(), nil
 }
 
 func (r *Run) evaluateDraws(ctx context.Context, result Result) (_ Result, whole bool, err error) {
