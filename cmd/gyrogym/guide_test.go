@@ -34,46 +34,50 @@ func TestTheGuideRecoversAHiddenApparatus(t *testing.T) {
 		}
 		return out
 	}
-	var result struct {
-		Fisher     float64
+	read := func(line string, into any) {
+		t.Helper()
+		if err := json.Unmarshal(run(line+" --json"), into); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var script string
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
+		script += string(block[1])
+	}
+	simulates := regexp.MustCompile(`^(sed|laboratory=| *gyrogym evaluate)`)
+	for line := range strings.Lines(script) {
+		if strings.Contains(line, "hidden.toml") && !simulates.MatchString(line) {
+			t.Errorf("this line reads the hidden apparatus: %s", line)
+		}
+	}
+	run(script)
+
+	redesign := regexp.MustCompile(`gyrogym train .*fitted\.toml.*`).FindString(script)
+	run(strings.NewReplacer("fitted.toml", "hidden.toml", "--out second", "--out known").Replace(redesign))
+	fisher := func(protocol string) float64 {
+		var exported struct{ Fisher float64 }
+		read("gyrogym export "+protocol+" --sample-rate 1MHz --out w.csv", &exported)
+		return exported.Fisher
+	}
+	believed, kept := fisher("first"), fisher("first --apparatus hidden.toml")
+	regained, known := fisher("second --apparatus hidden.toml"), fisher("known")
+	t.Logf("the first protocol keeps %.3g of %.3g; the second has %.3g, and with the truth known %.3g",
+		kept, believed, regained, known)
+	if !(kept < believed/2 && regained >= 0.9*known) {
+		t.Fail()
+	}
+
+	var estimate struct {
 		Fits       bool
 		Laboratory struct {
 			Omega     float64 `json:"omega_rad_s"`
 			Deviation float64 `json:"standard_deviation_rad_s"`
 		}
 	}
-	fisher := func(line string) float64 {
-		if err := json.Unmarshal(run(line+" --json"), &result); err != nil {
-			t.Fatal(err)
-		}
-		return result.Fisher
-	}
-	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
-		script += string(block[1])
-	}
-	run(script)
-
-	const export = " --sample-rate 1MHz --out w.csv"
-	redesign := regexp.MustCompile(`gyrogym train .*fitted\.toml.*`).FindString(script)
-	known := fisher(strings.NewReplacer("fitted.toml", "hidden.toml", "--out second", "--out known").Replace(redesign))
-	scored := func(line string) float64 {
-		var exported struct{ Fisher float64 }
-		if err := json.Unmarshal(run("gyrogym export "+line+export+" --json"), &exported); err != nil {
-			t.Fatal(err)
-		}
-		return exported.Fisher
-	}
-	believed, kept := scored("first"), scored("first --apparatus hidden.toml")
-	regained := scored("second --apparatus hidden.toml")
-	t.Logf("the first protocol keeps %.3g of %.3g; the second has %.3g, and with the truth known %.3g",
-		kept, believed, regained, known)
-	if !(kept < believed/2 && regained >= 0.9*known) {
-		t.Fail()
-	}
-	fisher("gyrogym estimate waveform.csv counts.csv")
-	t.Logf("Ω = %.4f ± %.4f rad/s", result.Laboratory.Omega, result.Laboratory.Deviation)
-	if !(math.Abs(result.Laboratory.Omega-0.02) < 3.5*result.Laboratory.Deviation) || !result.Fits {
-		t.Errorf("%+v", result)
+	read("gyrogym estimate waveform.csv counts.csv", &estimate)
+	rate := estimate.Laboratory
+	t.Logf("Ω = %.4f ± %.4f rad/s", rate.Omega, rate.Deviation)
+	if !(math.Abs(rate.Omega-0.02) < 3.5*rate.Deviation) || !estimate.Fits {
+		t.Errorf("%+v", estimate)
 	}
 }
