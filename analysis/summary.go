@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/task"
 	"github.com/gyrogym/gyrogym/task/twopath"
@@ -60,13 +61,15 @@ func Summarize(ctx context.Context, f protocol.File) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i := range s.Readings {
-		r := &s.Readings[i]
-		r.TwoPath, err = twopath.Baseline(ctx, s.Under(r.Readout))
+	errs := make([]error, len(s.Readings))
+	parallel.For(len(errs), func(_, i int) {
+		s.Readings[i].TwoPath, errs[i] = twopath.Baseline(ctx, s.Under(s.Readings[i].Readout))
+	})
+	for i, err := range errs {
 		if err != nil && !errors.Is(err, twopath.ErrNoRoom) && !errors.Is(err, twopath.ErrNone) {
 			return nil, err
 		}
-		if r.Own {
+		if r := s.Readings[i]; r.Own {
 			s.TwoPath, s.NoTwoPath = r.TwoPath, err
 		}
 	}

@@ -59,7 +59,7 @@ func (e *engine[T]) stride(sheets []T, at *cursor, s Simulation, scratches []scr
 		}
 	}
 	for k, along := range s.directions() {
-		key := stepKey{s.Depth, s.SigmaP, length, 0, along[Depth] != 0, s.Grid, 1e-7}
+		key := stepKey{s.Depth, s.SigmaP, length, 0, along[Depth] != 0, s.Grid, 1e-6}
 		propagator := sharedPropagator[T](key)
 		parallel.For(e.blocks(), func(worker, i int) {
 			block, spare := e.block(sheets[k*e.size():], i), scratches[worker].block

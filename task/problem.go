@@ -124,6 +124,7 @@ func (p Problem) Under(r lattice.Readout) Problem {
 }
 
 // Brief returns a sensor's problem with no figures for other read-outs than its own, at less cost.
+// A large grid may then be scored in float32.
 func (p Problem) Brief() Problem {
 	return p.WithSensor(func(s *Sensor) { s.brief = true })
 }

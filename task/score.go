@@ -84,6 +84,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 	if p.Coupled() {
 		grid.Widen() // the atoms are pushed to other quasimomenta
 	}
+	single := p.Sensor() != nil && p.Sensor().brief && grid.Points >= 512 // a long baseline
 	var coarser []Figure
 	for refinements := 0; grid.Points <= maxPoints; {
 		*grid = grid.For(p.Apparatus, protocol)
@@ -99,9 +100,9 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 				"or env.mean_field", ErrNotConverged)
 		}
 		e.setReach(grid.Reach)
-		grid.Stride = 0
-		if refinements < 2 { // past that, the strides may be what keeps the figures apart
-			grid.Stride = 4 * grid.Step
+		grid.Stride, grid.Single = 0, false
+		if refinements < 2 { // past that, these short cuts may be what keeps the figures apart
+			grid.Stride, grid.Single = 4*grid.Step, single
 		}
 		w, err := e.Simulation().Final(ctx)
 		if err != nil {
@@ -120,7 +121,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 			return nil, fmt.Errorf("the task %s gave no objective among its figures, %v", p.Name, figures)
 		}
 		if coarser != nil && agree(figures, coarser) {
-			grid.Stride = 0
+			grid.Stride, grid.Single = 0, false
 			return &Result{e, figures, w}, nil
 		}
 		refinements++

@@ -40,7 +40,7 @@ func Baseline(ctx context.Context, p task.Problem) (*task.Result, error) {
 	}
 	const samples, halvings = 12, 4
 	s.try(ctx, p.WorkingPoint(), s.variants...)
-	spacing := s.fringe(s.variants[0]) / samples
+	spacing := s.fringe(ctx) / samples
 	for i := 1.0; i <= samples/2; i++ {
 		s.try(ctx, p.WorkingPoint()-i*spacing, s.protocol)
 		s.try(ctx, p.WorkingPoint()+i*spacing, s.protocol)
@@ -117,10 +117,15 @@ func (s *scan) try(ctx context.Context, workingPoint float64, protocols ...latti
 }
 
 // fringe is the period of an interferometer: the quantum information of two paths is the square of their phase's slope.
-func (s *scan) fringe(protocol lattice.Protocol) float64 {
-	sensor := s.problem.Sensor()
-	objective := task.NewObjective(s.problem.Nominal().Alone(), s.times, s.grid)
-	objective.Quantum = 1
-	slope := sensor.Scale * math.Sqrt(max(0, objective.Value(protocol.Rates(s.times.Steps))))
+func (s *scan) fringe(ctx context.Context) float64 {
+	sensor, p := s.problem.Sensor(), s.problem.Nominal().Alone()
+	p.Task = quantum{p.Task}
+	information, _ := task.Estimate(ctx, s.variants[0], p, s.grid) // the caller sees ctx's error
+	slope := sensor.Scale * math.Sqrt(max(0, information))
 	return min(2*math.Pi/slope, 10*sensor.Fringe) // without a lattice, nothing is split
 }
+
+// quantum is a sensor whose objective is its quantum information.
+type quantum struct{ task.Task }
+
+func (quantum) Value(final *lattice.Wave, _ *lattice.Costate) float64 { return final.Quantum(0, 0) }
