@@ -22,7 +22,7 @@ import (
 )
 
 type calibrateCmd struct {
-	Probes []string `arg:"" optional:"" name:"protocol=counts" sep:"none" help:"A protocol that was run, and its counts."`
+	Probes []string `arg:"" optional:"" name:"protocol=counts" sep:"none" help:"A protocol, and its counts."`
 	Plan   string   `placeholder:"DIR" help:"Write probe protocols to run, in place of a fit."`
 	Fit    []string `default:"depth,sigma_p,bandwidth" help:"What to fit: depth, sigma_p, bandwidth, tilt."`
 	Out    string   `placeholder:"FITTED.toml" help:"Write the apparatus, with the fitted values."`

@@ -17,7 +17,8 @@ func TestCalibrateWritesAnApparatus(t *testing.T) {
 		run(0, "calibrate --apparatus lab.toml --plan probes --fit depth")
 	}
 	for i := 1; i <= 4; i++ {
-		run(0, fmt.Sprintf("evaluate probes/probe-%d.csv --set env.depth=11 --shots 2 --seed %[1]d --simulate %[1]d.csv", i))
+		const line = "evaluate probes/probe-%d.csv --set env.depth=11 --shots 2 --seed %[1]d --simulate %[1]d.csv"
+		run(0, fmt.Sprintf(line, i))
 		pairs += fmt.Sprintf(" probes/probe-%d.csv=%[1]d.csv", i)
 	}
 	for range 2 {
@@ -53,9 +54,11 @@ func TestEstimateTakesFilesAndAReference(t *testing.T) {
 	run(0, "evaluate p.csv --omega 1e-5 --simulate zero.csv --seed 3"+shots)
 	for range 2 {
 		out, warnings := run(0,
-			"estimate p.csv a.csv b.csv --reference zero.csv --series s.csv --report e.html --cycle 2s --json"+inRubidium)
+			"estimate p.csv a.csv b.csv --reference zero.csv --series s.csv --report e.html --cycle 2s --json"+
+				inRubidium)
 		miss := figureAt(t, out, "omega") - 2e-5
-		if math.Abs(miss) > 3.5*figureAt(t, out, "standard_deviation") || figureAt(t, out, "shots") != 16 || warnings != "" {
+		if math.Abs(miss) > 3.5*figureAt(t, out, "standard_deviation") || figureAt(t, out, "shots") != 16 ||
+			warnings != "" {
 			t.Error(out, warnings)
 		}
 	}

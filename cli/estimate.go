@@ -20,10 +20,10 @@ import (
 
 type estimateCmd struct {
 	protocolFlags
-	Counts    []string `arg:"" name:"counts.csv" sep:"none" help:"Counts: shot,order,count,sigma; or momentum for order."`
+	Counts    []string `arg:"" name:"counts.csv" sep:"none" help:"shot,order,count,sigma; or momentum for order."`
 	Reference string   `placeholder:"COUNTS.csv" help:"Shots that give the zero: their estimate is taken off."`
 	Series    string   `placeholder:"FILE.csv" help:"Write each shot's estimate."`
-	Range     string   `placeholder:"LOW:HIGH" help:"The flat prior: -1e-4:1e-4 or -1rad/s:1rad/s (default: ± a fringe)."`
+	Range     string   `placeholder:"LOW:HIGH" help:"Flat prior: -1e-4:1e-4 or -1rad/s:1rad/s (default: ± a fringe)."`
 	Report    string   `placeholder:"FILE.html" help:"Write a page of plots, with their data in FILE-data."`
 	overwriteFlag
 }

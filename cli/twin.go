@@ -13,7 +13,7 @@ import (
 
 type twinCmd struct {
 	Simulate    twinSimulateCmd    `cmd:"" help:"Simulate time-of-flight shots of a lattice condensate."`
-	Inspect     twinInspectCmd     `cmd:"" help:"Summarise shots as they are stored, name the outliers, and draw the mean."`
+	Inspect     twinInspectCmd     `cmd:"" help:"Summarise shots, name the outliers, and draw the mean."`
 	Train       twinTrainCmd       `cmd:"" help:"Learn a twin from force-free shots."`
 	Calibrate   twinCalibrateCmd   `cmd:"" help:"Fix a model's λ, matched filter and scale from a known force."`
 	Score       twinScoreCmd       `cmd:"" help:"Print each detector's signal for each shot, as CSV."`

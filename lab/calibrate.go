@@ -112,7 +112,8 @@ func (c *calibrator) search(ctx context.Context) (best score, err error) {
 		soft[i].sum, bins = p.sum.softened(), bins+p.Counts.Count
 	}
 	best.deviance = math.Inf(1)
-	for _, start := range [][2]float64{{0, 0}, {0.7, 0.7}, {-0.7, -0.7}, {-0.7, 0.7}, {0.7, -0.7}, {0.3, 0}, {-0.3, 0}} {
+	starts := [][2]float64{{0, 0}, {0.7, 0.7}, {-0.7, -0.7}, {-0.7, 0.7}, {0.7, -0.7}, {0.3, 0}, {-0.3, 0}}
+	for _, start := range starts {
 		found := score{at: c.point(start[0], start[1])}
 		for n := 1; n <= len(soft); n++ {
 			if n < len(soft) && soft[n].Problem.Duration < 1.5*soft[n-1].Problem.Duration {

@@ -62,7 +62,8 @@ func NewResponse(
 		return nil, err
 	}
 	e.Problem = e.Alone()
-	return respond(ctx, e, bins, over, 1e-6, func(value float64) (*lattice.Wave, error) { return e.At(value).Final(ctx) })
+	final := func(value float64) (*lattice.Wave, error) { return e.At(value).Final(ctx) }
+	return respond(ctx, e, bins, over, 1e-6, final)
 }
 
 // SweptResponse is quicker than [NewResponse], and good enough for a plot. The sweep is the experiment's.

@@ -32,7 +32,8 @@ func TestTheTiltAndTheDepthAreFittedAlong(t *testing.T) {
 	f := quick(t, nil)
 	truth := f.Problem.At(2e-5)
 	truth.Depth, truth.Acceleration = 10.5, milliradian
-	counts := rehearse(t, f.Protocol, truth, Rehearsal{Shots: 40, Atoms: 4e4, Jitter: Jitter{Depth: 0.01, Atoms: 0.1}}, 1)
+	shots := Rehearsal{Shots: 40, Atoms: 4e4, Jitter: Jitter{Depth: 0.01, Atoms: 0.1}}
+	counts := rehearse(t, f.Protocol, truth, shots, 1)
 	slices.Reverse(counts.Shots[7].Atoms)
 	clear(counts.Shots[9].Atoms)
 	e := estimate(t, f, counts, nil, aFringe)

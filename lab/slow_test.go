@@ -55,7 +55,8 @@ func TestIntervalsHoldTheTruthInAnImperfectApparatus(t *testing.T) {
 		}
 		warned += float64(len(e.Warnings))
 	}
-	bound := f.Problem.Sensor().Sensitivity(must(task.Score(t.Context(), f.Protocol, f.Problem))(t).Value(), shots*atoms)
+	fisher := must(task.Score(t.Context(), f.Protocol, f.Problem))(t).Value()
+	bound := f.Problem.Sensor().Sensitivity(fisher, shots*atoms)
 	bias, spread := stat.MeanStdDev(misses, nil)
 	stated := stat.Mean(errors, nil)
 	t.Logf("coverage %.1f%%; in units of the bound: bias %.2f, spread %.2f, stated error %.2f; %v warnings",

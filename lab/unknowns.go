@@ -112,7 +112,8 @@ func (u Unknowns) point(depth, others float64) []float64 {
 
 // predict simulates an experiment at a point, and takes its slopes from differences. The last is by the logarithm of
 // the depth, whether or not that is unknown. The depth is deeper by a share, and jitters by another.
-func (u Unknowns) predict(ctx context.Context, e task.Experiment, bins lattice.Bins, x []float64, deeper, jitter float64,
+func (u Unknowns) predict(
+	ctx context.Context, e task.Experiment, bins lattice.Bins, x []float64, deeper, jitter float64,
 ) (prediction, error) {
 	const step = 5e-3
 	measure := func(x []float64, deeper float64) ([]float64, error) {
