@@ -22,6 +22,7 @@ type layer struct {
 	rows             int
 	training, frozen bool
 	live             []uint64 // if known, all bits for each row of dy that may hold a gradient, and none for the others
+	_                parallel.Gap
 }
 
 // A linear is the map W·x + b.

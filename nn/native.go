@@ -3,6 +3,8 @@ package nn
 import (
 	"math"
 	"slices"
+
+	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
 // native is the back end that runs on this project's own kernels.
@@ -14,6 +16,7 @@ type native struct {
 	mixed          bool    // in the last Forward, batch normalisation made each row depend on all the others
 	output, hidden []float32
 	live           []uint64
+	_              parallel.Gap
 }
 
 func newNative(a Architecture) *native {

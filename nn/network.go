@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gyrogym/gyrogym/internal/kernel"
+	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
 // A Network maps batches of inputs to batches of outputs.
@@ -19,7 +20,8 @@ type Network struct {
 	module       Module
 	settings     Settings
 	architecture Architecture
-	rows         int // in the last Forward
+	rows         int          // in the last Forward
+	_            parallel.Gap // its neighbour may run on another core
 }
 
 // New builds a network, with weights drawn from rng: the same ones on either back end.

@@ -113,7 +113,7 @@ func BenchmarkTrain(b *testing.B) {
 		agent, env string
 		steps      int
 	}{
-		{"ddqn", "Gyro-v0", 40_000}, {"ppo", "Gyro-v0", 48_000}, {"sac", "Gyro-v0", 20_000},
+		{"ddqn", "Gyro-v0", 100_000}, {"ppo", "Gyro-v0", 48_000}, {"sac", "Gyro-v0", 20_000},
 		{"ddqn", "GyroPlaneWave-v0", 200_000}, {"ppo", "GyroPlaneWave-v0", 400_000}, {"sac", "GyroPlaneWave-v0", 20_000},
 		{"ddqn", "CartPole-v1", 40_000}, {"ppo", "CartPole-v1", 50_000},
 		{"ppo", "Pendulum-v1", 50_000}, {"sac", "Pendulum-v1", 12_000},

@@ -51,7 +51,8 @@ func near(t *testing.T, what string, got []float32, want ...float32) {
 func targetOf(a *Agent, t env.Transition) []float32 {
 	t.Obs, t.Action, t.Next = zero, zero, zero
 	a.learner.replay.Add(t)
-	return a.learner.targets(a.learner.replay.Sample(1, a.rng))
+	a.learner.Draw(a.rng)
+	return a.learner.drawn.targets
 }
 
 func TestOnlyTerminationEndsTheValue(t *testing.T) {

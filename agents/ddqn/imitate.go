@@ -42,11 +42,11 @@ func (l *learner) drawShown(rng *rand.Rand) {
 // imitate adds the gradient of the large-margin loss max(0, Q(s, the rival) + margin − Q(s, a)), on steps (s, a)
 // of the best episode. The greedy policy then repeats that episode, and ε-greedy explores its neighbours.
 func (l *learner) imitate() {
-	s := &l.settings
-	outputs, gradient := l.online.Forward(l.shown.Obs), l.gradient[:s.Imitate*l.outputs]
+	s, shown := &l.settings, &l.lesson.shown
+	outputs, gradient := l.online.Forward(shown.Obs), l.gradient[:s.Imitate*l.outputs]
 	clear(gradient)
 	weight, learned := float32(s.ImitateWeight)/float32(s.Imitate), true
-	for i, action := range l.shown.Actions {
+	for i, action := range shown.Actions {
 		row, taken := outputs[i*l.outputs:], int(action)
 		rival, highest := taken, row[taken]-float32(s.ImitateMargin)
 		for other, q := range row[:l.actions] {

@@ -25,7 +25,7 @@ func (a *Agent) SaveState(w io.Writer) error {
 		return err
 	}
 	saved := a.learner.progress
-	saved.Episodes = a.episodes
+	saved.Episodes, saved.Updates = a.episodes, a.learner.updates
 	return gob.NewEncoder(w).Encode(saved)
 }
 
@@ -44,7 +44,7 @@ func (a *Agent) LoadState(r io.Reader) error {
 	}
 	var saved progress
 	err := gob.NewDecoder(r).Decode(&saved)
-	a.learner.progress, a.episodes = saved, saved.Episodes
+	a.learner.progress, a.learner.updates, a.episodes = saved, saved.Updates, saved.Episodes
 	return err
 }
 

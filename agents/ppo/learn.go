@@ -20,13 +20,18 @@ const (
 type minibatch struct {
 	obs, draws                    []float32
 	logProbs, advantages, targets []float64
+	_                             parallel.Gap
 }
 
-// learning is the scratch space of learn. The actor and the critic each have a core, and meet twice in a minibatch.
+// learning is the scratch space of learn. The actor and the critic each have a core, and meet once in a minibatch:
+// so each takes its part of the optimiser's step at the start of the next.
 type learning struct {
 	backward, step func()
+	valuing        *parallel.Job
+	stepDue        bool
 
 	values, advantages []float64
+	valued             int   // the steps that have their values
 	order, following   []int // of the steps in an epoch, and the part of it for the next minibatch
 	batch, next        *minibatch
 	entropyWeight      float64
@@ -40,7 +45,7 @@ type learning struct {
 // losses are those of a minibatch, with the squared length of their gradient.
 type losses struct {
 	loss, entropy, divergence, squares float64
-	_                                  [32]byte // a cache line in all, since each core writes its own
+	_                                  parallel.Gap
 }
 
 func (a *Agent) newLearning() learning {
@@ -48,7 +53,8 @@ func (a *Agent) newLearning() learning {
 	picks := (rows + 3) / 4
 	return learning{
 		backward: parallel.Split(a.s.Concurrent(), a.actorBackward, a.criticBackward),
-		step:     parallel.Split(a.s.Concurrent(), a.actorStep, func() { a.optimizer.StepPart(criticPart) }),
+		step:     parallel.Split(a.s.Concurrent(), a.actorStep, a.criticStep),
+		valuing:  parallel.NewJob(a.s.Concurrent(), a.valueBatch),
 		values:   make([]float64, size), advantages: make([]float64, size), order: make([]int, size),
 		batch: a.newMinibatch(rows), next: a.newMinibatch(rows), actorLosses: &losses{}, criticLosses: &losses{},
 		picked: make([]int, picks), shown: make([]float32, picks*a.obsDim),
@@ -63,13 +69,21 @@ func (a *Agent) newMinibatch(rows int) *minibatch {
 	}
 }
 
+// valueBatch has the critic value the next steps of the rollout.
+func (a *Agent) valueBatch() {
+	from, to := a.valued, min(a.valued+a.s.BatchSize, len(a.values))
+	for i, v := range a.critic.Forward(a.Rollout.Obs[from*a.obsDim : to*a.obsDim]) {
+		a.values[from+i] = float64(v)
+	}
+	a.valued = to
+}
+
 func (a *Agent) learn() error {
 	r := &a.Rollout
-	for t := 0; t < len(r.Steps); t += a.s.BatchSize {
-		for i, v := range a.critic.Forward(r.Obs[t*a.obsDim : min((t+a.s.BatchSize)*a.obsDim, len(r.Obs))]) {
-			a.values[t+i] = float64(v)
-		}
+	for a.valued < len(r.Steps) {
+		a.valueBatch()
 	}
+	a.valued = 0
 	for t := range r.Steps {
 		a.order[t] = t
 		if a.s.NormalizeReward {
@@ -88,6 +102,8 @@ func (a *Agent) learn() error {
 	for range a.s.Epochs {
 		a.epoch()
 	}
+	a.step()
+	a.stepDue = false
 	return a.checkFinite()
 }
 
@@ -102,7 +118,7 @@ func (a *Agent) epoch() {
 		a.following = order[b*size/batches : min(size, (b+1)*size/batches)]
 		a.backward()
 		a.optimizer.Begin(a.actorLosses.squares + a.criticLosses.squares)
-		a.step()
+		a.stepDue = true
 		a.Gradients++
 		a.Log("policy_loss", a.actorLosses.loss)
 		a.Log("value_loss", a.criticLosses.loss)
@@ -115,7 +131,8 @@ func (a *Agent) epoch() {
 func (a *Agent) gather(to *minibatch, steps []int) {
 	r, n := &a.Rollout, len(steps)
 	b := minibatch{
-		to.obs[:n*a.obsDim], to.draws[:n*a.actionDim], to.logProbs[:n], to.advantages[:n], to.targets[:n],
+		obs: to.obs[:n*a.obsDim], draws: to.draws[:n*a.actionDim],
+		logProbs: to.logProbs[:n], advantages: to.advantages[:n], targets: to.targets[:n],
 	}
 	var sum, squares float64
 	for i, t := range steps {
@@ -150,6 +167,7 @@ func gatherRows(dst, src []float32, rows []int, width int) {
 
 // actorBackward finds the gradient of the clipped objective, with the entropy bonus and any imitation.
 func (a *Agent) actorBackward() {
+	a.actorStep()
 	b, width, low, high := a.batch, a.policy.outputs(), 1-a.s.Clip, 1+a.s.Clip
 	share := 1 / float64(len(b.advantages))
 	var objective, entropy, divergence float64
@@ -182,12 +200,21 @@ func (a *Agent) actorBackward() {
 }
 
 func (a *Agent) actorStep() {
-	a.optimizer.StepPart(actorPart)
-	a.optimizer.StepPart(logStdPart)
+	if a.stepDue {
+		a.optimizer.StepPart(actorPart)
+		a.optimizer.StepPart(logStdPart)
+	}
+}
+
+func (a *Agent) criticStep() {
+	if a.stepDue {
+		a.optimizer.StepPart(criticPart)
+	}
 }
 
 // criticBackward finds the gradient of the values' squared error. Being the lighter work, it gathers what comes next.
 func (a *Agent) criticBackward() {
+	a.criticStep()
 	b, loss := a.batch, 0.0
 	share := 1 / float64(len(b.targets))
 	slope := 2 * share * a.s.ValueWeight

@@ -127,6 +127,10 @@ func (a *Agent) Act(obs []float32, explore bool) []float32 {
 // ActBatch samples an action for each environment, and notes it in the rollout.
 func (a *Agent) ActBatch(obs []float32) []float32 {
 	r, n, width := &a.Rollout, len(obs)/a.obsDim, a.policy.outputs()
+	if r.Len-a.valued >= a.s.BatchSize { // another core can make a start on learning meanwhile
+		a.valuing.Offer()
+		defer a.valuing.Finish()
+	}
 	if a.s.NormalizeObservation {
 		a.Seen.Add(obs)
 	}
@@ -159,8 +163,10 @@ func (a *Agent) ObserveBatch(ts []env.Transition) error {
 			a.remember(i, t, row(r.Draws, r.Len+i, a.actionDim))
 		}
 		a.Discounted[i] = float32(a.s.Gamma)*a.Discounted[i] + float32(t.Reward)
-		a.Returns.Add(a.Discounted[i : i+1])
-		if t.Terminated || t.Truncated {
+	}
+	a.Returns.Add(a.Discounted)
+	for i := range ts {
+		if ts[i].Terminated || ts[i].Truncated {
 			a.Discounted[i] = 0
 		}
 	}

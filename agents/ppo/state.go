@@ -28,7 +28,7 @@ func (a *Agent) LoadState(r io.Reader) error {
 	if len(saved.Rollout.Steps) != len(a.Rollout.Steps) || len(saved.Discounted) != a.s.Envs {
 		return errors.New("the saved state is for another agent.envs or agent.horizon")
 	}
-	a.progress = saved
+	a.progress, a.valued = saved, 0
 	return nil
 }
 

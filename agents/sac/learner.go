@@ -27,10 +27,10 @@ type learner struct {
 	// The stages of an update, each for both of a pair.
 	propose, evaluate, fit, advise func()
 
-	batch              *replay.Batch
-	taken              []float32 // its observations with their actions, as a critic's inputs
-	alpha              float32
 	dActions, dOutputs []float32
+	_                  parallel.Gap
+	batch              *replay.Batch
+	alpha              float32
 	counts
 }
 
@@ -40,14 +40,16 @@ type counts struct{ Steps, Gradients int64 }
 type proposal struct {
 	actor *nn.Network
 	draws
-	pairs []float32 // a critic's inputs
 }
 
+// A critic has scratch space of its own, since moving a batch between cores costs more than copying it.
 type critic struct {
 	online, target *nn.Network
-	q, nextQ       []float32 // the networks' last outputs
-	dQ, dPairs     []float32
+	pairs, dPairs  []float32 // the networks' inputs: each an observation and an action
+	dQ, dActions   []float32
+	q, nextQ       []float32 // their last outputs
 	loss           float32
+	_              parallel.Gap
 }
 
 func newLearner(spec env.Spec, s Settings, rng *rand.Rand) (l *learner, err error) {
@@ -55,7 +57,7 @@ func newLearner(spec env.Spec, s Settings, rng *rand.Rand) (l *learner, err erro
 	perBatch := func(width int) []float32 { return make([]float32, s.BatchSize*width) }
 	l = &learner{
 		s: s, obsDim: obsDim, actionDim: actionDim, logAlpha: nn.NewVector(1),
-		taken: perBatch(obsDim + actionDim), dActions: perBatch(actionDim), dOutputs: perBatch(2 * actionDim),
+		dActions: perBatch(actionDim), dOutputs: perBatch(2 * actionDim),
 	}
 	memory := replay.Settings{Capacity: s.ReplaySize, Gamma: s.Gamma, Steps: s.NStep}
 	if l.replay, err = replay.New(spec, memory); err != nil {
@@ -65,15 +67,16 @@ func newLearner(spec env.Spec, s Settings, rng *rand.Rand) (l *learner, err erro
 	if err != nil {
 		return nil, err
 	}
-	l.now = &proposal{actor, newDraws(s.BatchSize, actionDim), perBatch(obsDim + actionDim)}
-	l.next = &proposal{actor.Clone(), newDraws(s.BatchSize, actionDim), perBatch(obsDim + actionDim)}
+	l.now = &proposal{actor, newDraws(s.BatchSize, actionDim)}
+	l.next = &proposal{actor.Clone(), newDraws(s.BatchSize, actionDim)}
 	for k := range l.critics {
 		online, err := nn.New(s.Settings, nn.MLP(obsDim+actionDim, s.Hidden, 1, nn.ReLU), rng)
 		if err != nil {
 			return nil, err
 		}
 		l.critics[k] = &critic{
-			online: online, target: online.Clone(), dQ: perBatch(1), dPairs: perBatch(obsDim + actionDim),
+			online: online, target: online.Clone(), dQ: perBatch(1), dActions: perBatch(actionDim),
+			pairs: perBatch(obsDim + actionDim), dPairs: perBatch(obsDim + actionDim),
 		}
 	}
 	l.logAlpha.Value[0] = float32(math.Log(s.Temperature))
@@ -90,6 +93,10 @@ func newLearner(spec env.Spec, s Settings, rng *rand.Rand) (l *learner, err erro
 
 // Updates counts the batches learned from.
 func (l *learner) Updates() int { return int(l.Gradients) }
+
+// StartBlock brings the actor's twin up to date. With a lag that is all that it gets, since moving the weights to
+// another core for each update would cost about as much as that core saves.
+func (l *learner) StartBlock() { l.next.actor.Follow(l.now.actor, 0) }
 
 // Store remembers a step, and reports whether an update is due.
 func (l *learner) Store(t env.Transition, _ float64) (due bool) {
@@ -122,22 +129,21 @@ func (l *learner) Update(next *parallel.Job) (finite bool) {
 	return loss <= math.MaxFloat32
 }
 
-func (l *learner) proposeNow() {
-	l.now.sample(l.now.actor.Forward(l.batch.Obs))
-	l.pair(l.now.pairs, l.batch.Obs, l.now.actions)
-	l.pair(l.taken, l.batch.Obs, l.batch.Action)
-}
+func (l *learner) proposeNow() { l.now.sample(l.now.actor.Forward(l.batch.Obs)) }
 
 // proposeNext has a twin of the actor, since a network serves one core at a time.
 func (l *learner) proposeNext() {
-	l.next.actor.Follow(l.now.actor, 0)
 	l.next.sample(l.next.actor.Forward(l.batch.Next))
-	l.pair(l.next.pairs, l.batch.Next, l.next.actions)
 }
 
 func (l *learner) evaluateCritic(k int) {
 	c := l.critics[k]
-	c.nextQ, c.q = c.target.Forward(l.next.pairs), c.online.Forward(l.taken)
+	l.setObs(c.pairs, l.batch.Next)
+	l.setActions(c.pairs, l.next.actions)
+	c.nextQ = c.target.Forward(c.pairs)
+	l.setObs(c.pairs, l.batch.Obs)
+	l.setActions(c.pairs, l.batch.Action)
+	c.q = c.online.Forward(c.pairs)
 }
 
 // target is what the critics should say of a transition in the batch.
@@ -159,10 +165,11 @@ func (l *learner) fitCritic(k int) {
 	c.online.Backward(c.dQ, nil)
 	l.criticOptimizer.StepPart(k)
 	c.target.Follow(c.online, l.s.Tau)
-	c.loss, c.q = loss, c.online.Forward(l.now.pairs)
+	l.setActions(c.pairs, l.now.actions)
+	c.loss, c.q = loss, c.online.Forward(c.pairs)
 }
 
-// adviseActor finds the gradient of −Q by a critic's inputs, wherever it is the lower of the two.
+// adviseActor finds the gradient of −Q by the actions, wherever a critic is the lower of the two.
 func (l *learner) adviseActor(k int) {
 	c, first, second := l.critics[k], l.critics[0].q, l.critics[1].q
 	var slopes [2]float32 // by which critic is lower: a table, since a branch would often be mispredicted
@@ -176,15 +183,20 @@ func (l *learner) adviseActor(k int) {
 	}
 	c.online.Frozen = true
 	c.online.Backward(c.dQ, c.dPairs)
+	for j := range l.actionDim {
+		for i := range c.dQ {
+			c.dActions[i*l.actionDim+j] = c.dPairs[i*(l.obsDim+l.actionDim)+l.obsDim+j]
+		}
+	}
 }
 
 func (l *learner) updateActor() {
 	first, second, share := l.critics[0], l.critics[1], 1/float32(l.s.BatchSize)
+	for i := range l.dActions {
+		l.dActions[i] = first.dActions[i] + second.dActions[i]
+	}
 	var values, entropy float32
 	for i, logProb := range l.now.logProbs {
-		for at := i * l.actionDim; at < (i+1)*l.actionDim; at++ {
-			l.dActions[at] = first.dPairs[at+(i+1)*l.obsDim] + second.dPairs[at+(i+1)*l.obsDim]
-		}
 		values, entropy = values+min(first.q[i], second.q[i]), entropy-logProb
 	}
 	l.now.gradient(l.dOutputs, l.dActions, share*l.alpha)
@@ -195,14 +207,19 @@ func (l *learner) updateActor() {
 	l.Log("entropy", float64(share*entropy))
 }
 
-// pair writes each observation with its action.
-func (l *learner) pair(pairs, obs, actions []float32) {
-	obsDim, actionDim := l.obsDim, l.actionDim
+func (l *learner) setObs(pairs, obs []float32) {
+	obsDim, width := l.obsDim, l.obsDim+l.actionDim
 	for i := range l.s.BatchSize {
-		row := pairs[i*(obsDim+actionDim):]
-		copy(row, obs[i*obsDim:][:obsDim])
-		for j, action := range actions[i*actionDim:][:actionDim] {
-			row[obsDim+j] = action
+		copy(pairs[i*width:], obs[i*obsDim:][:obsDim])
+	}
+}
+
+func (l *learner) setActions(pairs, actions []float32) {
+	actionDim, width := l.actionDim, l.obsDim+l.actionDim
+	for j := range actionDim {
+		column := pairs[l.obsDim+j:]
+		for i := range l.s.BatchSize {
+			column[i*width] = actions[i*actionDim+j]
 		}
 	}
 }

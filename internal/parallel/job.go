@@ -9,18 +9,19 @@ import (
 // jobs do, so it does not sleep between them.
 const patience = 200 * time.Microsecond
 
-type cacheLine [64]byte
+// A Gap keeps the fields that one core writes off the cache lines that another reads.
+type Gap [64]byte
 
 // crew is all the goroutines that take jobs: helpers, and those that wait for a job of their own.
 var crew struct {
-	_      cacheLine
+	_      Gap
 	offers [16]atomic.Pointer[Job]
-	_      cacheLine
-	idle   atomic.Int32 // looking for a job
-	_      cacheLine
+	_      Gap
+	idle   atomic.Int32 // helpers that look for a job
+	_      Gap
 	owners atomic.Int32 // of a core, by Occupy
 	extra  atomic.Int32 // helpers, less the goroutines that sleep in Finish
-	_      cacheLine
+	_      Gap
 }
 
 // Occupy says that the caller keeps a core busy until it calls leave. Jobs go only to cores that are left over.
@@ -36,18 +37,15 @@ func spareCores() int32 { return int32(Workers()) - max(1, crew.owners.Load()) }
 type Job struct {
 	do     func()
 	shared bool
-	offer  *atomic.Pointer[Job] // nil unless it has been offered
-	state  atomic.Int32
 	wake   chan struct{}
-	_      cacheLine
+	_      Gap
+	offer  *atomic.Pointer[Job] // nil unless it has been offered
+	taken  uint64               // the number of times that others have taken it
+	_      Gap
+	// state is twice the number of times that others have done it, and one more while its owner sleeps.
+	state atomic.Uint64
+	_     Gap
 }
-
-// The states of a job that has been offered.
-const (
-	unfinished = iota
-	awaited    // its owner sleeps
-	finished
-)
 
 // NewJob returns a job. Unless it is shared, it is never offered.
 func NewJob(shared bool, do func()) *Job {
@@ -63,7 +61,6 @@ func (j *Job) Offer() {
 	if spare <= 0 {
 		return
 	}
-	j.state.Store(unfinished)
 	for i := range crew.offers {
 		if offer := &crew.offers[i]; offer.CompareAndSwap(nil, j) {
 			j.offer = offer
@@ -92,30 +89,29 @@ func help() {
 func (j *Job) Finish() {
 	offer := j.offer
 	j.offer = nil
-	if offer == nil || offer.CompareAndSwap(j, nil) {
+	if offer == nil || offer.Load() == j && offer.CompareAndSwap(j, nil) {
 		j.do()
 		return
 	}
-	if j.state.Load() == finished {
-		return
-	}
-	crew.idle.Add(1)
+	j.taken++
 	work(j)
-	crew.idle.Add(-1)
-	if j.state.CompareAndSwap(unfinished, awaited) {
+	if !j.finished() && j.state.CompareAndSwap(2*j.taken-2, 2*j.taken-1) {
 		crew.extra.Add(-1)
 		<-j.wake
+		j.state.Store(2 * j.taken)
 		crew.extra.Add(1)
 	}
 }
+
+func (j *Job) finished() bool { return j.state.Load() == 2*j.taken }
 
 // work takes jobs until own, if there is one, is finished, or none comes.
 func work(own *Job) {
 	const looksPerClock = 64
 	var since time.Time
-	for looks := 1; own == nil || own.state.Load() != finished; looks++ {
+	for looks := 1; own == nil || !own.finished(); looks++ {
 		if j := take(); j != nil {
-			j.run()
+			j.run(own == nil)
 			looks = 0
 		} else if looks == looksPerClock {
 			since = time.Now()
@@ -134,11 +130,15 @@ func take() *Job {
 	return nil
 }
 
-func (j *Job) run() {
-	crew.idle.Add(-1)
+func (j *Job) run(byHelper bool) {
+	if byHelper {
+		crew.idle.Add(-1)
+	}
 	j.do()
-	crew.idle.Add(1)
-	if j.state.Swap(finished) == awaited {
+	if byHelper {
+		crew.idle.Add(1)
+	}
+	if j.state.Add(2)%2 == 1 {
 		j.wake <- struct{}{}
 	}
 }

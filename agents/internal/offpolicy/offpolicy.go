@@ -21,6 +21,8 @@ import (
 type Learner interface {
 	agents.Logger
 	agents.Learner
+	// StartBlock comes before the draws of each block. Without a lag, each update is one.
+	StartBlock()
 	// Store remembers a step, taken when that share of the budget was spent, and reports whether an update is due.
 	Store(t env.Transition, spent float64) (due bool)
 	// Draw makes all the random choices of that update.
@@ -36,17 +38,21 @@ type Loop struct {
 	Policy *nn.Network
 
 	Config
-	state
-	learning *parallel.Job
-	underway bool
-	_        [64]byte // the rest is the learner's, and on cache lines of its own
+	learning, next *parallel.Job
+	_              parallel.Gap
 
+	state
+	underway bool
+	_        parallel.Gap
+
+	// While learning is under way, these are next's,
 	handed block
 	stored int  // of its steps
 	drawn  bool // for an update that is still to be made
-	next   *parallel.Job
 	source rand.PCG
 	draws  *rand.Rand
+	_      parallel.Gap
+	// and this is the updates'.
 	report report
 }
 
@@ -97,6 +103,7 @@ func (l *Loop) Observe(t env.Transition, spent float64) error {
 		if !l.Learner.Store(t, spent) {
 			return nil
 		}
+		l.Learner.StartBlock()
 		l.Learner.Draw(l.Rand)
 		return l.check(l.Learner.Update(nil))
 	}
@@ -136,6 +143,7 @@ func (l *Loop) handOver() (finite bool) {
 
 // learn goes through the block that has been handed over.
 func (l *Loop) learn() {
+	l.Learner.StartBlock()
 	l.advance()
 	for l.drawn && !l.report.Diverged {
 		l.report.Diverged = !l.Learner.Update(l.next)
