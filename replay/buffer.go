@@ -178,19 +178,30 @@ func (b *Buffer) newBatch(n int) Batch {
 	}
 }
 
+// gather copies the rows in short runs, and fetches ahead. A processor drops most of a longer burst of prefetches.
 func (b *Buffer) gather() {
-	batch, width := &b.batch, b.width
-	for i, place := range batch.places {
-		batch.offsets[i] = uint32(place * width) //nolint:gosec // maxBytes keeps it small
+	const run, ahead = 16, 48
+	offsets := b.batch.offsets
+	for i, place := range b.batch.places {
+		offsets[i] = uint32(place * b.width) //nolint:gosec // maxBytes keeps it small
 	}
-	kernel.Fetch(b.rows, batch.offsets, max(width, b.obs+kernel.Pad)) // as far as Gather reads
-	for i, offset := range batch.offsets {
-		row := b.rows[offset:][:width]
+	n, reach := len(offsets), max(b.width, b.obs+kernel.Pad) // as far as Gather reads
+	kernel.Fetch(b.rows, offsets[:min(n, ahead)], reach)
+	for first := 0; first < n; first += run {
+		b.copyRows(first, min(n, first+run))
+		kernel.Fetch(b.rows, offsets[min(n, first+ahead):min(n, first+ahead+run)], reach)
+	}
+}
+
+func (b *Buffer) copyRows(first, end int) {
+	batch, obs, actions, width := &b.batch, b.obs, b.actions, b.width
+	for i := first; i < end; i++ {
+		row := b.rows[batch.offsets[i]:][:width]
 		batch.Reward[i], batch.Discount[i] = row[width-2], row[width-1]
-		for j, a := range row[2*b.obs : width-2] {
-			batch.Action[i*b.actions+j] = a
+		for j, a := range row[2*obs : width-2] {
+			batch.Action[i*actions+j] = a
 		}
 	}
-	kernel.Gather(batch.Obs, b.rows, batch.offsets)
-	kernel.Gather(batch.Next, b.rows[b.obs:], batch.offsets)
+	kernel.Gather(batch.Obs[first*obs:end*obs], b.rows, batch.offsets[first:end])
+	kernel.Gather(batch.Next[first*obs:end*obs], b.rows[obs:], batch.offsets[first:end])
 }
