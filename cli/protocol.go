@@ -70,6 +70,9 @@ func (f protocolFlags) parse(con *console, path string, data []byte, unused []st
 	if f.shotAtoms != nil && described.Settings["count_noise"] != nil {
 		described.Settings["atoms"] = *f.shotAtoms
 	}
+	if f.shotAtoms != nil && overrides.Settings["count_noise"] != nil && overrides.Settings["atoms"] == nil {
+		overrides.Settings["atoms"] = *f.shotAtoms
+	}
 	var rest []string
 	overrides.Apparatus = func(defaults settings.Group) (used settings.Values) {
 		used, rest = described.For(defaults, unused...)

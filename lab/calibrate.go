@@ -241,9 +241,12 @@ func (c *calibrator) conclude(ctx context.Context, r *Calibration, best score, n
 	wanders := best.at[len(c.list):]
 	r.ChiSquare, r.Freedom = r.ChiSquare+floats.Dot(wanders, wanders), max(0, r.Freedom-float64(len(c.list)))
 	r.Fitted, r.Jitter, r.FitChance = c.fitted(best), c.jitter, chanceOf(r.ChiSquare, r.Freedom)
-	r.Fits = r.FitChance >= misfitChance
+	// A camera's errors are partly common to the shots of a probe, which raises χ² a little in a sound model.
+	r.Fits = r.FitChance >= misfitChance || r.ChiSquare < 2*r.Freedom
 	factor := math.Sqrt(noise)
-	if !r.Fits {
+	if r.Fits && r.FitChance < 0.05 {
+		factor *= math.Sqrt(r.ChiSquare / r.Freedom) // Birge's ratio
+	} else if !r.Fits {
 		factor *= math.Sqrt(r.ChiSquare)
 		r.Warnings = append(r.Warnings, fmt.Sprintf("the counts do not fit the model (a chance of %.2g), so do not "+
 			"trust the values, whose errors are widened %.0f times: check which counts go with which protocol, the "+

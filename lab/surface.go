@@ -51,7 +51,7 @@ func newSurface(ctx context.Context, e task.Experiment, bins lattice.Bins, prior
 	}
 	sensor := e.Sensor()
 	s := &surface{experiment: e, turn: turn, nodes: map[node]func() (prediction, error){}}
-	if s.detector, err = lattice.NewDetector(w, bins, sensor.Readout.Resolution); err != nil {
+	if s.detector, err = NewDetector(e.Problem, w, bins); err != nil {
 		return nil, err
 	}
 	for k, parameter := range append([]lattice.Parameter{sensor.Parameter}, sensor.Nuisances...) {
