@@ -1,13 +1,18 @@
 package parallel
 
 import (
+	"runtime"
 	"sync/atomic"
 	"time"
 )
 
-// patience is how long a goroutine looks for a job before it gives its core back. Waking one takes longer than many
-// jobs do, so it does not sleep between them.
-const patience = 200 * time.Microsecond
+const (
+	// patience is how long a goroutine looks for a job before it gives its core back. Waking one takes longer than
+	// many jobs do, so it does not sleep between them.
+	patience = 1500 * time.Microsecond
+	// turn is how long it looks before it lets other goroutines run.
+	turn = 50 * time.Microsecond
+)
 
 // A Gap keeps the fields that one core writes off the cache lines that another reads.
 type Gap [64]byte
@@ -107,18 +112,37 @@ func (j *Job) finished() bool { return j.state.Load() == 2*j.taken }
 
 // work takes jobs until own, if there is one, is finished, or none comes.
 func work(own *Job) {
-	const looksPerClock = 64
-	var since time.Time
-	for looks := 1; own == nil || !own.finished(); looks++ {
-		if j := take(); j != nil {
+	for idle := time.Duration(0); idle < patience; {
+		j, late := look(own)
+		switch {
+		case j != nil:
 			j.run(own == nil)
-			looks = 0
-		} else if looks == looksPerClock {
-			since = time.Now()
-		} else if looks%looksPerClock == 0 && time.Since(since) > patience {
+			idle = 0
+		case late:
+			runtime.Gosched()
+			idle += turn
+		default:
 			return
 		}
 	}
+}
+
+// look returns a job that it has taken, or nil once own is finished or its turn is over.
+func look(own *Job) (j *Job, late bool) {
+	const looksPerClock = 64
+	var since time.Time
+	for looks := 1; own == nil || !own.finished(); looks++ {
+		j = take()
+		switch {
+		case j != nil:
+			return j, false
+		case looks == looksPerClock:
+			since = time.Now()
+		case looks%looksPerClock == 0 && time.Since(since) > turn:
+			return nil, true
+		}
+	}
+	return nil, false
 }
 
 func take() *Job {
