@@ -14,7 +14,7 @@ import (
 	"github.com/gyrogym/gyrogym/train"
 )
 
-// trainOn returns the files of a run on so many cores. If cut is set, the run is stopped there, and resumed on one more.
+// trainOn returns the files of a run on so many cores. If cut is set, it stops there, and resumes on one more.
 func trainOn(t *testing.T, cores int, values settings.Values, cut float64) map[string]string {
 	t.Helper()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
@@ -67,8 +67,8 @@ func interrupt(t *testing.T, folder *train.Folder, dir string, share float64) (*
 
 func TestARunIsTheSameOnAnyCoresAndAfterAResume(t *testing.T) {
 	for name, values := range map[string]settings.Values{
-		"ddqn":              {"run.agent": "ddqn", "agent.lag": 37, "agent.update_every": 4, "run.curriculum": "depth=9:11"},
-		"prioritized":       {"run.agent": "ddqn", "agent.lag": 37, "agent.prioritized": true},
+		"ddqn":              {"agent.lag": 37, "agent.update_every": 4, "run.curriculum": "depth=9:11"},
+		"prioritized":       {"agent.lag": 37, "agent.prioritized": true},
 		"ppo":               {"run.agent": "ppo", "agent.envs": 32, "agent.horizon": 20, "run.steps": 6400},
 		"sac":               {"run.agent": "sac", "agent.lag": 37, "agent.warmup": 820, "agent.batch_size": 32},
 		"sac without a lag": {"run.agent": "sac", "agent.lag": 0, "agent.batch_size": 32},
@@ -89,7 +89,8 @@ func TestARunIsTheSameOnAnyCoresAndAfterAResume(t *testing.T) {
 
 func TestProgressIsToldDuringAPlannersRound(t *testing.T) {
 	for _, agent := range []string{"beam", "grape"} {
-		config, err := train.Resolve("", settings.Values{"run.agent": agent, "run.env": "Splitter-v0", "run.steps": 20_000})
+		values := settings.Values{"run.agent": agent, "run.env": "Splitter-v0", "run.steps": 20_000}
+		config, err := train.Resolve("", values)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -114,12 +115,14 @@ func BenchmarkTrain(b *testing.B) {
 		steps      int
 	}{
 		{"ddqn", "Gyro-v0", 100_000}, {"ppo", "Gyro-v0", 48_000}, {"sac", "Gyro-v0", 20_000},
-		{"ddqn", "GyroPlaneWave-v0", 200_000}, {"ppo", "GyroPlaneWave-v0", 400_000}, {"sac", "GyroPlaneWave-v0", 20_000},
+		{"ddqn", "GyroPlaneWave-v0", 200_000}, {"ppo", "GyroPlaneWave-v0", 400_000},
+		{"sac", "GyroPlaneWave-v0", 20_000},
 		{"ddqn", "CartPole-v1", 40_000}, {"ppo", "CartPole-v1", 50_000},
 		{"ppo", "Pendulum-v1", 50_000}, {"sac", "Pendulum-v1", 12_000},
 	} {
 		b.Run(c.agent+"/"+c.env, func(b *testing.B) {
-			config, err := train.Resolve("", settings.Values{"run.agent": c.agent, "run.env": c.env, "run.steps": c.steps})
+			values := settings.Values{"run.agent": c.agent, "run.env": c.env, "run.steps": c.steps}
+			config, err := train.Resolve("", values)
 			if err != nil {
 				b.Fatal(err)
 			}

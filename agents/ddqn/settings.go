@@ -30,7 +30,7 @@ type Settings struct {
 	BatchSize   int `help:"transitions in an update" range:"[1,4096]"`
 	UpdateEvery int `help:"steps from one update to the next" range:"[1,1000]"`
 	Warmup      int `help:"steps before the first update; never fewer than a batch" range:"[0,1e9]"`
-	Lag         int `help:"steps taken with a copy of the policy while another core learns; 0 for none" range:"[0,4096]"`
+	Lag         int `help:"steps played with a copy of the policy as another core learns; 0 for none" range:"[0,4096]"`
 
 	ReplaySize    int     `help:"transitions that are kept" range:"[1,1e8]"`
 	Prioritized   bool    `help:"draw transitions by the size of their last error"`

@@ -17,7 +17,7 @@ type Settings struct {
 	Warmup      int `help:"steps of uniformly random actions before learning starts" range:"[0,inf)"`
 	BatchSize   int `help:"transitions in an update" range:"[1,4096]" search:"choice:64,128,256"`
 	UpdateEvery int `help:"steps between updates" range:"[1,inf)"`
-	Lag         int `help:"steps taken with a copy of the policy while another core learns; 0 for none" range:"[0,4096]"`
+	Lag         int `help:"steps played with a copy of the policy as another core learns; 0 for none" range:"[0,4096]"`
 	NStep       int `toml:"n_step" help:"rewards summed before the critics take over" range:"[1,1000]" search:"int:1,5"`
 
 	LearningRate float64 `help:"Adam's step size" range:"(0,1]" search:"log:1e-4,5e-3"`
