@@ -9,23 +9,15 @@ from pathlib import Path
 import gyrogym
 from gyrogym.labscript import read_shot
 
-FRAMES = [
-    "atoms",
-    "probe",
-    "background",
-]  # your names for the atoms, the light and the dark
-ZERO, FIRST = (
-    (256, 48),
-    (280, 50),
-)  # about the centres of the orders 0 and +1: column, row
+# Your names for the atoms, the light and the dark.
+FRAMES = ["atoms", "probe", "background"]
+# About the centres of the orders 0 and +1: column, row.
+ZERO, FIRST = (256, 48), (280, 50)
 ATOMS = 40_000
 WAVEFORM = "waveform.csv"  # from `gyrogym export`, in the shots' folder
 
-paths = (
-    list(sys.modules["lyse"].data()["filepath"])
-    if "lyse" in sys.modules
-    else sys.argv[1:]
-)
+lyse = sys.modules.get("lyse")
+paths = list(lyse.data()["filepath"]) if lyse else sys.argv[1:]
 folder = Path(paths[0]).parent
 counts = gyrogym.count(
     (read_shot(path, FRAMES).frames for path in paths),
