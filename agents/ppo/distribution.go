@@ -32,7 +32,8 @@ func newDistribution(space spaces.Space, spread float64) (distribution, error) {
 	case spaces.Discrete:
 		return &categorical{p: make([]float64, space.N), logP: make([]float64, space.N)}, nil
 	case spaces.Box:
-		g := &gaussian{space, nn.NewVector(space.Dim()), make([]float64, space.Dim()), make([]float64, space.Dim())}
+		n := space.Dim()
+		g := &gaussian{space, nn.NewVector(n), make([]float64, n), slices.Repeat([]float64{1}, n), make([]float32, n)}
 		for i := range g.logStd.Value {
 			g.logStd.Value[i] = float32(math.Log(spread))
 		}
@@ -104,6 +105,7 @@ type gaussian struct {
 	box          spaces.Box
 	logStd       *nn.Tensor
 	z, precision []float64 // (draw − mean)/σ, and 1/σ
+	known        []float32 // the ln σ that precision is for
 }
 
 func (g *gaussian) outputs() int { return g.box.Dim() }
@@ -121,7 +123,9 @@ func (g *gaussian) sample(action, draw, mean []float32, rng *rand.Rand) float64 
 func (g *gaussian) logProb(draw, mean []float32) float64 {
 	sum := 0.0
 	for i, logStd := range g.logStd.Value {
-		g.precision[i] = quick.Exp(-float64(logStd))
+		if logStd != g.known[i] {
+			g.known[i], g.precision[i] = logStd, quick.Exp(-float64(logStd))
+		}
 		g.z[i] = float64(draw[i]-mean[i]) * g.precision[i]
 		sum -= g.z[i]*g.z[i]/2 + float64(logStd)
 	}

@@ -2,8 +2,8 @@ package version
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"reflect"
@@ -21,7 +21,7 @@ var build = sync.OnceValue(func() string {
 	if err != nil {
 		return String() + " " + rand.Text()
 	}
-	return fmt.Sprintf("%s %x", String(), sum[:8])
+	return fmt.Sprintf("%s %x", String(), sum)
 })
 
 func hashExecutable() ([]byte, error) {
@@ -34,7 +34,7 @@ func hashExecutable() ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	hash := sha256.New()
+	hash := crc32.New(crc32.MakeTable(crc32.Castagnoli)) // every run pays for this, and SHA-256 takes four times as long
 	_, err = io.Copy(hash, file)
 	return hash.Sum(nil), err
 }
