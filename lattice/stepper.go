@@ -15,6 +15,7 @@ type Stepper struct {
 	sums       []float32 // from kernel.Moments
 	wave       *Wave
 	camera     *quickCamera
+	playback   playback
 }
 
 type steppedCase struct {
@@ -118,7 +119,7 @@ func (s *Stepper) Copy(dst *State, i int, src *State, j int) {
 func (s *Stepper) Step(dst, src *State, rate float64) {
 	gained, size := s.exposures[src.Tick+1].since(s.exposures[src.Tick]), s.basis.blockSize()
 	to, from := dst.sheets, src.sheets
-	threeRates := rate == 0 || rate == s.times.Rate || rate == -s.times.Rate
+	threeRates := !s.between(rate)
 	for i := range s.cases {
 		c := &s.cases[i]
 		compiled := !threeRates || c.propagators[0][0] == nil
@@ -133,13 +134,22 @@ func (s *Stepper) Step(dst, src *State, rate float64) {
 				if compiled {
 					c.run(to[:size], from[:size], block, along, s.scratch)
 				} else {
-					c.propagators[k][int(rate/s.times.Rate)+1].apply(to, from, block, along.of(gained)+along[Depth])
+					s.propagator(c, k, rate).apply(to, from, block, along.of(gained)+along[Depth])
 				}
 				to, from = to[size:], from[size:]
 			}
 		}
 	}
 	dst.Tick = src.Tick + 1
+}
+
+// between reports whether a rate is none of the three that step propagators are made for.
+func (s *Stepper) between(rate float64) bool {
+	return rate != 0 && rate != s.times.Rate && rate != -s.times.Rate
+}
+
+func (s *Stepper) propagator(c *steppedCase, direction int, rate float64) *stepPropagator[float32] {
+	return c.propagators[direction][int(rate/s.times.Rate)+1]
 }
 
 // Wave returns one copy of one case. It is valid until the next call.

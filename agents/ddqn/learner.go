@@ -21,9 +21,9 @@ type learner struct {
 	optimizer      *nn.Optimizer
 	replay         *replay.Buffer
 
-	// chooser and judge give the targets. They are the online and the target network, or with a lag their copies from
+	// chooser and evaluator give the targets. They are the online and the target network, or with a lag their copies from
 	// the start of the block, so that another core can find the targets of the next update.
-	chooser, judge *nn.Network
+	chooser, evaluator *nn.Network
 
 	deltas, gradient []float32
 	_                parallel.Gap
@@ -66,9 +66,9 @@ func newLearner(spec env.Spec, s Settings, h heads, rng *rand.Rand) (l *learner,
 		return nil, err
 	}
 	l.target = l.online.Clone()
-	l.chooser, l.judge = l.online, l.target
+	l.chooser, l.evaluator = l.online, l.target
 	if s.Lag > 0 {
-		l.chooser, l.judge = l.online.Clone(), l.target.Clone()
+		l.chooser, l.evaluator = l.online.Clone(), l.target.Clone()
 	}
 	if s.Optimizer == "sgd" {
 		l.optimizer = nn.NewSGD(s.LearningRate, s.Momentum, l.online)
@@ -83,7 +83,7 @@ func newLearner(spec env.Spec, s Settings, h heads, rng *rand.Rand) (l *learner,
 func (l *learner) StartBlock() {
 	if l.settings.Lag > 0 {
 		l.chooser.Follow(l.online, 0)
-		l.judge.Follow(l.target, 0)
+		l.evaluator.Follow(l.target, 0)
 	}
 }
 
@@ -117,7 +117,7 @@ func (l *learner) Draw(rng *rand.Rand) {
 // appendTargets adds y = r + γⁿ·Q_target(s′, a′). It is the online network that chooses a′: letting one network
 // both choose and evaluate would overrate whichever action its noise favours.
 func (l *learner) appendTargets(y []float32, batch *replay.Batch) []float32 {
-	online, target := l.chooser.Forward(batch.Next), l.judge.Forward(batch.Next)
+	online, target := l.chooser.Forward(batch.Next), l.evaluator.Forward(batch.Next)
 	for i, reward := range batch.Reward {
 		y = append(y, reward+batch.Discount[i]*l.q(target[i*l.outputs:], l.best(online[i*l.outputs:])))
 	}

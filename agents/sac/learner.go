@@ -152,7 +152,7 @@ func (l *learner) target(i int) float32 {
 	return l.batch.Reward[i] + l.batch.Discount[i]*value
 }
 
-// fitCritic takes a step toward the targets, and then judges the policy's own actions.
+// fitCritic takes a step toward the targets, and then evaluates the policy's own actions.
 func (l *learner) fitCritic(k int) {
 	c, share := l.critics[k], 1/float32(l.s.BatchSize)
 	var loss float32

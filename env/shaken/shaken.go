@@ -131,8 +131,9 @@ func (e *Env) playEcho() {
 		if e.retraces {
 			rate = -rate
 		}
-		e.shake(rate)
+		e.rates = append(e.rates, rate)
 	}
+	e.state, e.next = e.stepper.Play(e.state, e.next, e.rates[e.chosen:])
 }
 
 func (e *Env) shake(rate float64) {
