@@ -88,7 +88,8 @@ func (c *quickCamera) fisher() float64 {
 	clear(slopes)
 	for _, p := range c.panels {
 		for at, from := p.first, 0; from < len(p.sums[population]); at, from = at+c.stride, from+p.pixels {
-			toLight, toSlopes, slope := light[at:][:p.pixels], slopes[at:][:p.pixels], p.sums[halfSlope][from:][:p.pixels]
+			toLight, toSlopes := light[at:][:p.pixels], slopes[at:][:p.pixels]
+			slope := p.sums[halfSlope][from:][:p.pixels]
 			for i, x := range p.sums[population][from:][:p.pixels] {
 				toLight[i] += x
 				toSlopes[i] += slope[i]

@@ -90,7 +90,8 @@ func Estimate(ctx context.Context, protocol lattice.Protocol, p Problem, grid Gr
 	e, cases := p.cases(grid)
 	values, err := parallel.Map(ctx, cases, func(a lattice.Apparatus) (float64, error) {
 		a.Trap, a.MeanField = 0, 0 // no search sees them
-		w, err := lattice.Simulation{Apparatus: a, Start: p.Task.Start(), Protocol: protocol, Grid: grid.Grid}.Final(ctx)
+		simulation := lattice.Simulation{Apparatus: a, Start: p.Task.Start(), Protocol: protocol, Grid: grid.Grid}
+		w, err := simulation.Final(ctx)
 		if err != nil {
 			return 0, err
 		}

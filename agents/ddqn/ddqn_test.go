@@ -26,7 +26,11 @@ func constant(t *testing.T, online, target []float32, change func(*Settings)) *A
 	s.Hidden, s.Gamma, s.BatchSize, s.ReplaySize = nil, 0.9, 1, 1
 	s.Optimizer, s.LearningRate, s.Momentum = "sgd", 0.1, 0
 	change(&s)
-	a, err := New(env.Spec{Observation: spaces.NewBox(1, 0, 1), Action: spaces.Discrete{N: 2}}, s, rand.New(rand.NewPCG(1, 2)))
+	a, err := New(
+		env.Spec{Observation: spaces.NewBox(1, 0, 1), Action: spaces.Discrete{N: 2}},
+		s,
+		rand.New(rand.NewPCG(1, 2)),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +38,10 @@ func constant(t *testing.T, online, target []float32, change func(*Settings)) *A
 		var file bytes.Buffer
 		weight := &nn.Tensor{Shape: []int{len(outputs), 1}, Value: make([]float32, len(outputs))}
 		bias := &nn.Tensor{Shape: []int{len(outputs)}, Value: outputs}
-		if err := errors.Join(nn.Save(&file, nn.Parts{"0.weight": weight, "0.bias": bias}), nn.Load(&file, nn.Parts{"": net})); err != nil {
+		if err := errors.Join(
+			nn.Save(&file, nn.Parts{"0.weight": weight, "0.bias": bias}),
+			nn.Load(&file, nn.Parts{"": net}),
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -81,7 +88,9 @@ func TestOneUpdate(t *testing.T) {
 		"dueling": {func(s *Settings) { s.Dueling = true }, []float32{1, 3, 2}, []float32{1.3, 2.7, 2.6}},
 	} {
 		a := constant(t, c.before, make([]float32, len(c.before)), func(s *Settings) { s.Tau = 0.9985; c.change(s) })
-		if err := a.Observe(env.Transition{Obs: zero, Action: zero, Reward: 4, Next: zero, Terminated: true}); err != nil {
+		if err := a.Observe(
+			env.Transition{Obs: zero, Action: zero, Reward: 4, Next: zero, Terminated: true},
+		); err != nil {
 			t.Fatal(err)
 		}
 		near(t, name, a.learner.online.Forward(zero), c.want...)
@@ -92,7 +101,12 @@ func TestOneUpdate(t *testing.T) {
 func TestDivergenceIsReported(t *testing.T) {
 	a := constant(t, []float32{1, 2}, []float32{1, 2}, func(s *Settings) { s.LearningRate = 1000 })
 	for range 100 {
-		if err := a.Observe(env.Transition{Obs: zero, Action: zero, Reward: 4, Next: zero}); errors.Is(err, agents.ErrDiverged) {
+		if err := a.Observe(
+			env.Transition{Obs: zero, Action: zero, Reward: 4, Next: zero},
+		); errors.Is(
+			err,
+			agents.ErrDiverged,
+		) {
 			return
 		}
 	}
@@ -108,8 +122,17 @@ func TestImitationRepeatsTheBestEpisode(t *testing.T) {
 		for episode := range 500 {
 			first, one := episode%2, []float32{1}
 			if err := errors.Join(
-				a.Observe(env.Transition{Obs: zero, Action: []float32{float32(first)}, Reward: []float64{0.5, 0}[first], Next: one}),
-				a.Observe(env.Transition{Obs: one, Action: zero, Reward: []float64{0, 1}[first], Next: one, Terminated: true}),
+				a.Observe(
+					env.Transition{
+						Obs:    zero,
+						Action: []float32{float32(first)},
+						Reward: []float64{0.5, 0}[first],
+						Next:   one,
+					},
+				),
+				a.Observe(
+					env.Transition{Obs: one, Action: zero, Reward: []float64{0, 1}[first], Next: one, Terminated: true},
+				),
 			); err != nil {
 				t.Fatal(err)
 			}
@@ -148,7 +171,13 @@ func TestALagDelaysThePolicyAndItsDivergence(t *testing.T) {
 
 func TestEveryExtensionKeepsTheContract(t *testing.T) {
 	agenttest.Check(t, "ddqn", settings.Values{
-		"dueling": true, "prioritized": true, "n_step": 3, "loss": "huber", "hidden": "32", "batch_size": 32, "replay_size": 500,
+		"dueling":     true,
+		"prioritized": true,
+		"n_step":      3,
+		"loss":        "huber",
+		"hidden":      "32",
+		"batch_size":  32,
+		"replay_size": 500,
 	})
 	agenttest.Check(t, "ddqn", settings.Values{"lag": 30, "hidden": "32", "batch_size": 32})
 	s := Defaults()

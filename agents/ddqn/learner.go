@@ -21,8 +21,8 @@ type learner struct {
 	optimizer      *nn.Optimizer
 	replay         *replay.Buffer
 
-	// chooser and evaluator give the targets. They are the online and the target network, or with a lag their copies from
-	// the start of the block, so that another core can find the targets of the next update.
+	// chooser and evaluator give the targets. They are the online and the target network, or with a lag their
+	// copies from the start of the block, so that another core can find the targets of the next update.
 	chooser, evaluator *nn.Network
 
 	deltas, gradient []float32

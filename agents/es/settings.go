@@ -15,7 +15,7 @@ import (
 type Settings struct {
 	Policy string  `help:"a list of actions, a network on the observation, or both" choices:"actions,network,both"`
 	Hidden []int   `help:"sizes of that network's hidden tanh layers" range:"[1,4096]"`
-	Spread float64 `help:"deviation of the first actions, or gain of the last layer" range:"(0,100]" search:"log:0.05,1"`
+	Spread float64 `help:"deviation of the first actions, or the last layer's gain" range:"(0,100]" search:"log:0.05,1"`
 
 	Update       string  `help:"Adam on ranks, or quasi-Newton for smooth tasks without chance" choices:"adam,lbfgs"`
 	Noise        float64 `help:"deviation of a mutation, in each parameter" range:"[1e-7,100]" search:"log:1e-4,1"`

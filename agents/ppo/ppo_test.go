@@ -38,8 +38,18 @@ func build(t *testing.T, values settings.Values) *Agent {
 // The registry's test covers the defaults.
 func TestSizesThatDoNotDivide(t *testing.T) {
 	agenttest.Check(t, "ppo", settings.Values{
-		"envs": 3, "horizon": 37, "batch_size": 33, "epochs": 2, "hidden": "19", "activation": "relu", "learning_rate": 0.01,
-		"anneal_steps": 50000, "entropy": 0.01, "imitate_weight": 0.1, "normalize_observation": false, "normalize_reward": false,
+		"envs":                  3,
+		"horizon":               37,
+		"batch_size":            33,
+		"epochs":                2,
+		"hidden":                "19",
+		"activation":            "relu",
+		"learning_rate":         0.01,
+		"anneal_steps":          50000,
+		"entropy":               0.01,
+		"imitate_weight":        0.1,
+		"normalize_observation": false,
+		"normalize_reward":      false,
 	})
 }
 
@@ -52,11 +62,22 @@ func TestATimeLimitIsNotTheEnd(t *testing.T) {
 		// The critic is linear and starts without a bias, so some observation has the value 10.
 		next := []float32{10 / a.critic.Forward([]float32{1})[0]}
 		action := a.Act([]float32{0}, true)
-		if err := a.Observe(env.Transition{Action: action, Reward: 1, Next: next, Terminated: c.terminated, Truncated: c.truncated}); err != nil {
+		if err := a.Observe(
+			env.Transition{Action: action, Reward: 1, Next: next, Terminated: c.terminated, Truncated: c.truncated},
+		); err != nil {
 			t.Fatal(err)
 		}
 		target := []float64{0}
-		if estimateAdvantages(target, a.Rollout.Steps[:1], []float64{0}, 1, 0.9, 0.95); math.Abs(target[0]-c.want) > 1e-5 {
+		if estimateAdvantages(
+			target,
+			a.Rollout.Steps[:1],
+			[]float64{0},
+			1,
+			0.9,
+			0.95,
+		); math.Abs(
+			target[0]-c.want,
+		) > 1e-5 {
 			t.Errorf("%+v: the target is %v", c, target[0])
 		}
 	}
@@ -66,9 +87,21 @@ func TestAdvantagesAreSumsOfDeltasWithinAnEpisode(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		envs, unit := rapid.IntRange(1, 3).Draw(t, "envs"), rapid.Float64Range(0, 1)
 		size, gamma, lambda := envs*rapid.IntRange(1, 8).Draw(t, "horizon"), unit.Draw(t, "γ"), unit.Draw(t, "λ")
-		steps, values, got := make([]step, size), rapid.SliceOfN(unit, size, size).Draw(t, "values"), make([]float64, size)
+		steps, values, got := make(
+			[]step,
+			size,
+		), rapid.SliceOfN(unit, size, size).
+			Draw(t, "values"),
+			make(
+				[]float64,
+				size,
+			)
 		for i := range steps {
-			steps[i] = step{Reward: unit.Draw(t, "r"), Cut: i >= size-envs || rapid.Bool().Draw(t, "cut"), Beyond: unit.Draw(t, "beyond")}
+			steps[i] = step{
+				Reward: unit.Draw(t, "r"),
+				Cut:    i >= size-envs || rapid.Bool().Draw(t, "cut"),
+				Beyond: unit.Draw(t, "beyond"),
+			}
 		}
 		estimateAdvantages(got, steps, values, envs, gamma, lambda)
 		for start := range steps {
@@ -103,7 +136,9 @@ func TestGradientsByFiniteDifferences(t *testing.T) {
 			}
 			return h
 		}, nn.NewVector(0)},
-		{box, []float32{1, -0.5, 0}, func() float64 { return float64(logStd.Value[0] + logStd.Value[1] + logStd.Value[2]) }, logStd},
+		{box, []float32{1, -0.5, 0}, func() float64 {
+			return float64(logStd.Value[0] + logStd.Value[1] + logStd.Value[2])
+		}, logStd},
 	} {
 		objective := func() float64 { return byEntropy*c.entropy() + byLogProb*c.policy.logProb(c.draw, output) }
 		dOutput := make([]float32, len(output))
@@ -130,7 +165,11 @@ func TestSamplesFollowTheSoftmax(t *testing.T) {
 		policy.sample(action, action, []float32{0, math.Ln2, 2 * math.Ln2}, rng)
 		shares[int(action[0])] += 1.0 / 20000
 	}
-	if !slices.EqualFunc(shares, []float64{1. / 7, 2. / 7, 4. / 7}, func(a, b float64) bool { return math.Abs(a-b) < 0.01 }) {
+	if !slices.EqualFunc(
+		shares,
+		[]float64{1. / 7, 2. / 7, 4. / 7},
+		func(a, b float64) bool { return math.Abs(a-b) < 0.01 },
+	) {
 		t.Errorf("shares %v", shares)
 	}
 }
@@ -174,7 +213,9 @@ func TestTrainingAllocatesNothing(t *testing.T) {
 	obs := []float32{1}
 	allocations := testing.AllocsPerRun(3, func() {
 		for i := range 16 {
-			if err := a.Observe(env.Transition{Action: a.Act(obs, true), Reward: 1, Next: obs, Truncated: i == 5}); err != nil {
+			if err := a.Observe(
+				env.Transition{Action: a.Act(obs, true), Reward: 1, Next: obs, Truncated: i == 5},
+			); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -186,7 +227,14 @@ func TestTrainingAllocatesNothing(t *testing.T) {
 
 // BenchmarkCartPole has the settings of the table sb3, and then ten times its width or its rollout.
 func BenchmarkCartPole(b *testing.B) {
-	sb3 := settings.Values{"envs": 1, "horizon": 2048, "batch_size": 64, "learning_rate": 3e-4, "normalize_observation": false, "normalize_reward": false}
+	sb3 := settings.Values{
+		"envs":                  1,
+		"horizon":               2048,
+		"batch_size":            64,
+		"learning_rate":         3e-4,
+		"normalize_observation": false,
+		"normalize_reward":      false,
+	}
 	b.Run("sb3", func(b *testing.B) { agenttest.Benchmark(b, "ppo", sb3, "CartPole-v1", 4096) })
 	b.Run("wide", func(b *testing.B) {
 		agenttest.Benchmark(b, "ppo", sb3.With("", settings.Values{"hidden": "640,640"}), "CartPole-v1", 2048)

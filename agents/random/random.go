@@ -14,9 +14,10 @@ import (
 var tables embed.FS
 
 func init() {
-	entry := agents.Register("random", struct{}{}, func(spec env.Spec, _ struct{}, rng *rand.Rand) (agents.Agent, error) {
+	build := func(spec env.Spec, _ struct{}, rng *rand.Rand) (agents.Agent, error) {
 		return New(spec, rng), nil
-	})
+	}
+	entry := agents.Register("random", struct{}{}, build)
 	entry.Summary, entry.Tables = "uniformly random actions: the floor that a learner must beat", tables
 }
 

@@ -36,7 +36,19 @@ func build(t *testing.T, box spaces.Box, values settings.Values) *Agent {
 
 // The registry's test covers the defaults.
 func TestSizesThatDoNotDivide(t *testing.T) {
-	agenttest.Check(t, "sac", settings.Values{"hidden": "19", "batch_size": 33, "update_every": 3, "replay_size": 301, "warmup": 0, "learning_rate": 0.01, "lag": 20})
+	agenttest.Check(
+		t,
+		"sac",
+		settings.Values{
+			"hidden":        "19",
+			"batch_size":    33,
+			"update_every":  3,
+			"replay_size":   301,
+			"warmup":        0,
+			"learning_rate": 0.01,
+			"lag":           20,
+		},
+	)
 }
 
 func TestATimeLimitIsNotTheEnd(t *testing.T) {
@@ -50,7 +62,16 @@ func TestATimeLimitIsNotTheEnd(t *testing.T) {
 			fit(a.learner.critics[k].target, value)
 		}
 		zero := []float32{0}
-		a.learner.replay.Add(env.Transition{Obs: zero, Action: zero, Reward: 1, Next: zero, Terminated: c.terminated, Truncated: c.truncated})
+		a.learner.replay.Add(
+			env.Transition{
+				Obs:        zero,
+				Action:     zero,
+				Reward:     1,
+				Next:       zero,
+				Terminated: c.terminated,
+				Truncated:  c.truncated,
+			},
+		)
 		a.learner.Draw(a.rng)
 		a.learner.propose()
 		a.learner.evaluate()
@@ -75,7 +96,13 @@ func TestDensityIsThatOfASquashedNormal(t *testing.T) {
 		d.drawNoise(stream())
 		d.sample([]float32{mean, logStd})
 		action, normal := float64(d.actions[0]), distuv.Normal{Mu: float64(mean), Sigma: math.Exp(float64(logStd))}
-		if want := normal.LogProb(math.Atanh(action)) - math.Log(1-action*action); math.Abs(float64(d.logProbs[0])-want) > 1e-3 {
+		if want := normal.LogProb(
+			math.Atanh(action),
+		) - math.Log(
+			1-action*action,
+		); math.Abs(
+			float64(d.logProbs[0])-want,
+		) > 1e-3 {
 			t.Fatalf("got %v, want %v", d.logProbs[0], want)
 		}
 	})
@@ -108,12 +135,18 @@ func TestGradientByFiniteDifferences(t *testing.T) {
 }
 
 func TestFindsTheBestOfTwoCoordinatesAtTheTargetEntropy(t *testing.T) {
-	a := build(t, spaces.Box{Low: []float32{0, -4}, High: []float32{2, 0}}, settings.Values{"hidden": "32,32", "batch_size": 64, "warmup": 200, "learning_rate": 5e-3})
+	a := build(
+		t,
+		spaces.Box{Low: []float32{0, -4}, High: []float32{2, 0}},
+		settings.Values{"hidden": "32,32", "batch_size": 64, "warmup": 200, "learning_rate": 5e-3},
+	)
 	obs := []float32{1}
 	for range 2500 {
 		action := a.Act(obs, true)
 		reward := -math.Pow(float64(action[0])-1.5, 2) - math.Pow(float64(action[1])+3, 2)
-		if err := a.Observe(env.Transition{Obs: obs, Action: action, Reward: reward, Next: obs, Terminated: true}); err != nil {
+		if err := a.Observe(
+			env.Transition{Obs: obs, Action: action, Reward: reward, Next: obs, Terminated: true},
+		); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -121,27 +154,46 @@ func TestFindsTheBestOfTwoCoordinatesAtTheTargetEntropy(t *testing.T) {
 	for _, logProb := range a.learner.now.logProbs {
 		entropy -= float64(logProb) / 64
 	}
-	if action := a.Act(obs, false); math.Hypot(float64(action[0])-1.5, float64(action[1])+3) > 0.2 || math.Abs(entropy+2) > 0.6 {
+	if action := a.Act(
+		obs,
+		false,
+	); math.Hypot(float64(action[0])-1.5, float64(action[1])+3) > 0.2 ||
+		math.Abs(entropy+2) > 0.6 {
 		t.Errorf("the action is %v with the entropy %v; want [1.5 -3] and -2", action, entropy)
 	}
 }
 
 func TestDivergenceIsReported(t *testing.T) {
 	a, obs := build(t, spaces.NewBox(1, -1, 1), settings.Values{"warmup": 0}), []float32{1}
-	if err := a.Observe(env.Transition{Obs: obs, Action: obs, Reward: 1e300, Next: obs}); !errors.Is(err, agents.ErrDiverged) {
+	if err := a.Observe(
+		env.Transition{Obs: obs, Action: obs, Reward: 1e300, Next: obs},
+	); !errors.Is(
+		err,
+		agents.ErrDiverged,
+	) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAnUnboundedBoxIsUnsupported(t *testing.T) {
-	if _, err := New(env.Spec{Action: spaces.NewBox(1, 0, float32(math.Inf(1)))}, Defaults(), nil); !errors.Is(err, agents.ErrUnsupported) {
+	if _, err := New(
+		env.Spec{Action: spaces.NewBox(1, 0, float32(math.Inf(1)))},
+		Defaults(),
+		nil,
+	); !errors.Is(
+		err,
+		agents.ErrUnsupported,
+	) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTrainingAllocatesNothing(t *testing.T) {
 	a, obs := build(t, spaces.NewBox(1, -1, 1), settings.Values{"warmup": 0}), []float32{1}
-	if n := testing.AllocsPerRun(10, func() { _ = a.Observe(env.Transition{Obs: obs, Action: a.Act(obs, true), Next: obs}) }); n != 0 {
+	if n := testing.AllocsPerRun(
+		10,
+		func() { _ = a.Observe(env.Transition{Obs: obs, Action: a.Act(obs, true), Next: obs}) },
+	); n != 0 {
 		t.Errorf("%v allocations in a step", n)
 	}
 }

@@ -37,7 +37,8 @@ func TestFollowsGymnasium(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				same := math.Abs(step.Reward-want[1]) < 1e-5 && step.Terminated == (want[2] == 1) && step.Truncated == (want[3] == 1)
+				same := math.Abs(step.Reward-want[1]) < 1e-5 && step.Terminated == (want[2] == 1) &&
+					step.Truncated == (want[3] == 1)
 				for j, x := range step.Obs {
 					same = same && math.Abs(float64(x)-want[4+j]) < 1e-5
 				}

@@ -19,7 +19,7 @@ func init() {
 	conditions := task.Defaults()
 	conditions.SigmaP = 0.05
 	task.Register("depth", conditions, settings{task.Detection{Readout: "orders"}}, newDepthSensor)
-	shaken.Register(shaken.Registration{ID: "Depth-v0", Task: "depth", Duration: 6, Summary: "sense the lattice's depth"})
+	shaken.Register(shaken.Registration{ID: "Depth-v0", Task: "depth", Duration: 6, Summary: "sense the depth"})
 }
 
 func main() { cli.Main() }

@@ -34,7 +34,7 @@ func hashExecutable() ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	hash := crc32.New(crc32.MakeTable(crc32.Castagnoli)) // every run pays for this, and SHA-256 takes four times as long
+	hash := crc32.New(crc32.MakeTable(crc32.Castagnoli)) // every run pays for it, and SHA-256 is far slower
 	_, err = io.Copy(hash, file)
 	return hash.Sum(nil), err
 }
