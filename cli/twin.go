@@ -81,12 +81,11 @@ func applySet[S any](s S, set twinSet, flags settings.Values) (S, []string, erro
 
 // describeSettings lists a struct's settings and their defaults, for a command's help.
 func describeSettings(defaults any) string {
-	var rows [][]string
-	for _, f := range settings.Fields(defaults) {
-		rows = append(rows, []string{f.Key + "=" + settings.Text(f.Value), f.Help})
-	}
 	var text strings.Builder
-	printTable(&text, rows)
+	for _, f := range settings.Fields(defaults) {
+		text.WriteString(f.Key + "=" + settings.Text(f.Value) + "\n")
+		printIndented(&text, f.Help)
+	}
 	return "\n\nSettings:\n\n\t" + strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", "\n\t")
 }
 

@@ -154,8 +154,8 @@ func (e Experiment) Coarsened(ctx context.Context) (Experiment, error) {
 	for _, tolerance := range []float64{1e-9, 1e-3, 4e-3, 3e-2} {
 		shrink(func(t *Experiment) bool {
 			before := len(t.Protocol.Times)
-			t.Protocol = Straightened(rows, tolerance)
-			return before > 2000 && 2*len(t.Protocol.Times) < before
+			t.Protocol = shortened(rows, tolerance)
+			return 2*len(t.Protocol.Times) < before
 		})
 	}
 	shrink(func(t *Experiment) bool {
@@ -204,6 +204,18 @@ func (e Experiment) fingerprint(ctx context.Context) ([]Figure, error) {
 		figures[i+1].Tolerance = plotTolerance * math.Abs(figures[i+1].Value)
 	}
 	return figures, nil
+}
+
+// shortened is [Straightened] where that is worth the uneven steps: for a waveform.
+func shortened(p lattice.Protocol, tolerance float64) lattice.Protocol {
+	const longest = 1.0 / 64 // of the rows of a waveform, on average
+	if len(p.Times) <= 2000 || p.Duration() > longest*float64(len(p.Times)) {
+		return p
+	}
+	if straight := Straightened(p, tolerance); 2*len(straight.Times) < len(p.Times) {
+		return straight
+	}
+	return p
 }
 
 // Straightened drops the points that lie within a tolerance of a line between others, as most of a waveform's do.

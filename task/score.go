@@ -54,15 +54,22 @@ func Score(ctx context.Context, protocol lattice.Protocol, p Problem) (*Result, 
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	ranges, err := newSurvey(protocol, p)
+	corners := protocol
+	if !p.Coupled() { // whose kicks keep time with the rows
+		corners = shortened(protocol, 1e-9)
+	}
+	ranges, err := newSurvey(corners, p)
 	if err != nil {
 		return nil, err
 	}
-	result, err := converge(ctx, protocol, p)
-	if err != nil || ranges == nil {
-		return result, err
+	result, err := converge(ctx, corners, p)
+	if err != nil {
+		return nil, err
 	}
-	result.Figures, err = ranges.figures(ctx, result)
+	if ranges != nil {
+		result.Figures, err = ranges.figures(ctx, result)
+	}
+	result.Protocol = protocol
 	return result, err
 }
 

@@ -20,8 +20,8 @@ type survey struct {
 	worst    []Figure // the least of each figure so far
 	worstAt  []Place  // and where that is
 
-	// quick, if set, is the one grid that all the samples are taken on. Otherwise each converges by itself.
-	quick *lattice.Grid
+	// quick, if set, has the one grid that all the samples are taken on. Otherwise each converges by itself.
+	quick *Experiment
 }
 
 // A sample is the score of one case.
@@ -82,19 +82,19 @@ func (s *survey) figures(ctx context.Context, nominal *Result) ([]Figure, error)
 }
 
 // chooseGrid tries the grid that the nominal result was checked against:
-// first in float32, and less finely interpolated.
+// first in float32, less finely interpolated, and without a waveform's rounding.
 func (s *survey) chooseGrid(ctx context.Context, nominal *Result) error {
 	rough := nominal.Halved()
 	precise := rough
 	precise.Grid.Interpolation = nominal.Grid.Interpolation
-	rough.Grid.Single, rough.Grid.Stride = true, 0.25
+	rough.Grid.Single, rough.Grid.Stride, rough.Protocol = true, 0.25, shortened(rough.Protocol, 1e-3)
 	for _, e := range []Experiment{rough, precise} {
 		w, err := e.Simulation().Final(ctx)
 		if err != nil {
 			return err
 		}
 		if s.alike(e.Task.Figures(w), nominal.Figures) {
-			s.quick = &e.Grid
+			s.quick = &e
 			break
 		}
 	}
@@ -210,13 +210,13 @@ func (s *survey) score(ctx context.Context, places []Place) error {
 	return nil
 }
 
-// sample scores a case on a grid, or converges it if there is none.
-func (s *survey) sample(ctx context.Context, x Place, grid *lattice.Grid) (_ *sample, err error) {
+// sample scores a case as a quick experiment does, or converges it if there is none.
+func (s *survey) sample(ctx context.Context, x Place, quick *Experiment) (_ *sample, err error) {
 	e := Experiment{Problem: s.problem, Protocol: s.protocol}
 	e.Apparatus = e.at(x)
 	result := &Result{}
-	if grid != nil {
-		e.Grid = *grid
+	if quick != nil {
+		e.Grid, e.Protocol = quick.Grid, quick.Protocol
 		result.Wave, err = e.Widened(ctx)
 	} else {
 		result, err = converge(ctx, s.protocol, e.Problem)
@@ -224,7 +224,7 @@ func (s *survey) sample(ctx context.Context, x Place, grid *lattice.Grid) (_ *sa
 	if err != nil {
 		return nil, fmt.Errorf("at depth %g and Ω = %g: %w", e.Depth, e.Omega, err)
 	}
-	if grid != nil {
+	if quick != nil {
 		result.Figures = e.Task.Figures(result.Wave)
 	}
 	found := &sample{figures: result.Figures}
