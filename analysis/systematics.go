@@ -161,11 +161,22 @@ func (e *estimator) sweep(ctx context.Context, d disturbance, slope float64) (Cu
 	}
 	floats.Scale(d.largest, sizes)
 	if d.FirstOrder() {
-		return Curve{sizes[:2], []float64{0, slope * sizes[1]}}, nil
+		small := d.largest / 10
+		return Curve{[]float64{0, small}, []float64{0, slope * small}}, nil
 	}
 	on := e.Experiment
 	on.Grid.Single = e.single
-	return curve(ctx, sizes, func(size float64) (float64, error) { return e.read(ctx, on, d, size) })
+	rounding, err := e.read(ctx, on, disturbance{apply: func(*lattice.Apparatus, float64) {}}, 1)
+	if err != nil {
+		return Curve{}, err
+	}
+	return curve(ctx, sizes, func(size float64) (float64, error) {
+		if size == 0 {
+			return 0, nil
+		}
+		value, err := e.read(ctx, on, d, size)
+		return value - rounding, err
+	})
 }
 
 // read returns what a disturbance of the estimator's experiment, on some grid, seems to add to the parameter.

@@ -34,7 +34,7 @@ order, such as atoms,light,dark, or words that their names hold, such as with,wi
 
 Example:
 
-	gyrogym twin train free --roi 200,180,256,256 --frames atoms,light,dark --out model` +
+	gyrogym twin train free --roi 20,18,256,256 --frames atoms,light --out model` +
 		describeSettings(twin.DefaultSettings())
 }
 
