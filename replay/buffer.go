@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -147,24 +146,12 @@ func (b *Buffer) Sample(n int, rng *rand.Rand) *Batch {
 	if b.priorities != nil {
 		b.drawByPriority(rng)
 	} else {
-		b.drawUniformly(rng)
+		for i := range b.batch.places {
+			b.batch.places[i] = rng.IntN(b.Len())
+		}
 	}
 	b.gather()
 	return &b.batch
-}
-
-// drawUniformly takes two places from each random number: its first two digits in the base Len. Their bias is
-// Len²/2⁶⁴, which is 5e-8 for a million transitions.
-func (b *Buffer) drawUniformly(rng *rand.Rand) {
-	var fraction, place uint64
-	base := uint64(b.Len()) //nolint:gosec // it is positive
-	for i := range b.batch.places {
-		if i%2 == 0 {
-			fraction = rng.Uint64()
-		}
-		place, fraction = bits.Mul64(fraction, base)
-		b.batch.places[i] = int(place) //nolint:gosec // it is below Len
-	}
 }
 
 // floats returns n zeros, with the spare capacity that [kernel.Gather] needs.
