@@ -34,24 +34,24 @@ var ends1 = []struct {
 	env, control        string
 	record, quick, full float64
 }{
-	{"GyroPlaneWave-v0", protocol.Discrete, 61.72, 13.52, 13.33},
-	{"GyroPlaneWave-v0", protocol.Continuous, 156.8, 10.6, 11.37},
-	{"Gyro-v0", protocol.Discrete, 22.76, 6.002, 6.042},
-	{"Gyro-v0", protocol.Continuous, 73.87, 4.876, 4.909},
-	{"GyroLab-v0", protocol.Discrete, 0.2272, 0.03515, 0.04066},
-	{"GyroLab-v0", protocol.Continuous, 6.568, 0.03415, 0.03491},
+	{"GyroPlaneWave-v0", protocol.Discrete, 61.72, 13.52, 14.93},
+	{"GyroPlaneWave-v0", protocol.Continuous, 156.8, 10.6, 12.41},
+	{"Gyro-v0", protocol.Discrete, 22.76, 6.002, 6.414},
+	{"Gyro-v0", protocol.Continuous, 73.87, 4.876, 4.954},
+	{"GyroLab-v0", protocol.Discrete, 0.2272, 0.03515, 0.04498},
+	{"GyroLab-v0", protocol.Continuous, 6.568, 0.03415, 0.03737},
 	{"GyroDrawn-v0", protocol.Discrete, 57.55, 3.786, 3.813},
 	{"GyroDrawn-v0", protocol.Continuous, 147.3, 2.645, 2.663},
-	{"Accel-v0", protocol.Discrete, 0.1346, 0.01826, 0.02022},
-	{"Accel-v0", protocol.Continuous, 0.7435, 0.02464, 0.02722},
-	{"Splitter-v0", protocol.Discrete, 0.9925, 0.6089, 0.6553},
-	{"Splitter-v0", protocol.Continuous, 0.999986, 0.4374, 0.4147},
+	{"Accel-v0", protocol.Discrete, 0.1346, 0.01826, 0.02644},
+	{"Accel-v0", protocol.Continuous, 0.7435, 0.02464, 0.02958},
+	{"Splitter-v0", protocol.Discrete, 0.9925, 0.6089, 0.6858},
+	{"Splitter-v0", protocol.Continuous, 0.999986, 0.4374, 0.4854},
 }
 
 // Suites returns the suites, from the smallest.
 func Suites() []Suite {
 	quick := Suite{Name: "quick", Version: 1, Steps: 200_000, Seeds: 3}
-	full := Suite{Name: "full", Version: 1, Steps: 400_000, Seeds: 5}
+	full := Suite{Name: "full", Version: 1, Steps: 1_000_000, Seeds: 5}
 	for _, e := range ends1 {
 		quick.add(e.env, e.control, Scale{e.quick, e.record})
 		full.add(e.env, e.control, Scale{e.full, e.record})
