@@ -46,7 +46,7 @@ func (s *Subject) findRange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Divergence = divergences(response.At, s.WorkingPoint(), evenly(241, over.Low, over.High))
+	r.Divergence = divergences(response.At, s.WorkingPoint(), evenly(min(241, 3*len(r.Fisher.X)), over.Low, over.High))
 	r.Alias, r.AliasAtoms = nearestAlias(response.At, s.WorkingPoint(), r.Divergence)
 	s.Range = r
 	s.Reconstruction, err = s.reconstruct(ctx, response)

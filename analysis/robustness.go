@@ -74,7 +74,7 @@ func atWidth(ctx context.Context, e task.Experiment, sigma float64) (float64, er
 
 // underNoise is the objective under unknown phase noise, from a few draws that come in opposite pairs.
 func underNoise(ctx context.Context, e task.Experiment, deviation float64) (float64, error) {
-	draws := 12
+	draws := 8
 	if e.SigmaP == 0 {
 		draws = 48
 	}

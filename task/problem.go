@@ -129,6 +129,8 @@ func (p Problem) Brief() Problem {
 	return p.WithSensor(func(s *Sensor) { s.brief = true })
 }
 
+func (p Problem) brief() bool { return p.Sensor() != nil && p.Sensor().brief }
+
 // Alone returns p with no nuisance, if it is a sensor's: the same dynamics, at less cost.
 func (p Problem) Alone() Problem {
 	if p.Sensor() == nil {

@@ -91,7 +91,7 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 	if p.Coupled() {
 		grid.Widen() // the atoms are pushed to other quasimomenta
 	}
-	single := p.Sensor() != nil && p.Sensor().brief && grid.Points >= 512 // a long baseline
+	single := p.brief() && grid.Points >= 512 // a long baseline
 	var coarser []Figure
 	for refinements := 0; grid.Points <= maxPoints; {
 		*grid = grid.For(p.Apparatus, protocol)

@@ -47,6 +47,9 @@ func newSurvey(protocol lattice.Protocol, p Problem) (*survey, error) {
 		if p.SigmaP > 0 {
 			s.points[1] = 9 // a packet's figures vary slowly
 		}
+		if p.SigmaP > 0 && p.brief() {
+			s.points[1] = 5 // and those of two paths more so
+		}
 	case p.DepthError == 0:
 		s.points[1] = 1
 	default:
@@ -84,8 +87,7 @@ func (s *survey) figures(ctx context.Context, nominal *Result) ([]Figure, error)
 // chooseGrid tries the grid that the nominal result was checked against:
 // first in float32, less finely interpolated, and without a waveform's rounding.
 func (s *survey) chooseGrid(ctx context.Context, nominal *Result) error {
-	rough := nominal.Halved()
-	precise := rough
+	rough, precise := nominal.Coarser(), nominal.Halved()
 	precise.Grid.Interpolation = nominal.Grid.Interpolation
 	rough.Grid.Single, rough.Grid.Stride, rough.Protocol = true, 0.25, shortened(rough.Protocol, 1e-3)
 	for _, e := range []Experiment{rough, precise} {

@@ -137,13 +137,7 @@ func (r *Run) evaluatePolicy(ctx context.Context) (result Result, whole bool, er
 		return r.evaluateDraws(ctx, result)
 	}
 	seeds := r.evaluationSeeds(r.config.EvalEpisodes)
-	_, learns := r.agent.(agents.Learner)
-	e, err := r.spareEnv()
-	if err != nil {
-		return result, true, err
-	}
-	scripted := !learns && e.Spec().Model != nil // a plan that comes out alike twice always does
-	t, err := r.playPolicy(ctx, seeds, scripted)
+	t, err := r.playPolicy(ctx, seeds, false)
 	if err != nil {
 		return result, true, err
 	}
@@ -162,7 +156,7 @@ func (r *Run) evaluatePolicy(ctx context.Context) (result Result, whole bool, er
 	if r.best == nil || r.Progress() == 1 && r.beatsBest(ctx, typical) {
 		result.Best = typical
 	}
-	return result, len(t.outcomes) == len(seeds) || scripted && t.repeats(), nil
+	return result, len(t.outcomes) == len(seeds), nil
 }
 
 func (r *Run) evaluateDraws(ctx context.Context, result Result) (_ Result, whole bool, err error) {
@@ -254,6 +248,10 @@ const grace = 500 * time.Millisecond
 func (r *Run) evaluationSeeds(count int) []uint64 {
 	if r.chance != nil {
 		return r.chance.HeldOut[:min(count, len(r.chance.HeldOut))]
+	}
+	_, scripted := r.agent.(agents.Starter)
+	if _, learns := r.agent.(agents.Learner); scripted && !learns && !r.config.PlugIn() {
+		count = 1 // a built-in plan comes out alike under every seed
 	}
 	source, seeds := rand.NewPCG(stream(r.config.Seed, evaluationStream).Uint64(), 0), make([]uint64, count)
 	for i := range seeds {

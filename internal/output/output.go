@@ -3,6 +3,7 @@ package output
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
 // A Guard applies the rule for one command.
@@ -52,26 +54,25 @@ func (g Guard) Write(ctx context.Context, files ...File) error {
 	if err := g.Check(files...); err != nil {
 		return err
 	}
-	var drafts []*atomicfile.Draft
+	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.Path == "" })
 	written := map[string]bool{}
 	for _, file := range files {
-		if file.Path == "" {
-			continue
-		}
 		target, _ := atomicfile.Target(file.Path) // checked above
 		target, _ = filepath.Abs(target)
 		if written[target] {
 			return input.Errorf("two outputs would be written to %s", file.Path)
 		}
 		written[target] = true
-		draft, err := atomicfile.NewDraft(file.Path, func(w io.Writer) error { return file.Write(stoppable{ctx, w}) })
-		if err != nil {
-			return err
-		}
-		defer draft.Discard()
-		drafts = append(drafts, draft)
 	}
-	if err := ctx.Err(); err != nil {
+	drafts, err := parallel.Map(ctx, files, func(file File) (*atomicfile.Draft, error) {
+		return atomicfile.NewDraft(file.Path, func(w io.Writer) error { return file.Write(stoppable{ctx, w}) })
+	})
+	for _, draft := range drafts {
+		if draft != nil {
+			defer draft.Discard()
+		}
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	for _, draft := range drafts {
