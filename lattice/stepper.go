@@ -16,6 +16,7 @@ type Stepper struct {
 	wave       *Wave
 	camera     *quickCamera
 	playback   playback
+	halves     halves
 }
 
 type steppedCase struct {
@@ -130,6 +131,11 @@ func (s *Stepper) Step(dst, src *State, rate float64) {
 		}
 		for k := range s.directions {
 			along := &s.directions[k]
+			if compiled && c.blocks() >= manyBlocks {
+				s.halves.step(c.engine, to, from, along)
+				to, from = to[c.size():], from[c.size():]
+				continue
+			}
 			for block := range c.blocks() {
 				if compiled {
 					c.run(to[:size], from[:size], block, along, s.scratch)

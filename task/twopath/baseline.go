@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/gyrogym/gyrogym/internal/parallel"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/task"
 )
@@ -108,10 +109,12 @@ func newScan(ctx context.Context, p task.Problem, mirrors int, times lattice.Tim
 func (s *scan) try(ctx context.Context, workingPoint float64, protocols ...lattice.Protocol) {
 	limits := s.problem.Sensor().Parameter.Quantity()
 	workingPoint = max(limits.Low, min(limits.High, workingPoint))
-	for _, protocol := range protocols {
-		value, err := task.Estimate(ctx, protocol, s.problem.At(workingPoint), s.grid)
-		if err == nil && value > s.highest {
-			s.highest, s.workingPoint, s.protocol = value, workingPoint, protocol
+	values, _ := parallel.Map(ctx, protocols, func(protocol lattice.Protocol) (float64, error) {
+		return task.Estimate(ctx, protocol, s.problem.At(workingPoint), s.grid) // the caller sees ctx's error
+	})
+	for i, value := range values {
+		if value > s.highest {
+			s.highest, s.workingPoint, s.protocol = value, workingPoint, protocols[i]
 		}
 	}
 }
