@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/gyrogym/gyrogym/internal/robust"
 )
 
 // A point is in resampled pixels: X along the columns, Y along the rows.
@@ -30,7 +32,7 @@ type peak struct {
 }
 
 func fitCloud(mean, scatter []float32) cloud {
-	c, w := cloud{Background: median(mean), Height: 1}, newWorkspace()
+	c, w := cloud{Background: robust.Median(mean), Height: 1}, newWorkspace()
 	c.Height = float64(slices.MaxFunc(mean, func(a, b float32) int {
 		return cmp.Compare(math.Abs(float64(a)-c.Background), math.Abs(float64(b)-c.Background))
 	})) - c.Background
@@ -55,7 +57,7 @@ func fitCloud(mean, scatter []float32) cloud {
 		gradient += dx*dx + dy*dy
 	}
 	c.Width = math.Sqrt(min(max(dot(w.second, w.second)/cmp.Or(gradient, 1)-1, 0.5), 16))
-	c.Floor = min(3*median(scatter)/math.Abs(c.Height), 0.25)
+	c.Floor = min(3*robust.Median(scatter)/math.Abs(c.Height), 0.25)
 
 	c.Peaks = findPeaks(w.second)
 	c.density(w.image, mean)

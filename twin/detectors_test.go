@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gyrogym/gyrogym/internal/property"
+	"github.com/gyrogym/gyrogym/internal/robust"
 	"github.com/gyrogym/gyrogym/twin/shots"
 	"github.com/gyrogym/gyrogym/twin/tof"
 )
@@ -81,7 +82,7 @@ func TestLinearTwinFindsWhatWasPlanted(t *testing.T) {
 	}
 	wantWithin(t, "the overlap", math.Abs(dot(twin.Components[0], pattern)), 0.97, 1)
 	wantWithin(t, "the variance", twin.Variances[0], 850, 1050)
-	wantWithin(t, "the noise", median(twin.Noise), 4.9, 5.1)
+	wantWithin(t, "the noise", robust.Median(twin.Noise), 4.9, 5.1)
 }
 
 func TestDetectorsRankAsThePhysicsSays(t *testing.T) {

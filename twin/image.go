@@ -2,7 +2,6 @@ package twin
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/gonum"
 
@@ -27,8 +26,6 @@ func multiply(dst, by []float32) {
 		dst[i] *= x
 	}
 }
-
-func median(x []float32) float64 { return float64(slices.Sorted(slices.Values(x))[len(x)/2]) }
 
 func row(batch []float32, i int) []float32 { return batch[i*pixels:][:pixels] }
 

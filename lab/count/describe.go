@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gyrogym/gyrogym/internal/robust"
 	"github.com/gyrogym/gyrogym/internal/table"
 	"github.com/gyrogym/gyrogym/report"
 )
@@ -31,7 +32,7 @@ func (r *Result) describe(m *model, kept []measurement) {
 	for i, s := range kept {
 		values[i] = s.misfit
 	}
-	r.Misfit = median(values)
+	r.Misfit = robust.Median(values)
 	if r.Misfit > poorFit {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("the orders fit the shots poorly (χ² is %.3g times the noise's), "+
 			"so the counts may be wrong by more than sigma: check the centres in the picture", r.Misfit))

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gyrogym/gyrogym/internal/robust"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
 
@@ -195,17 +196,8 @@ func (g *grid) density(m shots.Image) []float32 {
 
 func roughDensity(transmission float64) float64 { return -math.Log(max(transmission, 0.02)) }
 
-func median[T float32 | float64](values []T) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
-	return float64(sorted[len(sorted)/2])
-}
-
 // background returns the median of some cells from all over the band.
-func background(cells []float32) float64 { return median(shots.Spread(cells, 301)) }
+func background(cells []float32) float64 { return robust.Median(shots.Spread(cells, 301)) }
 
 // scatter returns the noise of a cell, from the differences within quads, which smooth features leave alone.
 func (g *grid) scatter(cells []float32) float64 {
@@ -213,5 +205,5 @@ func (g *grid) scatter(cells []float32) float64 {
 	for _, q := range shots.Spread(g.quads, 1001) {
 		differences = append(differences, math.Abs(float64(cells[q[0]]-cells[q[1]]-cells[q[2]]+cells[q[3]]))/2)
 	}
-	return median(differences) / 0.6745
+	return robust.Median(differences) / 0.6745
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/internal/robust"
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
 
@@ -61,7 +62,8 @@ func locate(ctx context.Context, source Source, guess axis) (layout, error) {
 		height, widthU, widthV := g.tallestPeak(shot)
 		heights, widthsU, widthsV = append(heights, height), append(widthsU, widthU), append(widthsV, widthV)
 	}
-	l := layout{region: g.region, widthU: median(widthsU), widthV: median(widthsV), height: median(heights)}
+	l := layout{region: g.region, height: robust.Median(heights)}
+	l.widthU, l.widthV = robust.Median(widthsU), robust.Median(widthsV)
 	mean := make([]float32, len(g.cells))
 	for i, shot := range set.Shots {
 		for j := 0; j < len(shot) && heights[i] <= 4*l.height; j++ { // a spoilt shot must not drown the others

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gyrogym/gyrogym/internal/robust"
 )
 
 // The terms of a cell's variance in optical density. The camera's go as 1, 1/T and 1/T²: the light frame's noise,
@@ -34,7 +36,7 @@ func newNoise(g *grid, sample [][]float32, height float64) noise {
 	}
 	across := g.cols/tileSide + 1
 	n := noise{floor: 1e-8 * height * height, gains: slices.Repeat([]float64{1}, across*(g.rows/tileSide+1))}
-	half := max(math.Pow(median(scatters), 2), n.floor) / 2
+	half := max(math.Pow(robust.Median(scatters), 2), n.floor) / 2
 	n.terms = [noiseTerms]float64{half, half}
 	for _, c := range g.cells {
 		n.tile = append(n.tile, c.row/tileSide*across+c.col/tileSide)

@@ -1,6 +1,10 @@
 package count
 
-import "math"
+import (
+	"math"
+
+	"github.com/gyrogym/gyrogym/internal/robust"
+)
 
 // A flaw is why a shot cannot be counted. Apart from the first two, it is worded for [shots.Flaw].
 type flaw string
@@ -28,7 +32,7 @@ func (m *model) screen(all []measurement) []flaw {
 		for i, s := range seen {
 			values[i] = value(s)
 		}
-		return median(values)
+		return robust.Median(values)
 	}
 	usualTotal, usualMisfit := usual(m.significant), max(usual(func(s measurement) float64 { return s.misfit }), 1)
 	var usualOwn [thermalHeight + 1]float64

@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/gyrogym/gyrogym/internal/robust"
 )
 
 // A Flaw is why a shot is no measurement: it repeats an earlier one, it stands out, or else it has no atoms.
@@ -93,7 +95,7 @@ func (s *Set) outliers(ctx context.Context) ([]Flaw, error) {
 	}
 	usual, distances := medianOutline(s.Shots), make([]float64, len(s.Shots))
 	err = s.eachOutline(ctx, func(i int, o outline) { distances[i] = floats.Distance(o[:], usual[:], 2) })
-	limit, flaws := 5*typical(distances), screened.LeftOut
+	limit, flaws := 5*robust.Median(distances), screened.LeftOut
 	for i, distance := range distances {
 		if distance > limit {
 			flaw := s.Flaw(i)
@@ -104,8 +106,6 @@ func (s *Set) outliers(ctx context.Context) ([]Flaw, error) {
 	slices.SortStableFunc(flaws, func(a, b Flaw) int { return a.Index - b.Index })
 	return slices.CompactFunc(flaws, func(a, b Flaw) bool { return a.Index == b.Index }), err
 }
-
-func typical(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
 
 // Name is that of shot i. It also serves a set that a program made without names.
 func (s *Set) Name(i int) string {
@@ -178,7 +178,8 @@ func newRegister(ctx context.Context, all [][]float32) (*register, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	tolerance := max(min(1e-3*typical(spans), 0.1*typical(distances)), 1e-6*typical(sizes), math.SmallestNonzeroFloat32)
+	tolerance := min(1e-3*robust.Median(spans), 0.1*robust.Median(distances))
+	tolerance = max(tolerance, 1e-6*robust.Median(sizes), math.SmallestNonzeroFloat32)
 	return &register{all, tolerance, floats.MaxIdx(squares), map[float64][]int{}}, nil
 }
 
