@@ -72,8 +72,7 @@ func (o *Optimizer) tensors() []*Tensor { return o.state }
 func (o *Optimizer) Step() {
 	squares := 0.0
 	for i := 0; i < len(o.updates) && o.MaxNorm > 0; i++ {
-		o.updates[i].settle()
-		squares += kernel.SumSquares(o.updates[i].Grad)
+		squares += o.updates[i].squares()
 	}
 	o.Begin(squares)
 	for i := range o.updates {
@@ -99,6 +98,11 @@ func (o *Optimizer) Begin(squares float64) {
 			u.epsilon = float32(o.epsilon * root)
 		}
 	}
+}
+
+func (u *update) squares() float64 {
+	u.settle()
+	return kernel.SumSquares(u.Grad)
 }
 
 func (u *update) step() {

@@ -1,7 +1,5 @@
 package nn
 
-import "github.com/gyrogym/gyrogym/internal/kernel"
-
 // Concurrent reports whether networks with these settings gain from being run side by side. The torch back end
 // has threads of its own.
 func (s Settings) Concurrent() bool { return s.Backend != "torch" }
@@ -11,8 +9,7 @@ func (s Settings) Concurrent() bool { return s.Backend != "torch" }
 func (o *Optimizer) Squares(part int) (squares float64) {
 	for i := range o.updates {
 		if u := &o.updates[i]; u.part == part {
-			u.settle()
-			squares += kernel.SumSquares(u.Grad)
+			squares += u.squares()
 		}
 	}
 	return squares
