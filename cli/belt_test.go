@@ -42,11 +42,11 @@ func TestAWaveformKeepsItsBeltAndItsBias(t *testing.T) {
 	}
 }
 
-func TestASearchSaysThatItLeavesOutTheTrap(t *testing.T) {
+func TestASearchSaysThatItLeavesOutTheMeanField(t *testing.T) {
 	run := inLaboratory(t)
-	const flags = " --env Splitter-v0 --set env.sigma_p=0.1 --set env.trap=0.1 --steps 300"
+	const flags = " --env Splitter-v0 --set env.sigma_p=0.1 --set env.trap=0.1 --set env.mean_field=0.1 --steps 300"
 	for _, line := range []string{"train --agent random", "compare --agents random,beam --seeds 2"} {
-		if _, warnings := run(0, line+flags); strings.Count(warnings, "leaves out env.trap") != 1 {
+		if _, warnings := run(0, line+flags); strings.Count(warnings, "leaves out env.mean_field") != 1 {
 			t.Errorf("%s: %s", line, warnings)
 		}
 	}

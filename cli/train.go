@@ -127,8 +127,8 @@ func (c *console) warnOfSearch(config train.Config) {
 		return
 	}
 	spec, _ := env.Describe(config.Env, config.EnvSettings) // the run has checked them
-	if model, ok := spec.Model.(shaken.Model); ok && model.Problem.Coupled() {
-		c.warn("the search leaves out env.trap and env.mean_field, and its result is scored with them")
+	if model, ok := spec.Model.(shaken.Model); ok && model.Problem.MeanField != 0 {
+		c.warn("the search leaves out env.mean_field, and its result is scored with it")
 	}
 }
 

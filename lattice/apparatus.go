@@ -13,7 +13,7 @@ type Apparatus struct {
 	Omega            float64 `range:"[-1,1]" si:"rotation" help:"rotation rate Ω, in ω_r: a gyroscope's working point"`
 	Acceleration     float64 `range:"[-1,1]" si:"tilt" help:"acceleration along x, in ω_r²/k: a tilt or working point"`
 	Bandwidth        float64 `range:"[0,1e5]" si:"frequency" help:"cut-off ω_c of the actuator, in ω_r; 0 is none"`
-	Trap             float64 `range:"[0,1]" si:"frequency" help:"frequency ω_t of a trap along x, in ω_r; only scored"`
+	Trap             float64 `range:"[0,1]" si:"frequency" help:"frequency ω_t of a trap along x, in ω_r"`
 	MeanField        float64 `range:"[-5,5]" si:"energy" help:"mean field μ at the packet's peak, in E_r; only scored"`
 	BeltSpeed        float64 `range:"[0,100]" si:"speed" help:"top speed of the belt, in ω_r/k; 0 is no belt"`
 	BeltAcceleration float64 `range:"(0,1000]" si:"acceleration" help:"acceleration of the belt, in ω_r²/k"`
@@ -42,7 +42,7 @@ func (a Apparatus) Check(duration float64) error {
 	return nil
 }
 
-// Coupled reports whether a trap or a mean field joins the quasimomenta. Only a [Simulation] has those terms.
+// Coupled reports whether a trap or a mean field joins the quasimomenta. Only a [Simulation] has the latter.
 func (a Apparatus) Coupled() bool { return a.Trap != 0 || a.MeanField != 0 }
 
 // A Parameter is a number in the Hamiltonian that the atoms can sense.

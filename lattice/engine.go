@@ -201,11 +201,21 @@ func (e *engine[T]) newScratch() scratch[T] {
 
 // run applies the program to block number i, which is src before and dst after.
 func (e *engine[T]) run(dst, src []T, i int, along *direction, s scratch[T]) {
+	e.begin(dst, src, along, s)
+	e.runStages(dst, i, 0, len(e.drifts), along, s)
+}
+
+// begin sets dst to src after the program's first kick.
+func (e *engine[T]) begin(dst, src []T, along *direction, s scratch[T]) {
 	copy(s.block, src)
 	e.kick(dst, s.padded, 0, along)
-	for stage := range e.drifts {
-		e.drift(s.block, dst, i, stage, along)
-		e.kick(dst, s.padded, stage+1, along)
+}
+
+// runStages applies some of the program's drifts to block number i, each with the kick after it.
+func (e *engine[T]) runStages(block []T, i, first, end int, along *direction, s scratch[T]) {
+	for stage := first; stage < end; stage++ {
+		e.drift(s.block, block, i, stage, along)
+		e.kick(block, s.padded, stage+1, along)
 	}
 }
 

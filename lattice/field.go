@@ -15,20 +15,18 @@ import (
 // One Fourier transform takes the quasimomenta of all the orders, end to end, to a position grid. If they fill the
 // Brillouin zone, that gives ψ(x) itself. If not, it gives the same envelopes beating at a longer period than the
 // lattice's, which changes nothing for as long as no atoms reach the ends of the quasimomenta: see [Wave.Outermost].
-type field struct {
-	*engine[float64]
-	times []float64 // of the kicks, from 0 to the duration
-	next  int
-
+type field[T kernel.Float] struct {
+	*engine[T]
 	fft
 	length  float64     // of the box, whose middle is the trap's
-	buffers [][]float64 // for each sheet, a row for each of its blocks of each order, and zeros up to a power of 2
+	buffers [][]float64 // for each sheet, the rows of each order, and zeros up to a power of 2
 	trapOf  memo[float64, []float64]
 
+	// The kick that is set.
 	toLab, fromLab frame
+	trap           []float64
+	coupling       float64
 }
-
-var _ slowTerm[float64] = (*field)(nil)
 
 // A frame is the factors that move amplitudes to another one.
 type frame struct {
@@ -36,21 +34,79 @@ type frame struct {
 	byOrder [][]float64 // each order's, repeated for each of its rows
 }
 
+// A fieldKick stands for the field over some time.
+type fieldKick struct {
+	time     float64
+	distance float64 // that the drive has moved the envelope by
+	moved    float64 // θ − θ(0)
+}
+
 // newField takes an engine whose count of quasimomenta is a power of 2.
-func newField(e *engine[float64], p Protocol, interval float64, sheets int) *field {
-	f := &field{engine: e, times: kickTimes(p, interval), length: 2 * math.Pi / (e.q[1] - e.q[0])}
-	rows := powerOfTwo(e.orders()) * e.blocks()
+func newField[T kernel.Float](e *engine[T], sheets int) *field[T] {
+	f := &field[T]{engine: e, length: 2 * math.Pi / (e.q[1] - e.q[0])}
+	rows := powerOfTwo(e.orders()) * f.rowsPerOrder()
 	for range sheets {
-		f.buffers = append(f.buffers, kernel.Aligned[float64](rows*kernel.Row[float64]()))
+		f.buffers = append(f.buffers, kernel.Aligned[float64](rows*row64))
 	}
 	f.fft = sharedFFT(rows)
 	for _, frame := range []*frame{&f.toLab, &f.fromLab} {
 		frame.byQ = kernel.Aligned[float64](2 * len(e.q))
 		for range e.orders() {
-			frame.byOrder = append(frame.byOrder, make([]float64, 2*e.blocks()))
+			frame.byOrder = append(frame.byOrder, make([]float64, 2*f.rowsPerOrder()))
 		}
 	}
 	return f
+}
+
+func (f *field[T]) rowsPerOrder() int { return len(f.q) / lanes64 }
+
+// set chooses the kick that apply gives.
+func (f *field[T]) set(k fieldKick) {
+	time := coarse(k.time)
+	f.setFrame(&f.toLab, k.distance, k.moved)
+	f.setFrame(&f.fromLab, -k.distance, -k.moved)
+	f.trap = f.trapOf.get(time, func() []float64 { return f.trapTurns(time) })
+	f.coupling = time * f.drive.MeanField * math.Sqrt(2*math.Pi) / (2 * f.drive.SigmaP) / f.length
+}
+
+// apply kicks a sheet, in one of the buffers.
+func (f *field[T]) apply(sheet []T, buffer []float64) {
+	each := f.rowsPerOrder() * row64
+	for order := range f.orders() {
+		rows := buffer[order*each:][:each]
+		for row := range f.rowsPerOrder() {
+			copyLanes(rows[row*row64:], sheet[f.index(order, row*lanes64):])
+		}
+		kernel.Drift(rows, rows, f.toLab.byQ, f.toLab.byOrder[order], f.q, 0)
+	}
+	clear(buffer[f.size():])
+	f.transform(buffer, f.trap, 0)
+	for order := range f.orders() {
+		rows := buffer[order*each:][:each]
+		kernel.Drift(rows, rows, f.fromLab.byQ, f.fromLab.byOrder[order], f.q, 0)
+		for row := range f.rowsPerOrder() {
+			copyLanes(sheet[f.index(order, row*lanes64):], rows[row*row64:])
+		}
+	}
+}
+
+// applyToAll kicks sheets, which are no more than the buffers.
+func (f *field[T]) applyToAll(sheets []T) {
+	parallel.For(len(sheets)/f.size(), func(_, k int) { f.apply(sheets[k*f.size():], f.buffers[k]) })
+}
+
+// copyLanes copies as many lanes of a row as one of float64 has.
+func copyLanes[To, From kernel.Float](dst []To, src []From) {
+	if same, ok := any(&dst).(*[]From); ok {
+		copy(*same, src[:row64])
+		return
+	}
+	for strip := range row64 / lanes64 {
+		to, from := dst[strip*kernel.Lanes[To]():][:lanes64], src[strip*kernel.Lanes[From]():][:lanes64]
+		for lane, x := range from {
+			to[lane] = To(x)
+		}
+	}
 }
 
 // kickTimes are an interval apart. Those that all but meet a row of the protocol are moved onto it.
@@ -64,45 +120,27 @@ func kickTimes(p Protocol, interval float64) (times []float64) {
 	return append(times, p.Duration())
 }
 
-// due is the time of the next kick.
-func (f *field) due() float64 { return f.times[f.next] }
+// trapezoid is the time that kick i stands for.
+func trapezoid(times []float64, i int) float64 {
+	return (times[min(i+1, len(times)-1)] - times[max(i-1, 0)]) / 2
+}
 
-// apply gives the sheets that kick. They must have reached its time.
-func (f *field) apply(sheets []float64, at *cursor) {
-	last := len(f.times) - 1
-	time := coarse((f.times[min(f.next+1, last)] - f.times[max(f.next-1, 0)]) / 2)
-	f.next = min(f.next+1, last)
-
-	distance, moved := f.drive.at(at.now).phase, at.moved(f.lag)
-	f.setFrame(&f.toLab, distance, moved)
-	f.setFrame(&f.fromLab, -distance, -moved)
-	trap := f.trapOf.get(time, func() []float64 { return f.trapTurns(time) })
-	coupling := time * f.drive.MeanField * math.Sqrt(2*math.Pi) / (2 * f.drive.SigmaP) / f.length
-
-	row, each := kernel.Row[float64](), f.blocks()*kernel.Row[float64]()
-	parallel.For(len(f.buffers), func(_, k int) {
-		sheet, buffer := sheets[k*f.size():], f.buffers[k]
-		for order := range f.orders() {
-			rows := buffer[order*each:][:each]
-			for block := range f.blocks() {
-				copy(rows[block*row:][:row], f.block(sheet, block)[order*row:])
-			}
-			kernel.Drift(rows, rows, f.toLab.byQ, f.toLab.byOrder[order], f.lanes, 0)
-		}
-		clear(buffer[f.size():])
-		f.transform(buffer, trap, coupling, 0)
-		for order := range f.orders() {
-			rows := buffer[order*each:][:each]
-			kernel.Drift(rows, rows, f.fromLab.byQ, f.fromLab.byOrder[order], f.lanes, 0)
-			for block := range f.blocks() {
-				copy(f.block(sheet, block)[order*row:], rows[block*row:][:row])
-			}
-		}
-	})
+// trapKicks returns the time that a search's kick stands for at each tick, which is 0 at most of them.
+// It is nil if there is no trap.
+func trapKicks(a Apparatus, grid TimeGrid) []float64 {
+	if a.Trap == 0 {
+		return nil
+	}
+	interval := grid.Step * max(1, math.Round(searchInterval(a)/grid.Step))
+	times, kicks := kickTimes(FromRates(make([]float64, grid.Steps), grid.Step), interval), make([]float64, grid.Steps+1)
+	for i, t := range times {
+		kicks[int(math.Round(t/grid.Step))] = trapezoid(times, i)
+	}
+	return kicks
 }
 
 // setFrame moves the envelope by a distance, and the lattice by a phase.
-func (f *field) setFrame(to *frame, distance, phase float64) {
+func (f *field[T]) setFrame(to *frame, distance, phase float64) {
 	turn, ratio := cmplx.Rect(1, -distance*f.q[0]), cmplx.Rect(1, -distance*(f.q[1]-f.q[0]))
 	fillTable(to.byQ, func(int, int) complex128 {
 		z := turn
@@ -118,7 +156,7 @@ func (f *field) setFrame(to *frame, distance, phase float64) {
 }
 
 // trapTurns is the trap's kick at each position, in the transform's bit-reversed order, over the transform's gain.
-func (f *field) trapTurns(time float64) []float64 {
+func (f *field[T]) trapTurns(time float64) []float64 {
 	stages := len(f.twiddles)
 	points := float64(int(lanes64) << stages)
 	return newTable(1<<stages, func(row, lane int) complex128 {
@@ -128,25 +166,25 @@ func (f *field) trapTurns(time float64) []float64 {
 }
 
 // transform takes rows to position space, kicks them, and takes them back. It goes depth first, to stay in the cache.
-func (f *field) transform(rows, trap []float64, coupling float64, stage int) {
-	const cached, shared = 64 * 4 * lanes64, 2048 * 4 * lanes64 // numbers that fit the cache, or are worth two cores
+func (f *field[T]) transform(rows, trap []float64, stage int) {
+	const cached, shared = 64 * row64, 2048 * row64 // numbers that fit the cache, or are worth two cores
 	if len(rows) <= cached {
-		f.transformCached(rows, trap, coupling, stage)
+		f.transformCached(rows, trap, stage)
 		return
 	}
 	kernel.Split(rows, f.twiddles[stage])
 	half := len(rows) / 2
 	if len(rows) >= shared {
-		parallel.For(2, func(_, i int) { f.transform(rows[i*half:][:half], trap[i*half/2:], coupling, stage+1) })
+		parallel.For(2, func(_, i int) { f.transform(rows[i*half:][:half], trap[i*half/2:], stage+1) })
 	} else {
-		f.transform(rows[:half], trap, coupling, stage+1)
-		f.transform(rows[half:], trap[half/2:], coupling, stage+1)
+		f.transform(rows[:half], trap, stage+1)
+		f.transform(rows[half:], trap[half/2:], stage+1)
 	}
 	kernel.Merge(rows, f.twiddles[stage])
 }
 
-func (f *field) transformCached(rows, trap []float64, coupling float64, first int) {
+func (f *field[T]) transformCached(rows, trap []float64, first int) {
 	f.toPositions(rows, first)
-	kernel.Potential(rows, trap, coupling)
+	kernel.Potential(rows, trap, f.coupling)
 	f.toMomenta(rows, first)
 }

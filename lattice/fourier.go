@@ -8,7 +8,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/kernel"
 )
 
-const lanes64 = 8
+const lanes64, row64 = 8, 32
 
 // An fft transforms the c and the d of a power of 2 of rows, whose lanes run on from one row to the next.
 type fft struct {

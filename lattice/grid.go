@@ -65,7 +65,27 @@ func SearchGrid(a Apparatus, r Readout, times TimeGrid) Grid {
 	if !r.Resolved() {
 		spread *= 1.25 // here paths that alias look as if they met
 	}
-	return Grid{Points: PointsFor(a.SigmaP, span, spread), Span: span, Reach: reach, Step: 0.0625}
+	g := Grid{Points: PointsFor(a.SigmaP, span, spread), Span: span, Reach: reach, Step: 0.0625}
+	if a.Trap != 0 {
+		// It squeezes the packet, and pulls on paths that have strayed from its middle.
+		turn := a.Trap * times.Duration()
+		squeeze := a.Trap * math.Sin(min(turn, math.Pi/2)) / (4 * a.SigmaP * a.SigmaP)
+		g.Points = powerOfTwo(PointsFor(a.SigmaP, span*math.Hypot(1, squeeze)+3*turn*turn/a.SigmaP, spread))
+		g.Span, g.Interval = min(1, math.Pi*float64(g.Points)/spread)/a.SigmaP, searchInterval(a)
+	}
+	return g
+}
+
+// searchInterval is the time between a search's kicks of the trap.
+func searchInterval(a Apparatus) float64 { return max(1.0/8, min(1, 0.01/a.Trap)) }
+
+// searched returns a case and a grid as a search takes them: without the mean field, and with points that suit a trap.
+func searched(a Apparatus, g Grid) (Apparatus, Grid) {
+	a.MeanField = 0
+	if a.Trap != 0 {
+		g.Points = powerOfTwo(g.Points)
+	}
+	return a, g
 }
 
 // For returns g as a [Simulation] takes it. Under a trap or a mean field, its points are a power of 2, and its

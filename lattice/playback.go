@@ -18,7 +18,7 @@ type playback struct {
 func (s *Stepper) Play(st, spare *State, rates []float64) (final, other *State) {
 	const parts = 4 // so that a core which comes late still finds one
 	compiled := slices.ContainsFunc(s.cases, func(c steppedCase) bool { return c.propagators[0][0] == nil })
-	if s.blocks() < parts || compiled || slices.ContainsFunc(rates, s.between) {
+	if s.blocks() < parts || compiled || s.field != nil || slices.ContainsFunc(rates, s.between) {
 		for _, rate := range rates {
 			s.Step(spare, st, rate)
 			st, spare = spare, st

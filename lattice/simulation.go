@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/cmplx"
 
-	"github.com/gyrogym/gyrogym/internal/kernel"
 	"github.com/gyrogym/gyrogym/internal/parallel"
 )
 
@@ -28,24 +27,13 @@ func (s Simulation) Final(ctx context.Context) (final *Wave, err error) {
 func (s Simulation) Visit(ctx context.Context, times []float64, visit func(w *Wave)) error {
 	s.Grid = s.Grid.For(s.Apparatus, s.Protocol)
 	d := newDrive(s.Apparatus, s.Protocol.Duration())
-	switch {
-	case s.Coupled():
-		e := newEngine[float64](d, s.Grid)
-		return e.simulate(ctx, s, newField(e, s.Protocol, s.Grid.Interval, len(s.directions())), times, visit)
-	case s.Grid.Single:
-		return newEngine[float32](d, s.Grid).simulate(ctx, s, nil, times, visit)
+	if s.Grid.Single {
+		return newEngine[float32](d, s.Grid).simulate(ctx, s, times, visit)
 	}
-	return newEngine[float64](d, s.Grid).simulate(ctx, s, nil, times, visit)
+	return newEngine[float64](d, s.Grid).simulate(ctx, s, times, visit)
 }
 
-// A slowTerm acts on the sheets from time to time.
-type slowTerm[T kernel.Float] interface {
-	due() float64
-	apply(sheets []T, at *cursor)
-}
-
-func (e *engine[T]) simulate(ctx context.Context, s Simulation, slow slowTerm[T], times []float64, visit func(*Wave),
-) error {
+func (e *engine[T]) simulate(ctx context.Context, s Simulation, times []float64, visit func(*Wave)) error {
 	duration, directions := s.Protocol.Duration(), s.directions()
 	bloch := newBloch(s.Depth, s.Grid.Reach)
 	sheets, scratches := e.prepare(s.Start, bloch), e.newScratches()
@@ -53,12 +41,21 @@ func (e *engine[T]) simulate(ctx context.Context, s Simulation, slow slowTerm[T]
 	w.Interpolation = s.Grid.Interpolation
 
 	at := cursor{protocol: s.Protocol}
-	if slow == nil && len(times) == 1 {
+	var slow *field[T]
+	kicks, next := []float64{math.Inf(1)}, 0 // the times of its kicks
+	if s.Coupled() {
+		slow, kicks = newField(e, len(directions)), kickTimes(s.Protocol, s.Grid.Interval)
+	} else if len(times) == 1 {
 		at.waits = e.waits(s.Protocol, s.Grid.Stride, times[0])
 	}
-	if slow != nil {
-		slow.apply(sheets, &at)
+	kickIfDue := func() {
+		if at.now == kicks[next] {
+			slow.set(fieldKick{trapezoid(kicks, next), e.drive.at(at.now).phase, at.moved(e.lag)})
+			slow.applyToAll(sheets)
+			next = min(next+1, len(kicks)-1)
+		}
 	}
+	kickIfDue()
 	for _, stop := range times {
 		for until := min(stop, duration); at.now < until; {
 			if err := ctx.Err(); err != nil {
@@ -68,18 +65,12 @@ func (e *engine[T]) simulate(ctx context.Context, s Simulation, slow slowTerm[T]
 				e.stride(sheets, &at, s, scratches)
 				continue
 			}
-			if slow == nil {
-				e.compile(&at, until)
-			} else {
-				e.compile(&at, min(until, slow.due()))
-			}
+			e.compile(&at, min(until, kicks[next]))
 			parallel.For(len(directions)*e.blocks(), func(worker, i int) {
 				block := e.block(sheets, i)
 				e.run(block, block, i%e.blocks(), &directions[i/e.blocks()], scratches[worker])
 			})
-			if slow != nil && at.now == slow.due() {
-				slow.apply(sheets, &at)
-			}
+			kickIfDue()
 		}
 		e.unpack(w, sheets, 0)
 		w.Shift = e.drive.shift(at.now)

@@ -10,6 +10,8 @@ type Stepper struct {
 	cases      []steppedCase
 	directions []direction
 	exposures  []exposure // at each tick
+	trapKicks  []float64  // likewise
+	field      *field[float32]
 	scratch    scratch[float32]
 	start      *State
 	sums       []float32 // from kernel.Moments
@@ -29,15 +31,16 @@ type steppedCase struct {
 // A State holds Copies independent states of every case, at the same tick.
 type State struct {
 	Tick   int
+	phase  float64   // φ − φ(0)
 	lag    float64   // of the actuator
 	sheets []float32 // for each case, a sheet for each direction; then a spare row for kernel.Moments
 }
 
 // NewStepper steps the same start in several cases of an apparatus, which differ only in their parameters.
 func NewStepper(cases []Apparatus, start Start, times TimeGrid, grid Grid) *Stepper {
-	s := &Stepper{times: times, directions: start.directions()}
+	s := &Stepper{times: times, directions: start.directions(), trapKicks: trapKicks(cases[0], times)}
 	for _, a := range cases {
-		s.cases = append(s.cases, s.newCase(a, grid))
+		s.cases = append(s.cases, s.newCase(searched(a, grid)))
 	}
 	first := s.cases[0]
 	for tick := range times.Steps + 1 {
@@ -48,6 +51,10 @@ func NewStepper(cases []Apparatus, start Start, times TimeGrid, grid Grid) *Step
 	s.start = s.NewStates(1)[0]
 	for i, c := range s.cases {
 		copy(s.sheetsOf(s.start, i), c.prepare(start, c.bloch))
+	}
+	if s.trapKicks != nil {
+		s.field = newField(first.engine, 1)
+		s.applyTrap(s.start)
 	}
 	return s
 }
@@ -102,7 +109,7 @@ func (s *Stepper) NewStates(n int) []*State {
 
 // Reset puts every copy in the start state, at tick 0.
 func (s *Stepper) Reset(st *State) {
-	st.Tick, st.lag = 0, 0
+	st.Tick, st.phase, st.lag = 0, 0, 0
 	copy(st.sheets, s.start.sheets)
 }
 
@@ -146,7 +153,20 @@ func (s *Stepper) Step(dst, src *State, rate float64) {
 			}
 		}
 	}
-	dst.Tick = src.Tick + 1
+	dst.Tick, dst.phase = src.Tick+1, src.phase+rate*s.times.Step
+	if s.field != nil && s.trapKicks[dst.Tick] > 0 {
+		s.applyTrap(dst)
+	}
+}
+
+func (s *Stepper) applyTrap(st *State) {
+	for i, c := range s.cases {
+		distance := c.drive.at(float64(st.Tick) * s.times.Step).phase
+		s.field.set(fieldKick{s.trapKicks[st.Tick], distance, st.phase - st.lag})
+		for k := range s.directions {
+			s.field.apply(s.sheetsOf(st, i)[k*c.size():], s.field.buffers[0])
+		}
+	}
 }
 
 // between reports whether a rate is none of the three that step propagators are made for.

@@ -58,6 +58,44 @@ func TestTangentsHoldUnderATrapAndAMeanField(t *testing.T) {
 	}
 }
 
+func TestASearchSeesTheTrap(t *testing.T) {
+	skipIfShort(t)
+	for _, c := range []struct {
+		assignments string
+		discrete    bool
+	}{
+		{"trap=0.05 omega=0.01 acceleration=0.01 bandwidth=30 reject_tilt=true", false},
+		{"trap=0.05 reject_depth=true", true},
+		{"trap=0.25 bandwidth=30", false}, // which pushes atoms into other orders
+	} {
+		times := lattice.TimeGrid{Steps: 61, Step: 0.125, Rate: 16, Discrete: c.discrete}
+		problem := gyroscope(times.Duration(), quickBelt+"readout=orders "+c.assignments)
+		rates := randomRates(3, times.Steps, 1)
+		for i, rate := range rates {
+			rates[i] = 16 * math.Round(1.4*rate)
+		}
+		shaking, grid := lattice.FromRates(rates, times.Step), problem.SearchGrid(times)
+		want, free := mustScore(t, shaking, problem).Value(), problem
+		free.Trap = 0
+		if without := mustScore(t, shaking, free).Value(); math.Abs(without/want-1) < 0.1 {
+			t.Errorf("%s: the trap makes only %g of %g", c.assignments, want, without)
+		}
+		stepper := task.NewStepper(problem, times, grid)
+		states, stepped := stepper.NewStates(2), []float64{0}
+		play := func() {
+			stepper.Reset(states[0])
+			final, _ := stepper.Play(states[0], states[1], rates)
+			stepper.Measure(stepped, final, task.Potential{Classical: 1})
+		}
+		if allocations := testing.AllocsPerRun(1, play); allocations > 0 {
+			t.Errorf("%s: %g allocations", c.assignments, allocations)
+		}
+		near(t, "the stepped value", stepped[0], want, 0.02*want)
+		near(t, "the objective", task.NewObjective(problem, times, grid).Value(rates), stepped[0], 3e-3*want)
+		near(t, "the estimate", must(task.Estimate(t.Context(), shaking, problem, grid)), want, 0.02*want)
+	}
+}
+
 func TestAPartnerFeelsATrapAsTheFirstStateDoes(t *testing.T) {
 	run := func(start lattice.Start) *lattice.Wave {
 		return must(lattice.Simulation{

@@ -89,7 +89,7 @@ func Estimate(ctx context.Context, protocol lattice.Protocol, p Problem, grid Gr
 	grid.Single, grid.Stride = true, 1
 	e, cases := p.cases(grid)
 	values, err := parallel.Map(ctx, cases, func(a lattice.Apparatus) (float64, error) {
-		a.Trap, a.MeanField = 0, 0 // no search sees them
+		a.MeanField = 0 // no search sees it
 		simulation := lattice.Simulation{Apparatus: a, Start: p.Task.Start(), Protocol: protocol, Grid: grid.Grid}
 		w, err := simulation.Final(ctx)
 		if err != nil {

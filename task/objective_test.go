@@ -54,6 +54,9 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 		"acceleration":   {Problem: gyro("readout=orders acceleration=0.01")},
 		"depth":          {Problem: gyro("readout=orders reject_depth=true")},
 		"tilt and depth": {Problem: gyro("resolution=0.05 reject_tilt=true reject_depth=true bandwidth=30")},
+		"trap":           {Problem: gyro("readout=orders omega=1e-3 trap=0.03 reject_depth=true depth_error=0.1")},
+		"strong trap":    {Problem: gyro("readout=orders sigma_p=0.2 trap=0.3")},
+		"trap and lag":   {Problem: gyro("sigma_p=0.2 trap=0.3 bandwidth=10")},
 		"count noise":    {Problem: gyro("readout=orders atoms=1e4 count_noise=30")},
 		"accelerometer":  {Problem: other(acceleration.Name, "acceleration=0.002 reject_depth=true")},
 		"depth sensor":   {Problem: other(acceleration.Name, "").WithSensor(ofDepth)},
@@ -84,7 +87,10 @@ func BenchmarkAdjoint(b *testing.B) {
 		name    string
 		problem task.Problem
 		steps   int
-	}{{"plane-wave", planeWave(31.25), 500}, {"packet", paper, 500}, {"packet-5000-steps", paper, 5000}} {
+	}{
+		{"plane-wave", planeWave(31.25), 500}, {"packet", paper, 500}, {"packet-5000-steps", paper, 5000},
+		{"trap", gyroscope(31.25, "trap=0.01"), 500},
+	} {
 		times := lattice.TimeGrid{Steps: c.steps, Step: 31.25 / float64(c.steps), Rate: 16}
 		objective := task.NewObjective(c.problem, times, c.problem.SearchGrid(times))
 		rates, gradient := randomRates(1, c.steps, 16), make([]float64, c.steps)

@@ -76,7 +76,7 @@ func newAgent(spec env.Spec, s Settings, rng *rand.Rand) (agents.Agent, error) {
 	a.opener = searcher{times: times, steps: &a.steps}
 	a.windows, a.validation = a.opener, a.opener
 	a.opener.setGrid(model.Problem, a.grid(0))
-	a.windows.setGrid(model.Problem, a.grid(1./3))
+	a.setWindowsGrid()
 	a.validation.setGrid(model.Problem, model.Grid())
 
 	slotBytes := func(s *searcher) int { return 2*s.workers[0].StateBytes()/s.copies + 4*times.Steps + 64 }
@@ -95,6 +95,13 @@ func (a *agent) grid(share float64) task.Grid {
 	grid.Points = min(grid.Points, max(enough, int(share*float64(grid.Points))))
 	grid.Shift = a.rng.Float64() - 0.5
 	return grid
+}
+
+// setWindowsGrid leaves out the trap, since a window's propagators keep the quasimomenta apart.
+func (a *agent) setWindowsGrid() {
+	problem := a.model.Problem
+	problem.Trap = 0
+	a.windows.setGrid(problem, a.grid(1./3))
 }
 
 // Plan runs one search: an opening, or a window.
@@ -183,7 +190,7 @@ func (a *agent) searchWindow(ctx context.Context, budget, keep int) [][]float64 
 	potential := func(tick int) task.Potential {
 		return task.Potential{Classical: 1 - (1-classical)*float64(from+length-tick)/float64(length)}
 	}
-	a.windows.setGrid(a.model.Problem, a.grid(1./3))
+	a.setWindowsGrid()
 	once, perTick := a.tailCosts()
 	w := window{from: from, to: from + length, width: width, potential: potential, guided: true}
 	return a.windows.search(ctx, a.Current, a.windows.afford(w, budget-once-length*perTick, 0), keep)

@@ -176,6 +176,7 @@ func (a *agent) newObjective() lbfgs.Objective {
 		share *= narrowing
 		smoothing.Quantum = a.Quantum * early
 		problem.SigmaP *= narrowing
+		problem.Trap *= narrowing // the packet is longer, and would be squeezed the more
 		problem.OmegaRange *= 1 - 0.8*early
 		problem.DepthError *= 1 - 0.8*early
 	}
