@@ -1,6 +1,7 @@
 version: "2"
 
 run:
+  allow-parallel-runners: true # both lanes of .ci/run lint
   build-tags: [slow]
 
 linters:
