@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -63,7 +64,7 @@ func openBMP(name string, file *io.SectionReader) ([]stack, error) {
 }
 
 // levels turns 16-bit words into grey levels. Without masks, the format has five bits for each colour, but cameras
-// store their counts there: words that are not all grey are those.
+// store their counts there too.
 func (h bmpHeader) levels(words []float64) error {
 	red, green, blue := uint32(0x7c00), uint32(0x03e0), uint32(0x001f)
 	if h.Compression == bmpBitFields {
@@ -84,7 +85,7 @@ func (h bmpHeader) levels(words []float64) error {
 		return r != level(word, blue) || max(r-g, g-r) > slack
 	})
 	switch {
-	case coloured && h.Compression == bmpBitFields:
+	case coloured && (h.Compression == bmpBitFields || !likeCounts(words)):
 		return errColour
 	case !coloured:
 		for i, word := range words {
@@ -92,4 +93,32 @@ func (h bmpHeader) levels(words []float64) error {
 		}
 	}
 	return nil
+}
+
+// likeCounts reports whether words are a camera's counts rather than 5-5-5 colours. Colours leave the top bit alone,
+// and each of them is smooth, whereas counts are smooth only as whole numbers, and carry from one colour to the next.
+func likeCounts(words []float64) bool {
+	const topBit, levels = 1 << 15, 32
+	if slices.Min(words) < topBit && slices.Max(words) >= topBit {
+		return true
+	}
+	var changes, byWord float64
+	var byColour [3]float64
+	for i, word := range words[1:] {
+		if word == words[i] {
+			continue
+		}
+		changes++
+		byWord += math.Abs(word - words[i])
+		for c := range byColour {
+			byColour[c] += math.Abs(float64(int(word)>>(5*c)%levels - int(words[i])>>(5*c)%levels))
+		}
+	}
+	// This is the exponential of the entropy, for steps that are Laplace distributed.
+	choices := func(steps float64) float64 { return 1 + 2*math.E*steps/max(changes, 1) }
+	asColours := 1.5 // noisy counts are nearly a tie
+	for _, steps := range byColour {
+		asColours *= min(choices(steps), levels)
+	}
+	return choices(byWord) < asColours
 }

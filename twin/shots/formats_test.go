@@ -2,6 +2,7 @@ package shots
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"image"
@@ -334,4 +335,33 @@ func FuzzFile(f *testing.F) {
 			t.Fatalf("%d×%d with %d values: %v", rows, cols, len(values), err)
 		}
 	})
+}
+
+func TestABitmapWithoutMasksIsReadOnlyIfItHoldsCounts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	colour := func(r, g, b float64) float64 { return float64(int(31*r)<<10 | int(31*g)<<5 | int(31*b)) }
+	counts := func(light, noise float64) func(float64) float64 {
+		return func(cloud float64) float64 { return light*(1-0.8*cloud) + noise*rng.NormFloat64() }
+	}
+	for name, word := range map[string]func(cloud float64) float64{
+		"dim counts": counts(100, 2), "12-bit counts": counts(3500, 60), "bright counts": counts(25000, 400),
+		"counts without noise": counts(4000, 0), "counts above the top bit": counts(50000, 200),
+		"false colour":      func(x float64) float64 { return colour(x, 4*x*(1-x), 1-x) },
+		"noisy colour":      func(x float64) float64 { return colour(0.8*x+0.2*rng.Float64(), 0.2*rng.Float64(), 0.5) },
+		"green colour":      func(x float64) float64 { return colour(0, x, 0) },
+		"colour with alpha": func(x float64) float64 { return 1<<15 + colour(x, x/2, 0) },
+		"random colour":     func(float64) float64 { return float64(rng.IntN(1 << 15)) },
+	} {
+		const side = 40
+		words := make([]uint16, side*side)
+		for i := range words {
+			words[i] = uint16(word(math.Exp(-math.Pow(math.Hypot(float64(i/side-20), float64(i%side-20))/8, 2))))
+		}
+		header := pack(little, []int32{54 + 2*side*side, 0, 54, 40, side, -side, 16<<16 | 1, 0, 0, 0, 0, 0, 0})
+		_, _, got, err := decodeAll(slices.Concat([]byte("BM"), header, pack(little, words)))
+		read := slices.EqualFunc(got, words, func(x float64, word uint16) bool { return x == float64(word) })
+		if inColour := strings.Contains(name, "colour"); errors.Is(err, errColour) != inColour || read == inColour {
+			t.Errorf("%s: read as counts: %v; error: %v", name, read, err)
+		}
+	}
 }
