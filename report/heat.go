@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"html/template"
 	"image"
@@ -36,6 +37,7 @@ type Heat struct {
 type Images struct {
 	Title, Caption string
 	Grids          []Grid
+	Aspect         float64 // a picture's width over its height; by default its cells are square
 }
 
 func (g Grid) check() error {
@@ -57,6 +59,17 @@ func (h *Heat) extent() (left, right, bottom, top float64) {
 	left, right = edges(h.X0, h.X1, h.Cols)
 	bottom, top = edges(h.Y0, h.Y1, h.Rows)
 	return left, right, bottom, top
+}
+
+// EqualAxes returns axes with about one scale, on which a picture keeps its shape.
+func (h *Heat) EqualAxes(xLabel, yLabel string) (x, y Axis) {
+	const aspect = 1.36 // of the area that a plot leaves to a heat map, give or take a legend and long numbers
+	left, right, bottom, top := h.extent()
+	width := max(right-left, aspect*(top-bottom))
+	around := func(label string, middle, length float64) Axis {
+		return Axis{Label: label, Min: middle - length/2, Max: middle + length/2}
+	}
+	return around(xLabel, (left+right)/2, width), around(yLabel, (bottom+top)/2, width/aspect)
 }
 
 func (h *Heat) centre(row, col int) (x, y float64) {
@@ -107,18 +120,16 @@ func (s *colorScale) saturate(limit float64) {
 // maxPixels is the most rows or columns in a picture. More are averaged.
 const maxPixels = 480
 
+// pixels is how many show that many cells.
+func pixels(cells float64) int { return max(int(math.Round(min(cells, maxPixels))), 1) }
+
 // paint draws the part of a grid between the given fractional columns and rows; a range may run backwards.
-func (s colorScale) paint(g Grid, col0, col1, row0, row1 float64, minPixels int) image.Image {
-	pixels := func(cells float64) int {
-		n := max(int(math.Round(min(math.Abs(cells), maxPixels))), 1)
-		return n * max(minPixels/n, 1)
-	}
-	cells := func(from, to float64, pixel, pixels, count int) (first, end int) {
-		size := (to - from) / float64(pixels)
+func (s colorScale) paint(g Grid, col0, col1, row0, row1 float64, width, height int) image.Image {
+	cells := func(from, to float64, pixel, all, count int) (first, end int) {
+		size := (to - from) / float64(all)
 		centre, half := from+size*(float64(pixel)+0.5), max(math.Abs(size), 1)/2
 		return max(int(math.Floor(centre-half+0.5)), 0), min(int(math.Floor(centre+half+0.5)), count)
 	}
-	width, height := pixels(col1-col0), pixels(row1-row0)
 	picture := image.NewPaletted(image.Rect(0, 0, width, height), s.colors)
 	for y := range height {
 		firstRow, endRow := cells(row0, row1, y, height, g.Rows)
@@ -150,9 +161,11 @@ func (h heatLayer) Plot(c draw.Canvas, frame *plot.Plot) {
 	left, right, bottom, top := h.extent()
 	col := func(x float64) float64 { return (x - left) / (right - left) * float64(h.Cols) }
 	row := func(y float64) float64 { return (y - bottom) / (top - bottom) * float64(h.Rows) }
+	col0, col1, row0, row1 := col(frame.X.Min), col(frame.X.Max), row(frame.Y.Max), row(frame.Y.Min)
 	// Few cells are repeated, or a viewer would blur them.
-	cells := h.scale.paint(h.Grid, col(frame.X.Min), col(frame.X.Max), row(frame.Y.Max), row(frame.Y.Min), 256)
-	c.DrawImage(c.Rectangle, cells)
+	repeated := func(n int) int { return n * max(256/n, 1) }
+	width, height := repeated(pixels(col1-col0)), repeated(pixels(row0-row1))
+	c.DrawImage(c.Rectangle, h.scale.paint(h.Grid, col0, col1, row0, row1, width, height))
 }
 
 // drawBar draws the colour bar at the right of c, level with the data, and returns the width that it took.
@@ -198,8 +211,11 @@ func (images Images) view() (string, any, error) {
 	scale := newColorScale(values...)
 	var tiles []tile
 	for _, g := range images.Grids {
+		cols, rows := float64(g.Cols), float64(g.Rows)
+		aspect := cmp.Or(images.Aspect, cols/rows)
+		width := min(max(cols, aspect*rows), maxPixels, aspect*maxPixels)
 		var file bytes.Buffer
-		if err := png.Encode(&file, scale.paint(g, 0, float64(g.Cols), 0, float64(g.Rows), 1)); err != nil {
+		if err := png.Encode(&file, scale.paint(g, 0, cols, 0, rows, pixels(width), pixels(width/aspect))); err != nil {
 			return "", nil, err
 		}
 		tiles = append(tiles, tile{g.Label, dataURL("image/png", file.Bytes())})

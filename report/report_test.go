@@ -34,7 +34,7 @@ func TestTextStaysText(t *testing.T) {
 		Heat: &Heat{Grid: grid}}
 	page := html(t, plot, Text(name), Warning(name), Facts{{name, name, name}},
 		Table{name, []string{name}, [][]string{{name, name}}},
-		Images{name, name, []Grid{grid}})
+		Images{name, name, []Grid{grid}, 0})
 	if strings.Contains(page, "<script") || !strings.Contains(page, "&lt;script&gt;") {
 		t.Error("the page does not escape its text")
 	}

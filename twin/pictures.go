@@ -17,11 +17,17 @@ func grid(label string, image []float32) report.Grid {
 	return report.Grid{Label: label, Rows: side, Cols: side, Values: values}
 }
 
+// images have the shape of the region that the shots were resampled from.
+func (m *Model) images(title, caption string) report.Images {
+	r := m.Preparation.Region
+	return report.Images{Title: title, Caption: caption, Aspect: float64(r.Width) / float64(max(r.Height, 1))}
+}
+
 // gallery shows real shots beside generated ones: whole, and less the mean image, where they can differ.
 func (m *Model) gallery(free [][]float32) []report.Block {
 	const count = 4
-	whole := report.Images{Title: "Shots", Caption: "Generated ones have the pixels' noise added."}
-	varying := report.Images{Title: "The same, less the mean image", Caption: "This is what the twin has to learn."}
+	whole := m.images("Shots", "Generated ones have the pixels' noise added.")
+	varying := m.images("The same, less the mean image", "This is what the twin has to learn.")
 	add := func(label string, image []float32) { // in noise units
 		multiply(image, m.Linear.Noise)
 		varying.Grids = append(varying.Grids, grid(label, image))
@@ -53,8 +59,8 @@ func (m *Model) anomalyMaps(ctx context.Context, trial Trial) []report.Block {
 	const caption = "The mean of each shot less its replica: " +
 		"red where a force adds to the image, blue where it takes away. " +
 		"Maps of stronger forces are scaled down to the weakest."
-	linear := report.Images{Title: "Residual of the linear twin", Caption: caption}
-	deep := report.Images{Title: "Residual of the GAN", Caption: caption}
+	linear := m.images("Residual of the linear twin", caption)
+	deep := m.images("Residual of the GAN", caption)
 	places, labels := trial.shown()
 	for i, place := range places {
 		all := trial.sets()[place].Shots
