@@ -37,31 +37,24 @@ func (c twinInspectCmd) Run(ctx context.Context, con *console) error {
 	if err := checkBesideShots(guard, c.Shots, picture); err != nil {
 		return err
 	}
-	s, err := shots.Inspect(ctx, c.Shots)
+	s, err := shots.NewSurvey(ctx, c.Shots, preparation)
+	asked := c.Picture != "" || c.ROI != "" || c.Frames != nil
+	if unfit := err; input.Is(unfit) && !asked { // frames that make no shots still have their summary
+		if s.Summary, err = shots.Inspect(ctx, c.Shots); err == nil && s.Frames > 1 {
+			con.warnf("cannot look for outliers: %v", unfit)
+		}
+	}
 	if err != nil {
 		return err
 	}
 	con.noteIgnored(s.Ignored)
-	outliers := []shots.Flaw{}
-	if asked := c.Picture != "" || c.ROI != "" || c.Frames != nil; asked || s.Frames > 1 {
-		mean, found, err := shots.Survey(ctx, c.Shots, preparation)
-		if input.Is(err) && !asked { // frames that make no shots still have their summary
-			con.warnf("cannot look for outliers: %v", err)
-		} else if err != nil {
-			return err
-		}
-		outliers = append(outliers, found...)
-		picture.Write = func(w io.Writer) error { return report.WritePNG(w, mean.Plot("Mean image")) }
-	}
-	con.noteFlaws(outliers, "%s", "%d more shots stand out, which --json lists")
+	con.noteFlaws(s.Outliers, "%s", "%d more shots stand out, which --json lists")
+	picture.Write = func(w io.Writer) error { return report.WritePNG(w, s.Mean.Plot("Mean image")) }
 	if err := guard.Write(ctx, picture); err != nil {
 		return err
 	}
-	object := struct {
-		shots.Summary
-		Outliers []shots.Flaw `json:"outliers"`
-	}{s, outliers}
-	return con.result(object, func(w io.Writer) {
+	s.Outliers = append([]shots.Flaw{}, s.Outliers...) // JSON has a list, not null
+	return con.result(s, func(w io.Writer) {
 		text := func(x float64) string { return strconv.FormatFloat(x, 'g', 15, 64) }
 		printTable(w, [][]string{
 			{"frames", fmt.Sprint(s.Frames)}, {"rows", fmt.Sprint(s.Rows)}, {"cols", fmt.Sprint(s.Cols)},

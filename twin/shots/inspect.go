@@ -34,11 +34,7 @@ func Inspect(ctx context.Context, path string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	total := Summary{
-		Rows: first.rows, Cols: first.cols, Min: math.Inf(1), Max: math.Inf(-1),
-		FirstPixel: first.pix[0], Ignored: others,
-	}
-	parts, frames := slices.Repeat([]Summary{total}, len(files)), make([]frame, parallel.Workers())
+	parts, frames := make([]Summary, len(files)), make([]frame, parallel.Workers())
 	whole := Preparation{Rows: first.rows, Cols: first.cols, Region: Region{Width: first.cols, Height: first.rows}}
 	err = eachGroup(ctx, slices.Collect(slices.Chunk(files, 1)), func(worker, file int, byFile [][]stack) error {
 		var bad faults
@@ -51,36 +47,51 @@ func Inspect(ctx context.Context, path string) (Summary, error) {
 				if err := whole.admit(f, first.name); err != nil {
 					bad.add(fault(s.frameName(i), err))
 				}
-				part.add(f.pix)
+				part.merge(summaryOf(f))
 			}
 		}
 		return bad.err()
 	})
+	var total Summary
 	for _, part := range parts {
-		total.Frames, total.Sum = total.Frames+part.Frames, total.Sum+part.Sum
-		total.Min, total.Max = min(total.Min, part.Min), max(total.Max, part.Max)
+		total.merge(part)
 	}
+	total.FirstPixel, total.Ignored = first.pix[0], others
 	return total, err
 }
 
-// Survey returns the mean optical density of the shots at a path, and their outliers.
-func Survey(ctx context.Context, path string, p Preparation) (Image, []Flaw, error) {
+// A Survey is all that one reading of some shots shows.
+type Survey struct {
+	Summary
+	Outliers []Flaw `json:"outliers"`
+	Mean     Image  `json:"-"` // the optical density
+}
+
+// NewSurvey is [Inspect] for frames that make shots.
+func NewSurvey(ctx context.Context, path string, p Preparation) (Survey, error) {
 	var mean Mean
-	resample := resampling()
-	set, err := Read(ctx, path, p, MaxShots, func(worker int, image Image) ([]float32, error) {
+	resample, l := resampling(), loader{summarize: true}
+	set, err := l.load(ctx, path, p, MaxShots, func(worker int, image Image) ([]float32, error) {
 		mean.Add(image)
 		return resample(worker, image)
 	})
 	if err != nil {
-		return Image{}, nil, err
+		return Survey{}, err
 	}
-	outliers, err := set.outliers(ctx)
-	return mean.Density(), outliers, err
+	s := Survey{Summary: set.stored, Mean: mean.Density()}
+	// Frames without a role have not been read, and values outside the region have not been checked.
+	if len(set.Ignored) > len(s.Ignored) || math.IsNaN(s.Sum) || max(s.Max, -s.Min) > maxValue {
+		if s.Summary, err = Inspect(ctx, path); err != nil {
+			return Survey{}, err
+		}
+	}
+	s.Outliers, err = set.outliers(ctx)
+	return s, err
 }
 
-func (s *Summary) add(pix []float64) {
-	low, high, sum := s.Min, s.Max, 0.0
-	for _, x := range pix {
+func summaryOf(f *frame) Summary {
+	low, high, sum := math.Inf(1), math.Inf(-1), 0.0
+	for _, x := range f.pix {
 		if x < low {
 			low = x
 		}
@@ -89,7 +100,17 @@ func (s *Summary) add(pix []float64) {
 		}
 		sum += x
 	}
-	s.Frames, s.Min, s.Max, s.Sum = s.Frames+1, low, high, s.Sum+sum
+	return Summary{Frames: 1, Rows: f.rows, Cols: f.cols, Min: low, Max: high, Sum: sum}
+}
+
+// merge includes later frames.
+func (s *Summary) merge(later Summary) {
+	if s.Frames == 0 {
+		*s = later
+		return
+	}
+	s.Frames, s.Sum = s.Frames+later.Frames, s.Sum+later.Sum
+	s.Min, s.Max = min(s.Min, later.Min), max(s.Max, later.Max)
 }
 
 // A firstFrame tells what to expect of the others.

@@ -22,6 +22,8 @@ type Set struct {
 	Ignored     []string // the entries of a folder that are not shots, and the frames that have no role
 	LeftOut     []Flaw   // by [Set.Screen]
 	Simulated   bool     // the shots lie beside a SimulatedMarker
+
+	stored Summary // of the frames that have a role, for Survey
 }
 
 // SimulatedMarker is the name of the file by which a folder declares its shots simulated.
@@ -55,6 +57,10 @@ func Load(ctx context.Context, path string, p Preparation) (*Set, error) {
 // Read passes the shots at a path to reduce, at full resolution and one at a time on each core.
 // Below MaxShots, it takes about that many: from files all over a folder, and from the start of each file.
 func Read(ctx context.Context, path string, p Preparation, most int, reduce Reducer) (*Set, error) {
+	return new(loader).load(ctx, path, p, most, reduce)
+}
+
+func (l *loader) load(ctx context.Context, path string, p Preparation, most int, reduce Reducer) (*Set, error) {
 	cast, err := newCasting(p.Frames)
 	if err != nil {
 		return nil, err
@@ -75,7 +81,7 @@ func Read(ctx context.Context, path string, p Preparation, most int, reduce Redu
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{cast: cast, byFileName: named != nil, reference: first.name}
+	l.cast, l.byFileName, l.reference = cast, named != nil, first.name
 	if p.Rows != 0 {
 		l.reference = "the training shots"
 	}
@@ -106,9 +112,17 @@ func Read(ctx context.Context, path string, p Preparation, most int, reduce Redu
 	}
 	set := &Set{Path: path, Preparation: l.Preparation, Ignored: append(others, spare...), Simulated: Simulated(path)}
 	for _, part := range parts {
+		set.stored.merge(part.stored)
 		set.Names, set.Shots = append(set.Names, part.Names...), append(set.Shots, part.Shots...)
 		set.Ignored = append(set.Ignored, part.Ignored...)
 	}
+	if l.summarize && lead != files[0] {
+		first, err = peek(ctx, files[0])
+	}
+	if err != nil {
+		return nil, err
+	}
+	set.stored.FirstPixel, set.stored.Ignored = first.pix[0], others
 	return set, nil
 }
 
@@ -127,6 +141,7 @@ type loader struct {
 	byFileName bool   // each group has a file for each role
 	reference  string // what set the size of a frame
 	shots      atomic.Int64
+	summarize  bool
 }
 
 // groupFiles returns groups of files that each hold whole shots.
@@ -250,6 +265,9 @@ func (l *loader) read(
 			}
 			if err := l.admit(f, l.reference); err != nil {
 				bad.add(fault(from.frameName(from.index), err))
+			}
+			if l.summarize {
+				into.stored.merge(summaryOf(f))
 			}
 		}
 		if len(bad) > before {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"path/filepath"
 	"reflect"
@@ -261,5 +262,37 @@ func BenchmarkLoad(b *testing.B) {
 				must(Load(b.Context(), dir, Preparation{}))
 			}
 		})
+	}
+}
+
+func TestASurveyHasTheSummaryOfEveryFrame(t *testing.T) {
+	for name, layout := range map[string]files{
+		"in turn":       {"1": flat(1100, 600), "2": flat(1000, 350), "notes.md": []byte("Tuesday's run")},
+		"by name":       {"a_light": flat(1100, 1000), "b_atoms": flat(600, 350)},
+		"a spare file":  {"atoms": flat(600, 350), "preview": flat(7, 8), "light": flat(1100, 1000)},
+		"a spare array": {"run": npzFile(files{"atoms": flat(600), "preview": flat(7), "light": flat(1100)})},
+	} {
+		dir, p := folder(t, layout), Preparation{Frames: []string{"light", "atoms"}}
+		got, want := must(NewSurvey(t.Context(), dir, p)).Summary, must(Inspect(t.Context(), dir))
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestASurveyReadsEachFrameOnce(t *testing.T) {
+	const count = 10
+	reads, usual := 0, formats[0].open
+	t.Cleanup(func() { formats[0].open = usual })
+	formats[0].open = func(name string, _ *io.SectionReader) ([]stack, error) {
+		return []stack{{name, count, func(_ int, f *frame) error {
+			reads++
+			f.resize(minSide, minSide)
+			return nil
+		}}}, nil
+	}
+	s := must(NewSurvey(t.Context(), folder(t, files{"all.npy": flat(1)}), Preparation{}))
+	if s.Frames != count || reads != count+1 { // the first is also peeked at
+		t.Errorf("%d frames took %d readings", s.Frames, reads)
 	}
 }
