@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sugarme/gotch"
 	gotchnn "github.com/sugarme/gotch/nn"
 	"github.com/sugarme/gotch/ts"
 
@@ -18,7 +19,18 @@ import (
 	"github.com/gyrogym/gyrogym/nn"
 )
 
-var onTorch = nn.Settings{Backend: "torch"}
+var (
+	onTorch     = nn.Settings{Backend: "torch", Device: device()}
+	usersModule = nn.Settings{Backend: "torch", Device: device(), Network: "test"}
+)
+
+// device is a GPU, if libtorch sees one.
+func device() string {
+	if gotch.CUDA.DeviceCount() > 0 {
+		return "cuda"
+	}
+	return "cpu"
+}
 
 func init() {
 	// The same function as a built-in network of one hidden tanh layer, under the same names.
@@ -104,6 +116,7 @@ func fit(n *nn.Network, o *nn.Optimizer, a nn.Architecture, from, to uint64) {
 }
 
 func TestBackEndsAgreeAfter100Updates(t *testing.T) {
+	t.Log("on", onTorch.Device)
 	sgd := func(n *nn.Network) *nn.Optimizer { return nn.NewSGD(0.01, 0.5, n) }
 	adam := func(n *nn.Network) *nn.Optimizer { return nn.NewAdam(1e-3, 0.9, 0.999, 1e-8, n) }
 	normalised := nn.Architecture{Inputs: 10, Layers: []nn.Layer{
@@ -158,7 +171,7 @@ func TestTrainingMovesBetweenBackEndsAndToAUsersModule(t *testing.T) {
 	fit(unbroken, o, a, 0, 40)
 
 	n, o, parts := start(nn.DefaultSettings, 1)
-	for leg, s := range []nn.Settings{onTorch, {Backend: "torch", Network: "test"}, onTorch, nn.DefaultSettings} {
+	for leg, s := range []nn.Settings{onTorch, usersModule, onTorch, nn.DefaultSettings} {
 		fit(n, o, a, uint64(10*leg), uint64(10*leg+10))
 		before := parts
 		n, o, parts = start(s, 2)
@@ -169,8 +182,7 @@ func TestTrainingMovesBetweenBackEndsAndToAUsersModule(t *testing.T) {
 
 func TestTheSeedDecidesAUsersModule(t *testing.T) {
 	draw := func(seed uint64) []float32 {
-		custom := nn.Settings{Backend: "torch", Network: "test"}
-		return weights(t, build(t, custom, nn.MLP(4, []int{20}, 3, nn.Tanh), seed))
+		return weights(t, build(t, usersModule, nn.MLP(4, []int{20}, 3, nn.Tanh), seed))
 	}
 	if !slices.Equal(draw(1), draw(1)) || slices.Equal(draw(1), draw(2)) {
 		t.Error("the first weights do not follow the seed")
