@@ -42,7 +42,7 @@ func (s Suite) Compare(labels []string, overrides settings.Values, retrain bool)
 	if err != nil {
 		return SuiteComparison{}, err
 	}
-	c := SuiteComparison{Comparison: Comparison{Seeds: s.Seeds, suiteID: s.ID()}, suite: s}
+	c := SuiteComparison{Seeds: s.Seeds, suiteID: s.ID(), suite: s}
 	for _, label := range labels {
 		label = strings.TrimSpace(label)
 		c.labels = append(c.labels, label)

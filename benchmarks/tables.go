@@ -161,7 +161,7 @@ func (s *Standings) caveats() (notes []string) {
 }
 
 func withoutEmptyColumns(t report.Table) report.Table {
-	for column := len(t.Header) - 1; column >= 0; column-- {
+	for column := range slices.Backward(t.Header) {
 		if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[column] != "" }) {
 			t.Header = slices.Delete(t.Header, column, column+1)
 			for i, row := range t.Rows {

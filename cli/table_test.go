@@ -56,7 +56,7 @@ func TestAnyTableFitsAndLosesNothing(t *testing.T) {
 			}
 		}
 		all := strings.Join(slices.Concat(rows...), "")
-		for _, letter := range strings.Split("abcΩ語012.x/", "") {
+		for letter := range strings.SplitSeq("abcΩ語012.x/", "") {
 			if strings.Count(out.String(), letter) < strings.Count(all, letter) {
 				t.Fatalf("lost a %s:\n%s", letter, &out)
 			}

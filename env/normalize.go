@@ -59,7 +59,7 @@ type rewardScaler struct {
 // NormalizeReward divides e's rewards by the running standard deviation of their discounted sum, so that
 // values are of order 1 whatever the reward's unit.
 func NormalizeReward(e Env, gamma float64) Env {
-	return &rewardScaler{normalizer: normalizer{wrapper: wrapper{e}, moments: NewMoments(1)}, gamma: gamma}
+	return &rewardScaler{wrapper: wrapper{e}, moments: NewMoments(1), gamma: gamma}
 }
 
 func (r *rewardScaler) Reset(seed uint64) []float32 {

@@ -12,12 +12,11 @@ import (
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/property"
-	"github.com/gyrogym/gyrogym/lattice"
 )
 
 func TestReadCounts(t *testing.T) {
 	counts := func(first, width float64, atoms ...float64) Counts {
-		return Counts{Bins: lattice.Bins{First: first, Width: width, Count: len(atoms)}, Shots: []Shot{{Atoms: atoms}}}
+		return Counts{First: first, Width: width, Count: len(atoms), Shots: []Shot{{Atoms: atoms}}}
 	}
 	for text, want := range map[string]Counts{
 		"order,count\n-1,3\n1,5\norder,count\n1,2\n":    counts(-2, 2, 3, 0, 7),

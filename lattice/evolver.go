@@ -34,10 +34,10 @@ type Evolver struct {
 // NewEvolver returns one at time 0 for H = p² + (θ̇/2 + ṡ)·p − (V/2)·cos 2x, with steps no longer than step.
 // Of the apparatus it takes the depth and the bandwidth.
 func NewEvolver(box Box, a Apparatus, step float64, p Protocol, s func(t float64) float64) *Evolver {
-	d := drive{Apparatus: Apparatus{Depth: a.Depth, Bandwidth: a.Bandwidth, Omega: 1}, swept: s}
+	d := drive{Depth: a.Depth, Bandwidth: a.Bandwidth, Omega: 1, swept: s}
 	e := newEngine[float64](d, Grid{Reach: box.Reach, Step: step})
 	e.setQuasimomenta(box.Quasimomenta(), nil)
-	v := &Evolver{engine: e, scratches: e.newScratches(), cursor: cursor{protocol: p}}
+	v := &Evolver{engine: e, scratches: e.newScratches(), protocol: p}
 	for range v.scratches {
 		v.blocks = append(v.blocks, kernel.Aligned[float64](e.blockSize()))
 	}

@@ -11,9 +11,9 @@ import (
 // In a lattice at rest, the atoms stay in the ground state.
 func ExampleSimulation() {
 	simulation := lattice.Simulation{
-		Apparatus: lattice.Apparatus{Depth: 10},
-		Protocol:  lattice.FromRates([]float64{0}, 2),
-		Grid:      lattice.Grid{Reach: 8, Step: 0.0625},
+		Depth:    10,
+		Protocol: lattice.FromRates([]float64{0}, 2),
+		Grid:     lattice.Grid{Reach: 8, Step: 0.0625},
 	}
 	final, err := simulation.Final(context.Background())
 	if err != nil {

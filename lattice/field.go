@@ -132,7 +132,8 @@ func trapKicks(a Apparatus, grid TimeGrid) []float64 {
 		return nil
 	}
 	interval := grid.Step * max(1, math.Round(searchInterval(a)/grid.Step))
-	times, kicks := kickTimes(FromRates(make([]float64, grid.Steps), grid.Step), interval), make([]float64, grid.Steps+1)
+	times := kickTimes(FromRates(make([]float64, grid.Steps), grid.Step), interval)
+	kicks := make([]float64, grid.Steps+1)
 	for i, t := range times {
 		kicks[int(math.Round(t/grid.Step))] = trapezoid(times, i)
 	}

@@ -29,8 +29,8 @@ func (p *stepPropagator[T]) apply(dst, src []T, i int, weight float64) {
 // columns returns a sheet for each order that the atoms may start in.
 func (key stepKey) columns() (*basis[float64], [][]float64) {
 	even := drive{
-		Apparatus: Apparatus{Depth: key.depth, SigmaP: key.sigma},
-		swept:     func(t float64) float64 { return t / key.step },
+		Depth: key.depth, SigmaP: key.sigma,
+		swept: func(t float64) float64 { return t / key.step },
 	}
 	along := direction{Rotation: 1}
 	if key.byDepth {

@@ -20,8 +20,8 @@ type native struct {
 }
 
 func newNative(a Architecture) *native {
-	n := &native{x: &matrix{panels: panels{cols: a.Inputs, stored: a.Inputs}}}
-	n.dx = &matrix{panels: panels{cols: a.Inputs, stored: pad(a.Inputs)}}
+	n := &native{x: &matrix{cols: a.Inputs, stored: a.Inputs}}
+	n.dx = &matrix{cols: a.Inputs, stored: pad(a.Inputs)}
 	x, dx := n.x, n.dx
 	for i := range a.Layers {
 		l := newLayer(a, i, x, dx)
@@ -70,9 +70,9 @@ func (n *native) Backward(dy, dx []float32, frozen bool) {
 	if frozen && !n.mixed {
 		n.markLive(dy, top.cols)
 	}
-	for i := len(n.layers) - 1; i >= 0; i-- {
-		n.layers[i].live = n.live
-		n.layers[i].backward(rows, frozen, i > 0 || dx != nil)
+	for i, layer := range slices.Backward(n.layers) {
+		layer.live = n.live
+		layer.backward(rows, frozen, i > 0 || dx != nil)
 	}
 	if dx != nil {
 		n.dx.store(dx)

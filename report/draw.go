@@ -161,7 +161,7 @@ func (p Plot) marks() []*mark {
 	placeBars(bars)
 	for i, r := range p.Rules {
 		marks = append(marks,
-			&mark{Series: Series{Name: r.Name, Style: Dashed}, ink: faintInk, rule: &p.Rules[i], dashes: i})
+			&mark{Name: r.Name, Style: Dashed, ink: faintInk, rule: &p.Rules[i], dashes: i})
 	}
 	return marks
 }

@@ -33,7 +33,7 @@ func TestImagesKeepTheirShape(t *testing.T) {
 func TestASquareIsSquareOnEqualAxes(t *testing.T) {
 	const side = 100
 	for _, size := range []image.Point{{300, side + 1}, {side + 1, 200}} {
-		heat := &Heat{Grid: Grid{Label: "density", Rows: size.Y, Cols: size.X, Values: make([]float64, size.X*size.Y)}}
+		heat := &Heat{Label: "density", Rows: size.Y, Cols: size.X, Values: make([]float64, size.X*size.Y)}
 		for i := range side * side {
 			heat.Values[i/side*size.X+i%side] = 1
 		}

@@ -114,7 +114,7 @@ func TestHistogram(t *testing.T) {
 }
 
 func TestHeatMapHasRowZeroAtTheBottom(t *testing.T) {
-	plot := Plot{Heat: &Heat{Grid: Grid{Rows: 2, Cols: 2, Values: []float64{1, 0, 0, 0}}, X0: 10, X1: 20, Y0: -1,
+	plot := Plot{Heat: &Heat{Rows: 2, Cols: 2, Values: []float64{1, 0, 0, 0}, X0: 10, X1: 20, Y0: -1,
 		Y1: 1}}
 	var file, data bytes.Buffer
 	if err := WritePNG(&file, plot); err != nil {

@@ -99,7 +99,7 @@ func TestASearchSeesTheTrap(t *testing.T) {
 func TestAPartnerFeelsATrapAsTheFirstStateDoes(t *testing.T) {
 	run := func(start lattice.Start) *lattice.Wave {
 		return must(lattice.Simulation{
-			Apparatus: lattice.Apparatus{Depth: 10, SigmaP: 0.1, Trap: 0.1}, Start: start,
+			Depth: 10, SigmaP: 0.1, Trap: 0.1, Start: start,
 			Protocol: lattice.FromRates(randomRates(2, 8, 16), 0.25),
 			Grid:     lattice.Grid{Points: 64, Span: 10, Reach: 7, Step: 0.0625},
 		}.Final(t.Context()))

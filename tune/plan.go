@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"strings"
 
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
@@ -90,13 +91,13 @@ func (p Plan) start() map[string]string {
 // identity describes the plan, setting by setting.
 func (p Plan) identity() map[string]string {
 	ranges := map[string]string{}
-	searched := ""
+	var searched strings.Builder
 	for _, d := range p.Space {
 		ranges[d.Key] = d.String()
-		searched += " " + d.Key
+		searched.WriteString(" " + d.Key)
 	}
 	texts := p.settingsWith(ranges)
-	texts["the space"] = searched
+	texts["the space"] = searched.String()
 	for key, value := range settings.Of(p) {
 		texts["--"+key] = fmt.Sprint(value)
 	}

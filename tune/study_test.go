@@ -78,7 +78,7 @@ func TestTPEBeatsRandomSearch(t *testing.T) {
 				point := draw(plan, ranked(history), rng)
 				miss := math.Hypot(point[0]-0.2, point[1]-0.9)
 				history = append(history,
-					&Trial{State: Complete, Outcome: Outcome{Scores: []float64{-miss}}, point: point})
+					&Trial{State: Complete, Scores: []float64{-miss}, point: point})
 				if i >= 60 {
 					total += miss
 				}
@@ -94,11 +94,11 @@ func TestTPEBeatsRandomSearch(t *testing.T) {
 func TestPruners(t *testing.T) {
 	var rivals []*Trial
 	for value := range 7 {
-		rivals = append(rivals, &Trial{State: Complete, Outcome: Outcome{Rungs: []float64{100, float64(value)}}})
+		rivals = append(rivals, &Trial{State: Complete, Rungs: []float64{100, float64(value)}})
 	}
 	for _, name := range []string{PrunerHalving, PrunerMedian} {
 		for value, want := range map[float64]bool{2.5: true, 3.5: false} {
-			if got := must(shouldPrune(name, &Trial{Outcome: Outcome{Rungs: []float64{100, value}}},
+			if got := must(shouldPrune(name, &Trial{Rungs: []float64{100, value}},
 				rivals)); got != want {
 				t.Errorf("%s at %v among 0 … 6: pruned is %v", name, value, got)
 			}

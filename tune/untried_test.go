@@ -84,7 +84,7 @@ func proposals(t interface{ Fatalf(string, ...any) }, plan Plan, n int) (history
 			t.Fatalf("trial %d is %v, at %v", number, params, point)
 		}
 		seen.add(params)
-		trial := &Trial{Number: number, State: Complete, Outcome: Outcome{Scores: point}, point: point}
+		trial := &Trial{Number: number, State: Complete, Scores: point, point: point}
 		history = append(history, trial)
 	}
 	return history
@@ -95,7 +95,7 @@ func TestRepeatedTrialsOfAnEarlierStudyAreOneFinalist(t *testing.T) {
 	for i, goal := range strings.Split("aabcd", "") {
 		s.trials = append(s.trials, &Trial{
 			Number: i + 1, State: Complete, Params: map[string]string{"agent.goal": goal},
-			Outcome: Outcome{Scores: []float64{float64(-i)}},
+			Scores: []float64{float64(-i)},
 		})
 	}
 	got := ""

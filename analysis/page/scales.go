@@ -99,8 +99,8 @@ func highest(all []report.Series) (most float64) {
 // heat lays out columns of values, one for each x.
 func heat(label string, x, y []float64, columns [][]float64) *report.Heat {
 	h := &report.Heat{
-		Grid: report.Grid{Label: label, Rows: len(y), Cols: len(x), Values: make([]float64, len(x)*len(y))},
-		X0:   x[0], X1: x[len(x)-1], Y0: y[0], Y1: y[len(y)-1],
+		Label: label, Rows: len(y), Cols: len(x), Values: make([]float64, len(x)*len(y)),
+		X0: x[0], X1: x[len(x)-1], Y0: y[0], Y1: y[len(y)-1],
 	}
 	for col, column := range columns {
 		for row, value := range column {

@@ -11,7 +11,7 @@ import (
 
 func ExampleCount() {
 	// An optical density with a quarter of the atoms in order -1, and the rest in order 0.
-	image := shots.Image{Region: shots.Region{Width: 60, Height: 40}}
+	image := shots.Image{Width: 60, Height: 40}
 	for row := range image.Height {
 		for col := range image.Width {
 			peak := func(x int) float64 { return math.Exp(-float64((col-x)*(col-x)+(row-20)*(row-20)) / 12) }

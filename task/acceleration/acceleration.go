@@ -22,7 +22,7 @@ type settings struct {
 func init() {
 	conditions := task.Defaults()
 	conditions.SigmaP = 0.1
-	task.Register(Name, conditions, settings{Detection: task.Detection{Readout: "orders"}}, build)
+	task.Register(Name, conditions, settings{Readout: "orders"}, build)
 }
 
 func build(s settings, c task.Conditions, duration float64) (task.Task, error) {

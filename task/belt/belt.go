@@ -80,8 +80,8 @@ func (b Belt) Kept(ctx context.Context, p task.Problem) (float64, error) {
 	moves := []transfer.Task{{{From: ground(0), To: ground(p.BeltSpeed)}}, {{To: ground(0)}}}
 	times, kept := []float64{p.Duration / float64(4*p.BeltCycles), b.Phases.Duration()}, 1.0
 	err := lattice.Simulation{
-		Apparatus: lattice.Apparatus{Depth: b.Depth, SigmaP: b.SigmaP, Bandwidth: p.Bandwidth},
-		Start:     moves[0].Start(), Protocol: b.Phases,
+		Depth: b.Depth, SigmaP: b.SigmaP, Bandwidth: p.Bandwidth,
+		Start: moves[0].Start(), Protocol: b.Phases,
 		Grid: lattice.Grid{Points: 32, Span: 4, Reach: reach(b.Depth, p.BeltSpeed) + 1, Step: 0.0625},
 	}.Visit(ctx, times, func(w *lattice.Wave) {
 		kept = min(kept, moves[0].Value(w, nil))

@@ -24,7 +24,7 @@ type settings struct {
 func init() {
 	conditions := task.Defaults()
 	conditions.SigmaP, conditions.BeltSpeed = 0.1, 8
-	task.Register(Name, conditions, settings{Detection: task.Detection{Readout: "momentum"}}, build)
+	task.Register(Name, conditions, settings{Readout: "momentum"}, build)
 }
 
 func build(s settings, c task.Conditions, duration float64) (task.Task, error) {

@@ -37,7 +37,7 @@ func Example() {
 var times = lattice.TimeGrid{Steps: 30, Step: 0.0625, Rate: 16}
 
 func TestBlochStatesAtRest(t *testing.T) {
-	grid := task.Grid{Grid: lattice.Grid{Points: 16, Span: 3, Reach: 8, Step: 0.0625}}
+	grid := task.Grid{Points: 16, Span: 3, Reach: 8, Step: 0.0625}
 	stay := func(band int) transfer.Move {
 		ket := func(_ lattice.Bloch, q float64, order int) complex128 {
 			_, states := lattice.Bands(10, q, grid.Reach)

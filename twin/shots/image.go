@@ -115,8 +115,8 @@ func (m *Mean) Density() Image {
 // Plot draws the values against the frame's columns and rows, which count upward.
 func (m Image) Plot(title string) report.Plot {
 	heat := &report.Heat{
-		Grid: report.Grid{Label: "optical density", Rows: m.Height, Cols: m.Width, Values: m.Values},
-		X0:   float64(m.X), X1: float64(m.X + m.Width - 1), Y0: float64(m.Y), Y1: float64(m.Y + m.Height - 1),
+		Label: "optical density", Rows: m.Height, Cols: m.Width, Values: m.Values,
+		X0: float64(m.X), X1: float64(m.X + m.Width - 1), Y0: float64(m.Y), Y1: float64(m.Y + m.Height - 1),
 	}
 	x, y := heat.EqualAxes("column", "row")
 	return report.Plot{Title: title, X: x, Y: y, Heat: heat}
