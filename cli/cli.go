@@ -100,7 +100,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	default:
 		command.BindTo(ctx, (*context.Context)(nil))
 		typed := append([]string{"gyrogym"}, args...)
-		err = command.Run(&console{in: stdin, out: stdout, err: stderr, json: grammar.JSON, command: typed})
+		con := &console{in: stdin, out: stdout, err: stderr, json: grammar.JSON, command: typed}
+		err = runGuarded(ctx, command, con)
 	}
 	return exitStatus(ctx, err, stderr)
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/report"
 	"github.com/gyrogym/gyrogym/train"
@@ -16,11 +18,30 @@ import (
 // overwriteFlag is --overwrite, for a command to embed.
 type overwriteFlag struct {
 	Overwrite bool `help:"Replace whatever is in an output's way, unless this command reads it."`
+
+	aside *output.Aside
+}
+
+func (f *overwriteFlag) useAside(aside *output.Aside) { f.aside = aside }
+
+// runGuarded runs a command, and lets what it has replaced go only if all of it succeeds.
+func runGuarded(ctx context.Context, command *kong.Context, con *console) error {
+	aside := &output.Aside{}
+	if writer, ok := command.Selected().Target.Addr().Interface().(interface{ useAside(*output.Aside) }); ok {
+		writer.useAside(aside)
+	}
+	err := command.Run(con)
+	interrupted := ctx.Err() != nil
+	note, unsettled := aside.Settle(err == nil && !interrupted, interrupted)
+	if note != "" {
+		con.warn(note)
+	}
+	return errors.Join(err, unsettled)
 }
 
 // guard decides on the outputs of a command that reads these files and folders.
 func (f overwriteFlag) guard(inputs ...string) output.Guard {
-	return output.Guard{Inputs: inputs, Overwrite: f.Overwrite, Option: "--overwrite"}
+	return output.Guard{Inputs: inputs, Overwrite: f.Overwrite, Option: "--overwrite", Aside: f.aside}
 }
 
 // filesNamed lists the settings that may name a file to read, such as agent.start.

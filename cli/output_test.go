@@ -151,6 +151,91 @@ func TestOverwriteReplacesWhatIsInTheWayAndNoMore(t *testing.T) {
 	}
 }
 
+// results returns the files of [allFiles] but for locks, and apart from them the contents of those set aside.
+func results(t *testing.T) (files map[string]string, aside []string) {
+	t.Helper()
+	files = map[string]string{}
+	for path, content := range allFiles(t) {
+		switch {
+		case filepath.Base(path) == ".lock":
+		case strings.Contains(path, ".gyrogym-aside"):
+			aside = append(aside, content)
+		default:
+			files[path] = content
+		}
+	}
+	return files, aside
+}
+
+// A fullDisk as its standard output fails a command as late as can be.
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("the disk is full") }
+
+func TestAFailedOverwriteLosesNothing(t *testing.T) {
+	const (
+		trainTo = "train --env CartPole-v1 --agent random --steps 100 --out "
+		tuneTo  = "tune --env CartPole-v1 --agent random --steps 100 --fresh-seeds 1 --out "
+	)
+	run := inLaboratory(t)
+	for _, c := range [][2]string{
+		{trainTo + "run", trainTo + "run --seed 2"},
+		{tuneTo + "study", tuneTo + "study --seed 2"},
+		{tuneTo + "mixed", compareTo + "mixed"},
+		{compareTo + "versus", trainTo + "versus"},
+		{shotsTo + "shots", shotsTo + "shots"},
+		{modelTo + "model", modelTo + "model --seed 2"},
+	} {
+		run(0, c[0])
+		before, earlier := results(t)
+		var note strings.Builder
+		status := cli.Run(t.Context(), strings.Fields(c[1]+" --overwrite"), nil, fullDisk{}, &note)
+		after, aside := results(t)
+		if status != 1 || !maps.Equal(before, after) || len(aside) <= len(earlier) {
+			t.Errorf("%s: status %d, and the old files or the new are lost: %s", c[1], status, &note)
+		}
+	}
+	run(2, compareTo+"mixed") // the failed comparison has not made the folder its own
+	putFiles(t, someCounts, "model/checkpoint/mine.csv")
+	before, _ := results(t)
+	run(2, modelTo+"model --overwrite")
+	if after, _ := results(t); !maps.Equal(before, after) {
+		t.Error("a folder of the user's was cleared")
+	}
+}
+
+func TestAnInterruptedOverwriteKeepsTheOldOutputUntilItIsFinished(t *testing.T) {
+	const trainTo = "train --env CartPole-v1 --agent random --steps 100 --out "
+	run := inLaboratory(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, c := range []struct{ old, change, resume, file string }{
+		{trainTo + "run", " --seed 2", "train --resume run", "run/metrics.csv"},
+		{compareTo + "versus", " --set run.eval_episodes=3", compareTo + "versus --set run.eval_episodes=3",
+			"versus/runs/random/seed-1/result.json"},
+	} {
+		run(0, c.old)
+		old := allFiles(t)[c.file]
+		var note strings.Builder
+		for range 2 {
+			cli.Run(ctx, strings.Fields(c.old+c.change+" --overwrite"), nil, io.Discard, &note)
+		}
+		if _, aside := results(t); !slices.Contains(aside, old) || !strings.Contains(note.String(), ".gyrogym-aside") {
+			t.Errorf("%s is lost: %s", c.file, &note)
+		}
+		run(0, c.resume)
+		if files, aside := results(t); aside != nil || files[c.file] == old {
+			t.Errorf("%s has not replaced %s", c.resume, c.file)
+		}
+	}
+	run(0, shotsTo+"shots")
+	before := allFiles(t)
+	cli.Run(ctx, strings.Fields(shotsTo+"shots --overwrite"), nil, io.Discard, io.Discard)
+	if !maps.Equal(before, allFiles(t)) {
+		t.Error("shots, which cannot be resumed, were not put back")
+	}
+}
+
 func TestAnOutputReplacesItsOwnKind(t *testing.T) {
 	run := inLaboratory(t)
 	putFiles(t, "", "w.csv")

@@ -2,7 +2,6 @@ package output
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -61,6 +60,7 @@ func (f *Folder) Occupied(dir string, err error) error { return occupied{err, f,
 
 // CheckFolder refuses a folder that may not be written, before any work.
 func (g Guard) CheckFolder(dir string, kind *Folder) error {
+	g.Aside.watch(g, dir, kind)
 	if err := g.spare(glob(dir, kind.parts...)); err != nil {
 		return err
 	}
@@ -78,6 +78,7 @@ func (g Guard) CheckFolder(dir string, kind *Folder) error {
 
 // CheckUpdate refuses to go on with the output in dir if a part of it is read-only.
 func (g Guard) CheckUpdate(dir string, kind *Folder) error {
+	g.Aside.watch(g, dir, kind)
 	for _, path := range kind.contents(dir) {
 		if !g.Overwrite && readOnly(path) {
 			return input.Errorf("%s is read-only: make it writable, or give %s", path, g.Option)
@@ -86,8 +87,8 @@ func (g Guard) CheckUpdate(dir string, kind *Folder) error {
 	return nil
 }
 
-// Into calls start, which checks its settings and then calls [Folder.Lock]. Under Overwrite, it clears what
-// start finds in the way, and calls it again. So a command with bad settings removes nothing.
+// Into calls start, which checks its settings and then calls [Folder.Lock]. Under Overwrite, it sets aside
+// what start finds in the way, and calls it again. So a command with bad settings moves nothing.
 func (g Guard) Into(dir string, kind *Folder, start func() error) error {
 	if err := g.CheckFolder(dir, kind); err != nil {
 		return err
@@ -109,7 +110,7 @@ func (g Guard) Into(dir string, kind *Folder, start func() error) error {
 	}
 }
 
-// clear removes the output that dir holds, and the files that one of this kind would replace. All else stays.
+// clear sets aside the output that dir holds, and the files that one of this kind would replace. All else stays.
 func (g Guard) clear(dir string, kind *Folder) (err error) {
 	paths := glob(dir, kind.parts...)
 	for _, f := range folders {
@@ -120,17 +121,14 @@ func (g Guard) clear(dir string, kind *Folder) (err error) {
 	if err := g.spare(paths); err != nil {
 		return err
 	}
-	unlock, err := folder.Lock(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, unlock()) }()
-	for _, path := range paths {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("cannot clear %s: %w", dir, err)
+	for _, locked := range slices.Compact([]string{g.Aside.dir, filepath.Clean(dir)}) { // dir may be one of its runs
+		unlock, refused := folder.Lock(locked)
+		if refused != nil {
+			return refused
 		}
+		defer func() { err = errors.Join(err, unlock()) }()
 	}
-	return nil
+	return g.Aside.take(slices.Compact(slices.Sorted(slices.Values(paths))), dir, kind)
 }
 
 // spare refuses to replace files among which is an input.
@@ -146,7 +144,7 @@ func (f *Folder) contents(dir string) []string {
 	paths := glob(dir, f.parts...)
 	if f.runs != "" {
 		for _, run := range glob(dir, f.runs) {
-			paths = append(paths, Run.contents(run)...)
+			paths = slices.Concat(paths, Run.contents(run), glob(run, folder.LockFile))
 		}
 	}
 	return paths
@@ -187,5 +185,6 @@ func glob(dir string, patterns ...string) (paths []string) {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return paths
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

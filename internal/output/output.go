@@ -24,6 +24,7 @@ type Guard struct {
 	Inputs    []string // the files and folders that the command reads
 	Overwrite bool     // lifts every refusal but that of an input
 	Option    string   // how the user asks for Overwrite
+	Aside     *Aside   // needed for a folder
 }
 
 // A File is an output. One without a path was not asked for, and is passed over.
