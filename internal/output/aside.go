@@ -1,7 +1,6 @@
 package output
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gyrogym/gyrogym/internal/atomicfile"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 )
@@ -41,7 +41,12 @@ func (a *Aside) watch(g Guard, dir string, kind *Folder) {
 
 // take moves paths out of the way of an output in dir.
 func (a *Aside) take(paths []string, dir string, kind *Folder) error {
-	a.place = cmp.Or(a.place, a.nextPlace())
+	if a.place == "" {
+		a.place = a.nextPlace()
+		if err := a.copyTables(dir); err != nil {
+			return err
+		}
+	}
 	for _, path := range paths {
 		if isFolder(path) {
 			return input.Errorf("%s is a folder, and in the way of %s: move it, or choose another", path, kind.name)
@@ -52,6 +57,29 @@ func (a *Aside) take(paths []string, dir string, kind *Folder) error {
 		a.moved = append(a.moved, path)
 	}
 	a.cleared = append(a.cleared, clearing{dir, kind, kind.contents(dir)})
+	return nil
+}
+
+// copyTables keeps a comparison's own files with the run in dir that is set aside, since they tell of it.
+// The comparison has yet to read them, so they cannot move.
+func (a *Aside) copyTables(dir string) error {
+	if filepath.Clean(dir) == a.dir {
+		return nil
+	}
+	for _, path := range glob(a.dir, a.kind.parts...) {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		kept := rebased(path, a.dir, a.place)
+		if err := os.MkdirAll(filepath.Dir(kept), 0o777); err != nil {
+			return err
+		}
+		if err := atomicfile.WriteBytes(kept, data); err != nil {
+			return err
+		}
+		a.moved = append(a.moved, path)
+	}
 	return nil
 }
 
