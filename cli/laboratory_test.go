@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gyrogym/gyrogym/analysis/page"
 	"github.com/gyrogym/gyrogym/cli"
 )
 
@@ -117,11 +118,16 @@ func TestTheReportHasItsData(t *testing.T) {
 		t.Skip("takes seconds")
 	}
 	out, _ := inLaboratory(t)(0, "evaluate p.csv --full-2d --belt plain --report r.html --picture r.png --json")
-	page, _ := os.ReadFile("r.html")
+	html, _ := os.ReadFile("r.html")
 	tables, _ := filepath.Glob("r-data/*.csv")
-	if plots := strings.Count(string(page), "<svg"); plots < 20 || plots != len(tables) ||
-		strings.Contains(string(page), `src="http`) {
+	if plots := strings.Count(string(html), "<svg"); plots < 20 || plots != len(tables) ||
+		strings.Contains(string(html), `src="http`) {
 		t.Errorf("%d plots, and the tables %v", plots, tables)
+	}
+	for _, table := range tables {
+		if !page.StudyFiles.MatchString(filepath.Base(table)) {
+			t.Errorf("%s would not be checked before the work", table)
+		}
 	}
 	if fellOff := figureAt(t, out, "full_2d", "fell_off"); math.Abs(fellOff-0.25) > 0.01 {
 		t.Errorf("%v fell off the belt", fellOff)

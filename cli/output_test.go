@@ -182,7 +182,8 @@ func TestAFailedOverwriteLosesNothing(t *testing.T) {
 		{trainTo + "run", trainTo + "run --seed 2"},
 		{tuneTo + "study", tuneTo + "study --seed 2"},
 		{tuneTo + "mixed", compareTo + "mixed"},
-		{compareTo + "versus", trainTo + "versus"},
+		{compareTo + "versus", compareTo + "versus --set run.eval_episodes=3"},
+		{compareTo + "other", trainTo + "other"},
 		{shotsTo + "shots", shotsTo + "shots"},
 		{modelTo + "model", modelTo + "model --seed 2"},
 	} {
@@ -253,7 +254,8 @@ func TestEveryFileOfAReportIsCheckedBeforeTheWork(t *testing.T) {
 		t.Skip("takes seconds")
 	}
 	run := inLaboratory(t)
-	run(0, "evaluate p.csv --full-2d --report r.html --picture r.png --simulate counts.csv")
+	putFiles(t, "# sigma_p = 0\n# belt_speed = 1\ntime,phase\n0,0\n0.5,4\n1,0\n1.5,4\n2,0\n", "p.csv")
+	run(0, "evaluate p.csv --full-2d --belt plain --report r.html --picture r.png --simulate counts.csv")
 	run(0, "estimate p.csv counts.csv --report e.html")
 	files := allFiles(t)
 	if _, err := png.Decode(strings.NewReader(files["r.png"])); err != nil {
@@ -263,14 +265,18 @@ func TestEveryFileOfAReportIsCheckedBeforeTheWork(t *testing.T) {
 	lines := map[byte]string{
 		'r': "evaluate none.csv --report r.html --picture r.png", 'e': "estimate none.csv counts.csv --report e.html",
 	}
+	for _, line := range lines {
+		if _, accepted := run(2, line); !strings.Contains(accepted, "none.csv") {
+			t.Errorf("%s: %s", line, accepted)
+		}
+	}
 	for path, content := range files {
 		if line := lines[path[0]]; line != "" {
-			_, accepted := run(2, line)
 			putFiles(t, someCounts, path)
 			_, refused := run(2, line)
 			putFiles(t, content, path)
-			if !strings.Contains(accepted, "none.csv") || !strings.Contains(refused, filepath.Base(path)) {
-				t.Errorf("%s: %s%s", path, accepted, refused)
+			if !strings.Contains(refused, filepath.Base(path)) {
+				t.Errorf("%s: %s", path, refused)
 			}
 		}
 	}
