@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"slices"
 
 	"github.com/gyrogym/gyrogym/internal/designs"
 )
@@ -34,12 +33,5 @@ func For(ctx context.Context, purpose Purpose) (Design, error) { return library.
 
 // Serves reports whether d was made for p, and each component has all its steps.
 func (d Design) Serves(p Purpose) bool {
-	mirror := 0
-	if d.Loop {
-		mirror = mirrorSteps
-	}
-	return d.Purpose == p && !slices.ContainsFunc([]Sequence{d.Plain, d.Closed, d.Resolved}, func(s Sequence) bool {
-		return len(s.Splitter) != splitterSteps || len(s.Mirror) != mirror ||
-			len(s.LastMirror) != mirrorSteps || len(s.Recombiner) != splitterSteps
-	})
+	return d.Purpose == p && d.Plain.whole(d.Loop) && d.Closed.whole(d.Loop) && d.Resolved.whole(d.Loop)
 }

@@ -21,6 +21,16 @@ type Sequence struct {
 	Recombiner []float64 `json:"recombiner"`
 }
 
+// whole reports whether each component has all its steps. Only a loop has more mirrors than the last.
+func (s Sequence) whole(loop bool) bool {
+	mirror := 0
+	if loop {
+		mirror = mirrorSteps
+	}
+	return len(s.Splitter) == splitterSteps && len(s.Mirror) == mirror &&
+		len(s.LastMirror) == mirrorSteps && len(s.Recombiner) == splitterSteps
+}
+
 // Why there may be no interferometer.
 var (
 	ErrNone   = errors.New("the task has no two-path interferometer")
@@ -45,13 +55,19 @@ func longestWait(steps, mirrors int) int {
 	return (steps - 2*splitterSteps - mirrors*mirrorSteps) / (2 * mirrors)
 }
 
-// rates returns the interferometer with that many mirrors, and waits of that many steps on either side of each.
-func (s Sequence) rates(steps, mirrors, waitSteps int) []float64 {
-	wait := make([]float64, waitSteps)
-	rates := slices.Concat(s.Splitter, slices.Repeat(slices.Concat(wait, s.Mirror, wait), mirrors-1),
+// A layout places the components in time.
+type layout struct {
+	steps, mirrors int
+	wait           int // the steps on either side of each mirror
+}
+
+// rates returns the whole interferometer.
+func (s Sequence) rates(l layout) []float64 {
+	wait := make([]float64, l.wait)
+	rates := slices.Concat(s.Splitter, slices.Repeat(slices.Concat(wait, s.Mirror, wait), l.mirrors-1),
 		wait, s.LastMirror, wait, s.Recombiner)
 	// The few steps that the waits leave over pass in the ground state.
-	return append(make([]float64, steps-len(rates)), rates...)
+	return append(make([]float64, l.steps-len(rates)), rates...)
 }
 
 // joined returns the components in one list.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -35,10 +34,13 @@ func (d *Design) tune(ctx context.Context, known []Design, effort Effort) (err e
 }
 
 func (d *Design) tuned(ctx context.Context, readout string, starts []Sequence, effort Effort) (Sequence, error) {
-	f, err := d.newTuning(readout)
+	problem, err := d.usualSensor(readout)
 	if err != nil {
 		return Sequence{}, err
 	}
+	steps, mirrors := lattice.EvenSteps(problem.Duration, step), Mirrors(problem)
+	fisher := task.NewObjective(problem, d.times(steps), d.grid(problem, steps))
+	f := d.newTuning(fisher, layout{steps, mirrors, longestWait(steps, mirrors)})
 	values := make([]float64, len(starts))
 	for i, start := range starts {
 		values[i] = f.Value(start.joined())
@@ -73,13 +75,13 @@ func (d *Design) restart(ctx context.Context, f *tuning, peak *lbfgs.LBFGS, iter
 // Left to itself it would send the atoms to higher orders, and be no two-path interferometer. So a penalty keeps the
 // splitter and each mirror as efficient, on the momenta ±4, as the plain ones are.
 type tuning struct {
-	fisher               *task.Objective
-	steps, mirrors, wait int
-	ticks                []int // at which each of the joined rates is played
-	byTick               []float64
-	floors               []floor
-	slack                float64
-	value, penalty       float64
+	layout
+	fisher         *task.Objective
+	played         []float64 // which of the joined rates each tick plays, from 1; 0 in a wait
+	byTick         []float64
+	floors         []floor
+	slack          float64
+	value, penalty float64
 }
 
 // A floor is the least efficiency of one component: the share of the atoms that it moves as it should, in any phase.
@@ -94,28 +96,21 @@ type floor struct {
 // slack is the shortfall that costs a factor of e.
 const slack = 0.01
 
-// newTuning takes the sensor on its default time grid. Arms that meet there meet after any wait.
-func (d *Design) newTuning(readout string) (*tuning, error) {
-	name, steps, mirrors := acceleration.Name, 200, 1
-	if d.Loop {
-		name, steps, mirrors = rotation.Name, 500, 2
+// usualSensor is the one that a design is tuned on: it has its default duration, and no other imperfection.
+func (p Purpose) usualSensor(readout string) (task.Problem, error) {
+	name, duration := acceleration.Name, 12.5
+	if p.Loop {
+		name, duration = rotation.Name, 31.25
 	}
-	problem, err := task.New(name, float64(steps)*step,
-		settings.Values{"depth": d.Depth, "sigma_p": d.SigmaP, "bandwidth": d.Bandwidth, "readout": readout})
-	if err != nil {
-		return nil, err
-	}
-	t := &tuning{slack: slack, steps: steps, mirrors: mirrors, wait: longestWait(steps, mirrors)}
-	t.byTick = make([]float64, steps)
-	t.fisher = task.NewObjective(problem, d.times(steps), d.grid(problem, steps))
-	t.fisher.Background = 0.003
+	return task.New(name, duration,
+		settings.Values{"depth": p.Depth, "sigma_p": p.SigmaP, "bandwidth": p.Bandwidth, "readout": readout})
+}
 
+func (d *Design) newTuning(fisher *task.Objective, l layout) *tuning {
+	t := &tuning{fisher: fisher, layout: l, slack: slack, byTick: make([]float64, l.steps)}
+	t.fisher.Background = 0.003
 	plain := d.Plain.joined()
-	for tick, played := range split(slices.Repeat([]float64{1}, len(plain))).rates(steps, mirrors, t.wait) {
-		if played == 1 {
-			t.ticks = append(t.ticks, tick)
-		}
-	}
+	t.played = split(floats.Span(make([]float64, len(plain)), 1, float64(len(plain)))).rates(l)
 	left, right := arm(-1), arm(1)
 	t.floors = []floor{d.newFloor(0, splitterSteps, 1, lattice.Band(0), lattice.Band(0), left, right)}
 	for from := splitterSteps; from+splitterSteps < len(plain); from += mirrorSteps {
@@ -124,7 +119,7 @@ func (d *Design) newTuning(readout string) (*tuning, error) {
 	for i := range t.floors {
 		t.floors[i].least = t.floors[i].efficiency(plain)
 	}
-	return t, nil
+	return t
 }
 
 // arm is the running wave of the momentum 4·side.
@@ -154,14 +149,17 @@ func (t *tuning) Value(joined []float64) float64 {
 		exponent += f.shortfall * f.shortfall / (t.slack * t.slack)
 	}
 	t.penalty = math.Exp(-exponent)
-	t.value = t.penalty * t.fisher.Value(split(joined).rates(t.steps, t.mirrors, t.wait))
+	t.value = t.penalty * t.fisher.Value(split(joined).rates(t.layout))
 	return t.value
 }
 
 func (t *tuning) Gradient(dst []float64) {
 	t.fisher.Gradient(t.byTick)
-	for i, tick := range t.ticks {
-		dst[i] = t.penalty * t.byTick[tick]
+	clear(dst)
+	for tick, i := range t.played {
+		if i > 0 {
+			dst[int(i)-1] += t.penalty * t.byTick[tick]
+		}
 	}
 	for _, f := range t.floors {
 		for _, move := range f.moves {

@@ -48,6 +48,7 @@ func TestStoredFidelities(t *testing.T) {
 }
 
 func TestTheBaselinesAreStrongAndHaveTwoPaths(t *testing.T) {
+	emptyCache(t)
 	for _, c := range []struct {
 		name    string
 		problem task.Problem
@@ -57,6 +58,9 @@ func TestTheBaselinesAreStrongAndHaveTwoPaths(t *testing.T) {
 		{"plane wave", planeWave(31.25, 1), 4.45, 0.9},
 		{"resolved", must(task.New(rotation.Name, 31.25, nil)), 4.38, 0.68},
 		{"orders", must(task.New(rotation.Name, 31.25, settings.Values{"readout": "orders"})), 2.05, 0.68},
+		{"an unknown tilt and depth", must(task.New(rotation.Name, 31, settings.Values{
+			"sigma_p": 0, "reject_tilt": true, "reject_depth": true,
+		})), 3.5, 0.9}, // 3.04 without the refit
 		{"accelerometer", must(task.New(acceleration.Name, 12.5, nil)), 0.47, 0.72},
 	} {
 		if testing.Short() && c.problem.SigmaP > 0 {
@@ -116,7 +120,8 @@ func idealArea(belt lattice.Belt) float64 {
 
 func TestTheFringeMatchesTheEnclosedArea(t *testing.T) {
 	problem := planeWave(31.25, 1)
-	p, belt := lattice.FromRates(planeWaveDesign(t).Plain.rates(500, 2, longestWait(500, 2)), step), problem.Belt(31.25)
+	p := lattice.FromRates(planeWaveDesign(t).Plain.rates(layout{500, 2, longestWait(500, 2)}), step)
+	belt := problem.Belt(31.25)
 	want, travelled := 2*math.Pi/idealArea(belt), 2*math.Pi/enclosed(p.Rates(500), belt)
 	// Further out, Ω·y detunes the mirrors.
 	omegas := floats.Span(make([]float64, 41), -want, want)
