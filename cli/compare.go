@@ -73,9 +73,6 @@ func (c *compareCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 	config := contestants[0].Config
-	if err := c.refuseIdle(config.EnvSettings); err != nil {
-		return err
-	}
 	con.warnOfSearch(config)
 	comparison := benchmarks.Comparison{Contestants: contestants, Seeds: *cmp.Or(c.Seeds, new(5))}
 	var standings *benchmarks.Standings
@@ -144,6 +141,10 @@ func (c *compareCmd) hold(con *console, comparison *benchmarks.Comparison, on, s
 			comparison.Dir = fmt.Sprint(first, "-", number)
 		}
 		c.Out = comparison.Dir
+	}
+	set, _ := c.values() // they have been read
+	if err := comparison.CheckUsed(set.Keys()); err != nil {
+		return err
 	}
 	return c.guard(c.inputs(comparison.Contestants)...).Into(c.Out, output.Comparison, run)
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
@@ -30,24 +28,6 @@ func (f setFlag) with(flags settings.Values) (settings.Values, error) {
 		}
 	}
 	return values.With("", flags), nil
-}
-
-// refuseIdle refuses an env.* setting that acts only through others, which are all 0 among those in force.
-func (f setFlag) refuseIdle(inForce settings.Values) error {
-	values, err := f.values()
-	if err != nil {
-		return err
-	}
-	through := map[string][]string{
-		"belt_acceleration": {"belt_speed"}, "belt_cycles": {"belt_speed"}, "over": {"omega_range", "depth_error"},
-	}
-	on := func(key string) bool { return settings.Text(inForce[key]) != "0" }
-	for _, key := range values.Section("env.").Keys() {
-		if others := through[key]; others != nil && !slices.ContainsFunc(others, on) {
-			return input.Errorf("env.%s has no bearing without env.%s", key, strings.Join(others, " or env."))
-		}
-	}
-	return nil
 }
 
 // given drops the flags that were left out.

@@ -82,7 +82,8 @@ func (f protocolFlags) parse(con *console, path string, data []byte, unused []st
 	if err != nil {
 		return nil, err
 	}
-	if err := f.refuseIdle(settings.Of(file.Problem.Settings())); err != nil {
+	inForce := append(file.Problem.Settings(), shaken.Episode{})
+	if err := settings.CheckUsed(inForce, "env.", overrides.Settings); err != nil {
 		return nil, err
 	}
 	for _, message := range slices.Concat(file.Warnings, changes, leftOut(described, rest, file)) {

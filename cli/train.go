@@ -82,15 +82,15 @@ func (c *trainCmd) Run(ctx context.Context, con *console) (err error) {
 }
 
 func (c *trainCmd) create(con *console, overrides settings.Values) (*train.Folder, error) {
-	overrides, err := c.beneath(overrides, c.Params, con.warn)
+	described, err := c.beneath(overrides, c.Params, con.warn)
 	if err != nil {
 		return nil, err
 	}
-	config, err := train.Resolve(c.Params, overrides)
+	config, err := train.Resolve(c.Params, described)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.refuseIdle(config.EnvSettings); err != nil {
+	if err := config.Usage(overrides.Keys()).Err(); err != nil {
 		return nil, err
 	}
 	if c.Out == "" {

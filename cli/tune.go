@@ -73,6 +73,11 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 		limits.Parallel = cmp.Or(c.Parallel, tune.MaxParallel)
 	}
 	c.Out = cmp.Or(c.Out, defaultFolder("tune", plan.Config.Env, filepath.Base(plan.Config.Agent)))
+	if c.Overwrite || !tune.Exists(c.Out) { // a stored study goes on with what it began with
+		if err := c.checkUsed(plan); err != nil {
+			return err
+		}
+	}
 	var study *tune.Study
 	inputs := append(filesNamed(plan.Config), c.Params, c.Space, c.Apparatus)
 	err = c.guard(inputs...).Into(c.Out, output.Study, func() (err error) {
@@ -105,6 +110,24 @@ func (c *tuneCmd) Run(ctx context.Context, con *console) (err error) {
 			shell.Join([]string{"gyrogym", "worker", "--temporal", c.Temporal, "--cancel", c.Out}))
 	}
 	return errors.Join(stopped, c.show(ctx, con, study, plan))
+}
+
+// checkUsed refuses a setting, or a range of --space, that has an effect on no trial.
+func (c *tuneCmd) checkUsed(plan tune.Plan) error {
+	var searched []string
+	for _, d := range plan.Space {
+		searched = append(searched, d.Key)
+	}
+	if c.Space != "" {
+		usage := plan.Config.Usage(searched, searched...)
+		for _, key := range searched {
+			if usage[key] != nil {
+				return fmt.Errorf("%s: %w", c.Space, usage[key])
+			}
+		}
+	}
+	set, _ := c.values() // they have been read
+	return plan.Config.Usage(set.Keys(), searched...).Err()
 }
 
 // open changes the plan if the folder's study was begun with what the agent's table was in an earlier release.
@@ -140,9 +163,6 @@ func (c *tuneCmd) plan(params string, warn func(string)) (tune.Plan, error) {
 		return plan, err
 	}
 	if plan.Config, err = train.Resolve(params, described); err != nil {
-		return plan, err
-	}
-	if err := c.refuseIdle(plan.Config.EnvSettings); err != nil {
 		return plan, err
 	}
 	if c.Space != "" {

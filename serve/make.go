@@ -55,9 +55,15 @@ func (s *Session) make(body []byte) ([]byte, error) {
 	if request.Count < 1 || request.Count > maxEnvs {
 		return nil, input.Errorf("%d environments are outside the limits of 1 to %d", request.Count, maxEnvs)
 	}
+	given := request.Settings
 	notice, err := request.readApparatus()
 	if err != nil {
 		return nil, err
+	}
+	if s.Host == nil {
+		if err := request.checkUsed(given); err != nil {
+			return nil, err
+		}
 	}
 	envs, err := s.build(request)
 	if err != nil {
@@ -83,6 +89,19 @@ func (r *makeRequest) readApparatus() (notice string, err error) {
 	used, rest, err := file.ForEnv(r.Env)
 	r.Settings = used.With("", r.Settings)
 	return file.Unused(rest), err
+}
+
+// checkUsed refuses a given setting that has no effect.
+func (r *makeRequest) checkUsed(given settings.Values) error {
+	entry, err := env.Lookup(r.Env)
+	if err != nil {
+		return err
+	}
+	resolved, err := entry.Resolve(r.Settings)
+	if err != nil {
+		return err
+	}
+	return settings.CheckUsed(resolved, "env.", given)
 }
 
 func (s *Session) build(request makeRequest) (*env.Batch, error) {

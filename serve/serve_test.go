@@ -17,6 +17,7 @@ import (
 	"github.com/gyrogym/gyrogym/env"
 	_ "github.com/gyrogym/gyrogym/env/classic"
 	"github.com/gyrogym/gyrogym/serve"
+	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
@@ -28,9 +29,15 @@ type adder struct {
 
 type total float32
 
+type adderSettings struct {
+	Slow bool
+	Idle int
+}
+
+func (adderSettings) Needs() settings.Needs { return settings.Needs{"idle": "slow"} }
+
 func init() {
-	type settings struct{ Slow bool }
-	env.Register("Adder-v0", settings{}, func(s settings) (env.Env, error) {
+	env.Register("Adder-v0", adderSettings{}, func(s adderSettings) (env.Env, error) {
 		a := &adder{}
 		if s.Slow {
 			a.delay = time.Millisecond
@@ -101,6 +108,10 @@ func TestConversation(t *testing.T) {
 			{
 				message("M", `{"version":1,"count":4097}`),
 				message("I", "4097 environments are outside the limits of 1 to 4096"),
+			},
+			{
+				message("M", `{"version":1,"env":"Adder-v0","settings":{"idle":1}}`),
+				message("I", "env.idle has no effect while env.slow is false"),
 			},
 			{
 				message("M", fmt.Sprintf(`{"version":1,"env":"Adder-v0","count":2,"settings":{"slow":%v}}`, slow)),

@@ -12,6 +12,8 @@
 //	si:"time"                  the dimension of a lattice's setting, which lets it be typed with a unit
 //	or:"anneal_steps"          a key that says the same in another way: giving one makes the other 0
 //
+// A struct's [Needs] say which of its settings others can switch off.
+//
 // Fields are bools, ints, float64s, strings or slices of these. The fields of an embedded struct count as
 // the outer struct's own.
 package settings

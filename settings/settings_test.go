@@ -149,3 +149,20 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestNeedsNameWhatSwitchesASettingOff(t *testing.T) {
+	inForce := settings.Values{"a.rule": "adam", "a.on": false, "a.size": 0.0, "a.name": "", "b.width": 2}
+	for needed, want := range map[string]string{
+		"rule=adam b.width":      "",
+		"on|rule!=sgd":           "",
+		"on|unknown":             "",
+		"rule=sgd":               "a.rule is adam",
+		"b.width!=2":             "b.width is 2",
+		"rule=adam on|size|name": "a.on is false and a.size is 0 and a.name is not set",
+	} {
+		err := settings.Needs{"x": needed}.Idle("a.", inForce)["a.x"]
+		if (err == nil) != (want == "") || err != nil && err.Error() != "a.x has no effect while "+want {
+			t.Errorf("%s: %v", needed, err)
+		}
+	}
+}

@@ -29,13 +29,17 @@ func (c Config) settingFlags() []string {
 	if agent, err := c.AgentEntry(); err == nil {
 		tables = Tables(agent)
 	}
-	shortest := setFlags(c.Values())
+	used := c.Values()
+	for key := range c.idle() { // the command would refuse it
+		delete(used, key)
+	}
+	shortest := setFlags(used)
 	for _, table := range tables {
 		base, err := c.ofTable(table)
 		if err != nil {
 			continue // the table is for other environments
 		}
-		flags := setFlags(c.Values().Without(base.Values()))
+		flags := setFlags(used.Without(base.Values()))
 		if table != defaultTable {
 			flags = append([]string{"--params", table}, flags...)
 		}

@@ -34,6 +34,8 @@ type Config struct {
 
 	copies settings.Values // paths in a run folder, to be read in the place of the files that settings name
 	script *agents.Entry   // if the agent is a file: as that was when it was read
+
+	written writtenFile
 }
 
 var defaultConfig = Config{
@@ -88,6 +90,7 @@ func ResolveEdited(params string, overrides settings.Values, edit Edit) (Config,
 		}
 		return Config{}, err
 	}
+	config.written = newWrittenFile(params, file, overrides)
 	if filepath.Base(params) == configFile {
 		config = config.withCopies(filepath.Dir(params), file)
 	}
@@ -164,7 +167,10 @@ func ResolveScript(script *agents.Entry, base, overrides settings.Values) (Confi
 	if c.Courses == "" {
 		c.Curriculum = defaultConfig.Curriculum
 	}
-	return c, c.checkCurriculum(base, overrides)
+	if _, err := c.stages(); err != nil {
+		return Config{}, fmt.Errorf("run.curriculum: %w", err)
+	}
+	return c, nil
 }
 
 // dropReplaced deletes each of the agent's settings that an override gives in another way.

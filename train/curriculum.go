@@ -98,19 +98,6 @@ func (c Config) courses() (courses []course, err error) {
 	return courses, nil
 }
 
-// checkCurriculum refuses one that cannot be read, and its other keys without it.
-func (c Config) checkCurriculum(base, overrides settings.Values) error {
-	if _, err := c.stages(); err != nil {
-		return fmt.Errorf("run.curriculum: %w", err)
-	}
-	for _, key := range curriculumKeys {
-		if c.Courses == "" && (overrides[key] != nil || base[key] != nil && base["run.curriculum"] == nil) {
-			return input.Errorf("%s needs run.curriculum", key)
-		}
-	}
-	return nil
-}
-
 // ownStage stands for the environment's own settings. A curriculum's stages count from 1.
 const ownStage = 0
 

@@ -104,7 +104,6 @@ func TestCurriculaThatAreRefused(t *testing.T) {
 		"run.curriculum=height=1 height=2":                    "twice",
 		"run.curriculum=height=1:2:3;run.curriculum_stages=2": "more than 2 stages",
 		"run.curriculum=width=2":                              "stage 1",
-		"run.curriculum_share=0.3":                            "needs run.curriculum",
 		"run.curriculum=height=2;run.curriculum_share=1":      "outside",
 		"run.curriculum=height=2;run.agent=" + toy.Planner:    "cannot follow",
 	} {

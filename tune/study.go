@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/internal/output"
 	"github.com/gyrogym/gyrogym/internal/version"
@@ -73,6 +74,9 @@ func Open(dir string, plan Plan, limits Limits) (*Study, error) {
 	}
 	return s, nil
 }
+
+// Exists reports whether dir holds a study.
+func Exists(dir string) bool { return folder.Holds(dir, storeFile) != "" }
 
 // ReadID returns the [Study.ID] of the study in dir, which no search may have open.
 func ReadID(dir string) (id string, err error) {

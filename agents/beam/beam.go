@@ -13,6 +13,7 @@ import (
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
 )
 
@@ -21,6 +22,11 @@ type Settings struct {
 	Width       int `range:"[1,10000000]" search:"int:100,3000" help:"states that an opening search keeps"`
 	WindowWidth int `range:"[1,10000000]" search:"int:10,300" help:"states that a search of the longest window keeps"`
 	Patience    int `range:"[0,10000]" search:"int:1,12" help:"windows in a row that may fail before the next opening"`
+}
+
+// Needs says which settings act only beside others.
+func (Settings) Needs() settings.Needs {
+	return settings.Needs{"window_width": "patience"}
 }
 
 //go:embed tables

@@ -7,6 +7,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/nn"
+	"github.com/gyrogym/gyrogym/settings"
 )
 
 // Settings are the agent.* keys.
@@ -62,6 +63,16 @@ func Defaults() Settings {
 		EpsilonStart: 1, EpsilonEnd: 0.02, EpsilonDecay: 0.004,
 		ImitateMargin: 0.2, ImitateWeight: 5,
 		Settings: nn.DefaultSettings,
+	}
+}
+
+// Needs says which settings act only beside others.
+func (Settings) Needs() settings.Needs {
+	return settings.Needs{
+		"momentum":       "optimizer=sgd",
+		"priority_alpha": "prioritized", "priority_beta": "prioritized",
+		"imitate_after": "imitate", "imitate_share": "imitate",
+		"imitate_margin": "imitate", "imitate_weight": "imitate",
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/spaces"
 )
 
@@ -63,7 +64,7 @@ const spare = -1
 
 // New returns an untrained agent.
 func New(spec env.Spec, s Settings, rng *rand.Rand) (*Agent, error) {
-	if err := s.check(); err != nil {
+	if err := settings.Check(s, "agent."); err != nil {
 		return nil, err
 	}
 	first, err := newPolicy(spec, s, rng)

@@ -152,8 +152,6 @@ func TestRefusals(t *testing.T) {
 		{drawn, settings.Values{"update": "lbfgs"}, "no chance"},
 		{unbounded, nil, "finite bounds"},
 		{endless, nil, "too long"},
-		{box, settings.Values{"hidden": "3"}, "agent.hidden needs"},
-		{box, settings.Values{"update": "lbfgs", "pairs": 3}, "need agent.update = adam"},
 	} {
 		if _, err := build(c.spec, c.values); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%v: got %v, want %q", c.values, err, c.want)

@@ -3,11 +3,9 @@ package es
 import (
 	"embed"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
-	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/settings"
 )
 
@@ -33,14 +31,9 @@ func Defaults() Settings {
 	}
 }
 
-func (s Settings) check() error {
-	switch usual := Defaults(); {
-	case s.Policy == "actions" && !slices.Equal(s.Hidden, usual.Hidden):
-		return input.Errorf("agent.hidden needs agent.policy = network or both")
-	case s.Update == "lbfgs" && (s.Pairs != usual.Pairs || s.LearningRate != usual.LearningRate):
-		return input.Errorf("agent.pairs and agent.learning_rate need agent.update = adam")
-	}
-	return settings.Check(s, "agent.")
+// Needs says which settings act only beside others.
+func (Settings) Needs() settings.Needs {
+	return settings.Needs{"hidden": "policy!=actions", "pairs": "update=adam", "learning_rate": "update=adam"}
 }
 
 //go:embed tables

@@ -14,6 +14,7 @@ import (
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/env/shaken"
 	"github.com/gyrogym/gyrogym/internal/lbfgs"
+	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
 )
 
@@ -28,6 +29,15 @@ type Settings struct {
 	Coarse     float64 `range:"(0,1]" help:"share of the environment's quasimomenta at first"`
 	Revisit    float64 `range:"[0,1]" help:"share of later attempts that perturb the best protocol"`
 	Enough     float64 `range:"[0,inf]" help:"stop once the objective reaches this; 0 spends the whole budget"`
+}
+
+// Needs says which settings act only beside others.
+func (Settings) Needs() settings.Needs {
+	const sensor, staged = "run.env!=Splitter-v0 run.env!=Mirror-v0", "stages!=1"
+	return settings.Needs{
+		"background": sensor, "quantum": staged + " " + sensor,
+		"narrow": staged + " env.sigma_p", "coarse": staged + " env.sigma_p",
+	}
 }
 
 //go:embed tables

@@ -7,6 +7,7 @@ import (
 	"github.com/gyrogym/gyrogym/agents"
 	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/nn"
+	"github.com/gyrogym/gyrogym/settings"
 )
 
 // Settings are the agent.* keys.
@@ -45,6 +46,11 @@ func Defaults() Settings {
 		LearningRate: 1e-3, Gamma: 0.99, Lambda: 0.95, Clip: 0.2, ValueWeight: 0.5, MaxGradNorm: 0.5, Spread: 1,
 		NormalizeObservation: true, NormalizeReward: true, Settings: nn.DefaultSettings,
 	}
+}
+
+// Needs says which settings act only beside others.
+func (Settings) Needs() settings.Needs {
+	return settings.Needs{"spread": "env.control!=discrete run.env!=CartPole-v1 run.env!=Acrobot-v1"}
 }
 
 //go:embed tables

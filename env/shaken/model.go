@@ -6,6 +6,7 @@ import (
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
 	"github.com/gyrogym/gyrogym/protocol"
+	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
 )
 
@@ -28,6 +29,15 @@ type Episode struct {
 	ObservedAtoms int  `range:"[0,1e9]" help:"if not 0, it observes the counts of so many atoms, with shot noise"`
 
 	discreteStep float64
+}
+
+// Needs says which settings, of an episode or of a task, act only beside others.
+func (Episode) Needs() settings.Needs {
+	return settings.Needs{
+		"belt_acceleration": "belt_speed", "belt_cycles": "belt_speed",
+		"over": "omega_range|depth_error", "cases": "omega_range|depth_error",
+		"q_points": "sigma_p", "readout": "resolution=0",
+	}
 }
 
 // A Model is all that decides an environment. Planners find it in the environment's Spec.
