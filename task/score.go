@@ -115,8 +115,13 @@ func converge(ctx context.Context, protocol lattice.Protocol, p Problem) (*Resul
 		if err != nil {
 			return nil, err
 		}
-		if populations := w.Populations(); 1-floats.Sum(populations)+populations[0]+populations[2*w.Reach] > 1e-4 {
-			grid.Reach += 4
+		populations := w.Populations()
+		if lost := 1 - floats.Sum(populations) + populations[0] + populations[2*w.Reach]; lost > 1e-4 {
+			more := 4
+			if lost > 0.5 { // the atoms may go much further
+				more = max(more, min(grid.Reach, maxReach-addedReach-grid.Reach))
+			}
+			grid.Reach += more
 			continue
 		}
 		if p.Coupled() && w.Outermost() > 1e-4 {

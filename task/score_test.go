@@ -179,7 +179,7 @@ func TestTheBasisGrowsWithTheMomentum(t *testing.T) {
 	}
 	skipIfShort(t)
 	floats.Span(rates, 0, -600)
-	_, err := task.Score(t.Context(), lattice.FromRates(rates, 0.25), planeWave(125))
+	_, err := task.Score(t.Context(), lattice.FromRates(rates, 0.125), planeWave(62.5))
 	if !errors.Is(err, task.ErrNotConverged) || !strings.Contains(err.Error(), "momentum leaves") {
 		t.Errorf("got %v", err)
 	}
