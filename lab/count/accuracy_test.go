@@ -21,11 +21,20 @@ var cameras = map[string]func(*camera.Settings){
 }
 
 var scenes = map[string]func(*scene){
-	"Thomas-Fermi": func(s *scene) { s.profile, s.widthY, s.unequal = thomasFermi, 4.5, 0.08 },
-	"smooth":       func(s *scene) { s.smooth, s.widthX, s.unequal = true, 2.2, -0.1 },
-	"clipped":      func(s *scene) { s.smooth, s.perAtom, s.ceiling = true, 0.012, 2.5 },
-	"uneven probe": func(s *scene) { s.photons, s.profile = 2000, thomasFermi },
-	"strip":        func(s *scene) { s.rows, s.zero, s.step = 28, 83.3+13.6i, 22.5+0.3i },
+	"Thomas-Fermi":   func(s *scene) { s.profile, s.widthY, s.unequal = thomasFermi, 4.5, 0.08 },
+	"smooth":         func(s *scene) { s.smooth, s.widthX, s.unequal = true, 2.2, -0.1 },
+	"clipped":        func(s *scene) { s.smooth, s.perAtom, s.ceiling = true, 0.012, 2.5 },
+	"uneven probe":   func(s *scene) { s.photons, s.profile = 2000, thomasFermi },
+	"strip":          func(s *scene) { s.rows, s.zero, s.step = 28, 83.3+13.6i, 22.5+0.3i },
+	"bimodal":        withHalos(bose, 8, populations),
+	"unlike halos":   withHalos(bose, 11, []float64{0, 0.2, 0.3, 0.9, 0.5, 0.1, 0}),
+	"halo at rest":   withHalos(bose, 10, []float64{3: 2}),
+	"Gaussian halos": withHalos(gaussian, 10, []float64{0, 0.2, 0.3, 0.9, 0.5, 0.1, 0}),
+	"faint halos":    withHalos(bose, 9, []float64{0, 0, 0.02, 0.04, 0.03, 0, 0}),
+	"saturated halos": func(s *scene) {
+		withHalos(bose, 10, populations)(s)
+		s.perAtom, s.unabsorbed = 0.008, 0.1
+	},
 	"blurred": func(s *scene) {
 		s.profile = func(rng *rand.Rand) complex128 { return 0.9*thomasFermi(rng) + 0.4*gaussian(rng) }
 	},
@@ -34,6 +43,10 @@ var scenes = map[string]func(*scene){
 			return 0.7*gaussian(rng) + complex(1.6*float64(rng.IntN(2))-0.8, 0)*s.step/22.6
 		}
 	},
+}
+
+func withHalos(profile func(*rand.Rand) complex128, width float64, atoms []float64) func(*scene) {
+	return func(s *scene) { s.profile, s.halos, s.haloWidth, s.haloProfile = thomasFermi, atoms, width, profile }
 }
 
 // rehearse returns the simulated camera's shots of random populations.
@@ -65,7 +78,7 @@ func checkCamera(t *testing.T, name string, n int) {
 	s := camera.Default()
 	cameras[name](&s)
 	source, rough, truth := rehearse(t, s, n)
-	checkPulls(t, mustCount(t, source, rough), truth)
+	checkPulls(t, mustCount(t, source, rough), truth, false)
 }
 
 func checkScene(t *testing.T, name string, n int) {
@@ -74,9 +87,11 @@ func checkScene(t *testing.T, name string, n int) {
 	images, truth := s.shoot(3, n)
 	rough := s.settings()
 	rough.Atoms = meanAtoms(truth)
-	checkPulls(t, mustCount(t, Images(images...), rough), truth)
+	checkPulls(t, mustCount(t, Images(images...), rough), truth, s.halos != nil)
 }
 
 func TestCountsOfTheSimulatedCameraAreWithinTheirErrors(t *testing.T) { checkCamera(t, "default", 24) }
+
+func TestThermalHalosAreNotCounted(t *testing.T) { checkScene(t, "bimodal", 12) }
 
 func TestCountsOfOtherShapesAreWithinTheirErrors(t *testing.T) { checkScene(t, "Thomas-Fermi", 24) }

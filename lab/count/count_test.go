@@ -168,6 +168,7 @@ func TestAnyPictureGivesFiniteCountsOrARefusal(t *testing.T) {
 
 func TestTheDerivativesAreThoseOfTheResidual(t *testing.T) {
 	s := smallScene()
+	scenes["unlike halos"](&s)
 	images, _ := s.shoot(1, 1)
 	l, err := locate(t.Context(), Images(images...), axis{s.zero, s.step})
 	if err != nil {
@@ -177,6 +178,9 @@ func TestTheDerivativesAreThoseOfTheResidual(t *testing.T) {
 	data := m.transmission(images[0], 1)
 	if err := m.learn(t.Context(), [][]float32{data}, testAtoms); err != nil {
 		t.Fatal(err)
+	}
+	if !m.hasHalos() {
+		t.Fatal("the halos were not found")
 	}
 	m.noise.terms = [noiseTerms]float64{1e-4} // weights that no parameter changes
 	f := newFitter(m)

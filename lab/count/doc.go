@@ -2,10 +2,10 @@
 //
 // The share of the probe that passes a pixel is modelled as
 //
-//	T = e^(−B)·[u + (1 − u)·e^(−D)],    D = Σₙ Nₙ·pₙ + thermal cloud
+//	T = e^(−B)·[u + (1 − u)·e^(−D)],    D = Σₙ (Nₙ·pₙ + Hₙ·hₙ) + wide thermal cloud
 //
-// where B is a plane and some plane waves (the fringes), u the light that no cloud absorbs, and pₙ the profile of
-// order n. Each shot has its own Nₙ, position, size, thermal cloud and B. The profiles, u and the noise are learned
-// from the shots together. An order's count is Nₙ plus the residual summed over the order, so the model only has to be
-// right where orders overlap or saturate.
+// where B is a plane and some plane waves (the fringes), u the light that no cloud absorbs, pₙ the profile of order n,
+// and hₙ that of the thermal halo around it. Each shot has its own Nₙ, Hₙ, positions, sizes, wide cloud and B. The
+// profiles, u and the noise are learned from the shots together. An order's count is Nₙ plus the residual summed over
+// the order, so the model only has to be right where clouds overlap or saturate.
 package count

@@ -103,6 +103,7 @@ func (f *fitter) guess(data []float32) []parameter {
 	}
 	own[offset].value = -math.Log(lit)
 	own[shiftU].value, own[shiftV].value = f.findShift(data, lit)
+	own[haloU].value, own[haloV].value = own[shiftU].value, own[shiftV].value
 	through := f.shared[unabsorbed].value
 	for i := range f.orders {
 		e := f.ellipse(own, i)

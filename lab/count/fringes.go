@@ -151,3 +151,11 @@ func rotations(dst []complex128, start, step float64) {
 		dst[i], z = z, z*turn
 	}
 }
+
+func (f *fitter) addPlane(own []parameter) {
+	d := f.columns
+	for i, c := range f.cells {
+		f.smooth[i] = own[offset].value + own[slopeU].value*c.u + own[slopeV].value*c.v
+		d[offset].values[i], d[slopeU].values[i], d[slopeV].values[i] = 1, c.u, c.v
+	}
+}

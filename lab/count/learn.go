@@ -29,18 +29,18 @@ const mostTeachers = 128
 
 // learn fits the shared parameters and the noise: roughly to a few of the shots, and then to more.
 func (m *model) learn(ctx context.Context, all [][]float32, atoms float64) error {
-	const few = 16
-	m.noise = newNoise(m.grid, shots.Spread(all, few), m.layout.height)
-	for _, stage := range []struct {
-		shots int
-		slack float64
-	}{{few, 0.1}, {few, 0.01}, {mostTeachers, 0}} {
-		m.noise.slack = stage.slack
-		if err := m.learnFrom(ctx, shots.Spread(all, stage.shots), atoms); err != nil {
-			return err
-		}
+	few := shots.Spread(all, 16)
+	m.noise = newNoise(m.grid, few, m.layout.height)
+	if _, err := m.learnFrom(ctx, few, 0.1, atoms); err != nil {
+		return err
 	}
-	return nil
+	kept, err := m.learnFrom(ctx, few, 0.01, atoms)
+	if err != nil {
+		return err
+	}
+	m.dropAbsentHalos(kept)
+	_, err = m.learnFrom(ctx, shots.Spread(all, mostTeachers), 0, atoms)
+	return err
 }
 
 // A lesson is what one shot says about the shared parameters and the noise.
@@ -50,8 +50,11 @@ type lesson struct {
 }
 
 // learnFrom takes Gauss-Newton steps on the shared parameters, with those of each shot eliminated.
-func (m *model) learnFrom(ctx context.Context, sample [][]float32, atoms float64) error {
+// It returns the measurements that are sound.
+func (m *model) learnFrom(ctx context.Context, sample [][]float32, slack, atoms float64) ([]measurement, error) {
 	const steps = 8
+	m.noise.slack = slack
+	var kept []measurement
 	measured, lessons := make([]measurement, len(sample)), make([]lesson, len(sample))
 	stride, before := 1.0, math.Inf(1)
 	for step := range steps {
@@ -67,9 +70,9 @@ func (m *model) learnFrom(ctx context.Context, sample [][]float32, atoms float64
 			measured[i] = f.measure(own)
 		})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		var kept []measurement
+		kept = nil
 		sum := lesson{noise: m.noise.newSums()}
 		sum.reset(len(m.shared))
 		for i, flaw := range m.screen(measured) {
@@ -81,7 +84,7 @@ func (m *model) learnFrom(ctx context.Context, sample [][]float32, atoms float64
 			}
 		}
 		if len(kept) == 0 {
-			return nil // the count will say what is wrong with each
+			return nil, nil // the count will say what is wrong with each
 		}
 		gain := m.take(sum, kept, atoms, stride)
 		if gain < max(settled, 2*float64(len(kept))) && step > 0 {
@@ -92,7 +95,7 @@ func (m *model) learnFrom(ctx context.Context, sample [][]float32, atoms float64
 		}
 		before = gain
 	}
-	return nil
+	return kept, nil
 }
 
 // eliminate returns the equations of the shared parameters alone: the Schur complement of the shot's own.
@@ -128,10 +131,13 @@ func (m *model) take(sum lesson, kept []measurement, atoms, stride float64) (gai
 		total += m.total(s.own) / float64(len(kept))
 	}
 	m.noise.update(sum.noise, total/atoms)
-	m.restrain(&sum.equations, len(kept))
-	// A shot adds its own share again when it is measured.
-	floats.ScaleTo(m.learned.RawSymmetric().Data, 1-1/float64(len(kept)), sum.information)
+	others := float64(len(kept) - 1) // a shot adds its own share again when it is measured
+	if m.hasHalos() {
+		others = min(others, trustedShots)
+	}
+	floats.ScaleTo(m.learned.RawSymmetric().Data, others/float64(len(kept)), sum.information)
 
+	m.restrain(&sum.equations, len(kept))
 	sum.addPriors(0, m.shared)
 	step, _ := sum.step()
 	if u := m.shared[unabsorbed].value; u+step[unabsorbed] < 0 {
@@ -151,21 +157,36 @@ func (m *model) take(sum lesson, kept []measurement, atoms, stride float64) (gai
 	return floats.Dot(step, sum.gradient)
 }
 
-// restrain applies the priors of the orders' places and shapes once for each shot. No real thermal cloud quite fits
-// the model, and over many shots the orders would otherwise spread out to make up for that.
+// No real cloud quite fits the model, and over many shots the orders and their halos would trade atoms to make up for
+// that. So the priors of their shapes count once for each trustedShots. Where there are halos, the errors are also
+// those of a model that was learned from no more shots than that.
+const trustedShots = 4
+
+// restrain adds those priors.
 func (m *model) restrain(e *equations, shots int) {
 	for p, prior := range m.shared {
 		if p == widthU || p == widthV {
 			prior.deviation = 0.07
-			if prior.value < prior.mean-0.05 {
-				continue
-			}
-		} else if p < stepU {
-			continue
 		}
-		prior.deviation /= math.Sqrt(float64(shots))
-		e.addPriors(p, []parameter{prior})
+		prior.deviation /= math.Sqrt(max(float64(shots)/trustedShots, 1))
+		if m.restrained(p) {
+			e.addPriors(p, []parameter{prior})
+		}
 	}
+}
+
+func (m *model) restrained(p int) bool {
+	switch {
+	case p >= firstHaloTerm && p < firstRing:
+		return true
+	case m.noise.slack > 0: // an order that is held to a wrong shape would seem to have a halo
+		return false
+	case p == widthU || p == widthV:
+		return m.shared[p].value > m.shared[p].mean
+	case p == unabsorbed:
+		return m.hasHalos()
+	}
+	return p >= stepU
 }
 
 const maxUnabsorbed = 0.6

@@ -12,12 +12,14 @@ import (
 
 // A measurement is what one shot shows. Atoms are optical density times pixels.
 type measurement struct {
-	own      []parameter
-	atoms    []float64 // in each order of the model
-	variance []float64 // of those, apart from the atoms' own shot noise
-	bare     []float64 // what that would be without atoms, from cells that are independent
-	misfit   float64   // χ² for each cell, in the worst order or in the whole band; NaN if the fit failed
-	blanks   blanks
+	own       []parameter
+	atoms     []float64 // in each order of the model
+	variance  []float64 // of those, apart from the atoms' own shot noise
+	bare      []float64 // what that would be without atoms, from cells that are independent
+	misfit    float64   // χ² for each cell, in the worst order or in the whole band; NaN if the fit failed
+	haloPulls []float64
+	warmth    float64 // the greatest optical density of the thermal clouds
+	blanks    blanks
 }
 
 // blanks are apertures beside the orders, which show noise that is not independent from cell to cell.
@@ -38,7 +40,8 @@ func (m *model) measureAll(ctx context.Context, all [][]float32, progress report
 	var done atomic.Int64
 	return measured, m.eachShot(ctx, len(all), func(f *fitter, i int) {
 		own := f.fit(all[i])
-		if len(all) <= mostTeachers { // after that many, what is learned adds nothing to a shot's scatter
+		// After that many shots, what is learned adds to a shot's scatter only where it parts orders from halos.
+		if len(all) <= mostTeachers || m.hasHalos() {
 			f.linearize(all[i], own, true)
 		}
 		measured[i] = f.measure(own)
@@ -70,6 +73,10 @@ func (f *fitter) measure(own []parameter) measurement {
 	ownFactor.N = n
 	step := f.gradient[:n]
 	solve(ownFactor, step)
+	for _, s := range f.state {
+		m.warmth = max(m.warmth, s.thermal)
+	}
+	m.haloPulls = f.haloPulls(own, ownFactor)
 	m.misfit = f.placeApertures(own, m.bare)
 	overlap, systematic, common := make([]float64, f.n), make([][]float64, orders), make([]float64, len(shared))
 	for i, weights := range f.apertures {
@@ -95,7 +102,7 @@ func (f *fitter) measure(own []parameter) measurement {
 	// What the shared parameters do to the scale is no error, as the user sets that.
 	for i, errors := range systematic {
 		floats.AddScaled(errors, -min(max(m.atoms[i]/f.total(own), 0), 1), common)
-		m.variance[i] += floats.Dot(errors, errors)
+		m.variance[i] += floats.Dot(errors, errors) + math.Pow(f.haloDoubt(own, i), 2)
 	}
 	return m
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A shot's own parameters. Lengths are in pixels, and widths are logarithms. These are followed by the atoms of each
-// order, as optical density times pixels, and then by the fringes.
+// order, as optical density times pixels, by the heights of any halos, and by the fringes.
 const (
 	shiftU = iota
 	shiftV
@@ -18,6 +18,10 @@ const (
 	thermalV
 	thermalWidthU
 	thermalWidthV
+	haloU
+	haloV
+	haloWidthU
+	haloWidthV
 	thermalHeight
 	offset
 	slopeU
@@ -25,10 +29,10 @@ const (
 	ownParameters
 )
 
-// The parameters that all shots share. They start with the means of a shot's own up to thermalWidthV, and are followed
+// The parameters that all shots share. They start with the means of a shot's own up to haloWidthV, and are followed
 // by those of each order.
 const (
-	means = thermalWidthV + 1
+	means = haloWidthV + 1
 
 	unabsorbed = iota - 1 + means
 	shear
@@ -36,7 +40,9 @@ const (
 	stepV
 	bunching // the weight of the second term of a Bose gas in the thermal cloud
 	kurtosisAcross
-	firstRing
+	humps // the sixth Hermite term along the axis, without which a halo would stand in for an order with two
+	firstHaloTerm
+	firstRing        = firstHaloTerm + haloTerms
 	sharedParameters = firstRing + rings
 )
 
@@ -80,6 +86,7 @@ func newModel(g *grid, l layout, saturation float64) *model {
 		}
 	}
 	spacing, size, free := g.spacing(), g.high-g.low, math.Inf(1)
+	logHalo := math.Log(2.2 * math.Sqrt(l.widthU*l.widthV))
 	m.start = []parameter{
 		shiftU:        newParameter(0, spacing/2, l.widthU),
 		shiftV:        newParameter(0, imag(size)/4, l.widthV),
@@ -89,6 +96,10 @@ func newModel(g *grid, l layout, saturation float64) *model {
 		thermalV:      newParameter(0, spacing/4, spacing/4),
 		thermalWidthU: newParameter(math.Log(spacing), 0.3, 0.4),
 		thermalWidthV: newParameter(math.Log(spacing), 0.3, 0.4),
+		haloU:         newParameter(0, spacing/4, l.widthU),
+		haloV:         newParameter(0, imag(size)/4, l.widthV),
+		haloWidthU:    newParameter(logHalo, 0.2, 0.3),
+		haloWidthV:    newParameter(logHalo, 0.2, 0.3),
 		thermalHeight: newParameter(0, 3, 0.5),
 		offset:        newParameter(0, 10, 1),
 		slopeU:        newParameter(0, 1/real(size), free),
@@ -101,9 +112,17 @@ func newModel(g *grid, l layout, saturation float64) *model {
 		stepV:          newParameter(0, spacing/50, l.widthV/4),
 		bunching:       newParameter(0, 0.3, 0.2),
 		kurtosisAcross: newParameter(0, 0.03, 0.03),
+		humps:          newParameter(0, 0.003, 0.003),
 	}
 	for p, own := range m.start[:means] {
 		m.shared[p] = newParameter(own.mean, 3*own.deviation, own.limit)
+	}
+	// Halos widen the first guess, and an order that starts too wide keeps some of their atoms.
+	m.shared[widthU].value += math.Log(0.7)
+	m.shared[widthV].value += math.Log(0.7)
+	for term := range haloTerms { // about those of a Bose gas
+		weight := math.Ldexp(0.2, -term)
+		m.shared = append(m.shared, newParameter(weight, weight, 0.2))
 	}
 	for ring := range rings {
 		m.shared = append(m.shared, newParameter(0, ringDeviation(ring), ringDeviation(ring)))
@@ -124,12 +143,14 @@ func newModel(g *grid, l layout, saturation float64) *model {
 			kurtosis: newParameter(0, 0.02, 0.02),
 		}...)
 	}
+	haloHeight := newParameter(0, l.height/2, 0.5)
+	m.start = append(m.start, slices.Repeat([]parameter{haloHeight}, len(m.orders))...)
 	m.learned = mat.NewSymDense(len(m.shared), nil)
 	return m
 }
 
 // atoms returns those of each order, among a shot's parameters.
-func (m *model) atoms(own []parameter) []parameter { return own[ownParameters:len(m.start)] }
+func (m *model) atoms(own []parameter) []parameter { return own[ownParameters:][:len(m.orders)] }
 
 // An ellipse is an order's place and RMS size in one shot.
 type ellipse struct{ u, v, widthU, widthV, shear float64 }

@@ -26,6 +26,7 @@ type cellState struct {
 	passed  float64 // T, without B
 	gain    float64 // how the measured density follows the true one
 	density float64 // D
+	thermal float64 // the thermal clouds' part of that
 	weight  float64 // 1/σ, or 0 for a missing cell
 	// The variances from the shot noise of the orders and of the thermal cloud, if one atom has unit density.
 	grain, thermalGrain float64
@@ -47,27 +48,39 @@ func (f *fitter) predict(data []float32, own []parameter, shared bool) {
 		n += len(f.shared)
 	}
 	f.columns = slices.Grow(f.columns[:0], n)[:n]
-	for i := range f.columns {
-		fringe, common := i >= len(f.start) && i < len(own), i >= len(own)+means && i < len(own)+sharedParameters
-		f.columns[i].reset(0, 0)
-		if i < ownParameters || fringe || common { // the others touch one order's cells, or none
-			f.columns[i].reset(0, len(f.cells))
+	for p := range f.columns {
+		f.columns[p].reset(0, 0)
+		if f.spansBand(p, len(own)) {
+			f.columns[p].reset(0, len(f.cells))
 		}
 	}
 	clear(f.cloud)
 	for i := range f.orders {
 		f.addOrder(own, i)
 	}
-	f.addBackground(own, shared)
+	f.addThermal(own)
+	f.addPlane(own)
 	f.addFringes(own)
 	f.absorb(data, len(own), shared)
+	f.weigh(len(own))
 	for i := range f.orders {
 		f.deriveOrder(own, i, shared)
 	}
 }
 
+// spansBand reports whether a parameter may touch any cell. The others touch one cloud's cells, or none.
+func (f *fitter) spansBand(p, own int) bool {
+	shared := p - own
+	if p >= haloU && p <= haloWidthV || shared >= firstHaloTerm && shared < firstRing {
+		return f.hasHalos()
+	}
+	fringe := p >= len(f.start) && p < own
+	return p < ownParameters || fringe || shared >= means && shared < sharedParameters
+}
+
 func (f *fitter) addOrder(own []parameter, i int) {
 	e, shape := f.ellipse(own, i), f.shared[sharedParameters+perOrder*i:]
+	terms := hermites{shape[skew].value, shape[kurtosis].value, f.shared[kurtosisAcross].value, f.shared[humps].value}
 	height := f.atoms(own)[i].value * e.peak()
 	from, to := f.span(e.u, profileReach*e.widthU+float64(f.side))
 	across := profileReach*(e.widthV+math.Abs(e.shear)*e.widthU) + float64(f.side)
@@ -82,7 +95,7 @@ func (f *fitter) addOrder(own []parameter, i int) {
 			if a, b := e.scaled(c.u+real(z), c.v+imag(z)); a*a+b*b < profileReach*profileReach {
 				samples = append(samples, sample{cell: at, point: point, a: a, b: b})
 				s := &samples[len(samples)-1]
-				f.profile.fill(s, shape[skew].value, shape[kurtosis].value, f.shared[kurtosisAcross].value)
+				f.profile.fill(s, terms)
 				f.cloud[at][point] += height * s.value
 			}
 		}
@@ -90,36 +103,14 @@ func (f *fitter) addOrder(own []parameter, i int) {
 	f.samples[i] = samples
 }
 
-// addBackground adds the plane and the thermal cloud, which is too wide to pass for an order.
-func (f *fitter) addBackground(own []parameter, shared bool) {
-	extraU, extraV := math.Exp(own[thermalWidthU].value), math.Exp(own[thermalWidthV].value)
-	perU, perV := 1/(1.5*f.layout.widthU+extraU), 1/(1.5*f.layout.widthV+extraV)
-	d, height, bunched := f.columns, own[thermalHeight].value, f.shared[bunching].value
-	for i, c := range f.cells {
-		a, b := (c.u-own[thermalU].value)*perU, (c.v-own[thermalV].value)*perV
-		gaussian := math.Exp(-min(a*a+b*b, 100) / 2)
-		shape := gaussian * (1 + bunched*(gaussian-1))
-		f.state[i].density = height * shape
-		steep := height * (shape + bunched*gaussian*gaussian)
-		d[thermalHeight].values[i] = shape
-		d[thermalU].values[i], d[thermalV].values[i] = steep*a*perU, steep*b*perV
-		d[thermalWidthU].values[i], d[thermalWidthV].values[i] = steep*a*a*perU*extraU, steep*b*b*perV*extraV
-		if shared {
-			d[len(own)+bunching].values[i] = height * gaussian * (gaussian - 1)
-		}
-		f.smooth[i] = own[offset].value + own[slopeU].value*c.u + own[slopeV].value*c.v
-		d[offset].values[i], d[slopeU].values[i], d[slopeV].values[i] = 1, c.u, c.v
-	}
-}
-
-// absorb passes the probe through the cloud, and weights the derivatives that are there so far.
+// absorb passes the probe through the cloud.
 func (f *fitter) absorb(data []float32, own int, shared bool) {
 	through, share := f.shared[unabsorbed].value, 1/float64(len(f.points))
 	perPixels := 1 / (share * float64(f.side*f.side))
 	f.residual.reset(0, len(f.cells))
 	for i := range f.state {
 		s, cloud := &f.state[i], &f.cloud[i]
-		thermal := s.density
+		thermal := s.thermal
 		behindThermal := share * (1 - through) * math.Exp(-min(max(thermal, -3), 30))
 		var absorbable, orders, grain, squares float64
 		for point := range f.points {
@@ -148,19 +139,22 @@ func (f *fitter) absorb(data []float32, own int, shared bool) {
 		}
 		if shared {
 			f.columns[own+unabsorbed].values[i] = s.weight * (absorbable/(1-through) - 1) * inverse
-			f.columns[own+bunching].values[i] *= s.weight * s.gain
 		}
 	}
-	for p := thermalU; p < own; p++ {
-		values := f.columns[p].values
+}
+
+// weigh turns the derivatives of the thermal clouds, the plane and the fringes into those of the residual.
+func (f *fitter) weigh(own int) {
+	for p := thermalU; p < min(own+firstRing, len(f.columns)); p++ {
+		values, state := f.columns[p].values, f.state[f.columns[p].from:]
 		switch {
-		case p <= thermalHeight:
+		case p >= offset && p < ownParameters, p >= len(f.start) && p < own:
 			for i := range values {
-				values[i] *= f.state[i].weight * f.state[i].gain
+				values[i] *= state[i].weight
 			}
-		case p < ownParameters || p >= len(f.start):
+		case p != own+unabsorbed:
 			for i := range values {
-				values[i] *= f.state[i].weight
+				values[i] *= state[i].weight * state[i].gain
 			}
 		}
 	}
@@ -211,6 +205,7 @@ func (f *fitter) deriveOrder(own []parameter, i int, shared bool) {
 		common[stepU].values[s.cell] += order * byOrder[shiftU]
 		common[stepV].values[s.cell] += order * byOrder[shiftV]
 		common[kurtosisAcross].values[s.cell] += gain * s.gaussian * hermite4(s.b)
+		common[humps].values[s.cell] += gain * s.gaussian * hermite6(s.a)
 		for ring, value := range &table[s.entry].rings {
 			common[firstRing+ring].values[s.cell] += gain * value
 		}

@@ -77,18 +77,24 @@ type sample struct {
 
 func hermite3(x float64) float64 { return x * (x*x - 3) }
 func hermite4(x float64) float64 { return x*x*(x*x-6) + 3 }
+func hermite5(x float64) float64 { return x * (x*x*(x*x-10) + 15) }
+func hermite6(x float64) float64 { return x*x*(x*x*(x*x-15)+45) - 15 }
 
-// fill completes a sample within reach, for the coefficients of the Hermite terms.
-func (p *profile) fill(s *sample, skew, kurtosis, kurtosisAcross float64) {
+// hermites are the coefficients of an order's Hermite terms.
+type hermites struct{ skew, kurtosis, kurtosisAcross, humps float64 }
+
+// fill completes a sample within reach.
+func (p *profile) fill(s *sample, h hermites) {
 	a, b := s.a, s.b
 	place := (a*a + b*b) * (1 / tableStep)
 	below := min(int(place), tableSize-1)
 	low, high, rest := &p[below], &p[below+1], place-float64(below)
 	s.entry = int(place + 0.5)
 	s.gaussian = low.gaussian + rest*(high.gaussian-low.gaussian)
-	hermite := s.gaussian * (skew*hermite3(a) + kurtosis*hermite4(a) + kurtosisAcross*hermite4(b))
+	along := h.skew*hermite3(a) + h.kurtosis*hermite4(a) + h.humps*hermite6(a)
+	hermite := s.gaussian * (along + h.kurtosisAcross*hermite4(b))
 	s.value = low.round + rest*(high.round-low.round) + hermite
 	slope := (high.round-low.round)*(2/tableStep) - hermite
-	s.byA = a*slope + s.gaussian*(3*skew*(a*a-1)+4*kurtosis*hermite3(a))
-	s.byB = b*slope + s.gaussian*4*kurtosisAcross*hermite3(b)
+	s.byA = a*slope + s.gaussian*(3*h.skew*(a*a-1)+4*h.kurtosis*hermite3(a)+6*h.humps*hermite5(a))
+	s.byB = b*slope + s.gaussian*4*h.kurtosisAcross*hermite3(b)
 }

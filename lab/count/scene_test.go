@@ -39,6 +39,10 @@ type scene struct {
 	smooth         bool                            // Gaussian peaks, without the atoms' shot noise
 	perAtom        float64                         // optical density
 	thermal        float64                         // optical density
+	halos          []float64                       // thermal atoms around each order, for each one in the orders
+	haloWidth      float64
+	haloProfile    func(rng *rand.Rand) complex128
+	unabsorbed     float64 // the share of the light that passes any cloud
 	wander         float64
 	fringes        float64
 	noise          float64 // in optical density, if there is no probe
@@ -57,6 +61,16 @@ func thomasFermi(rng *rand.Rand) complex128 {
 	return complex(x[0], x[1]) * complex(math.Sqrt(7)/floats.Norm(x[:], 2), 0)
 }
 
+// bose draws from an ideal gas at the point of condensing: a sum of Gaussians, of which the kth has 1/k³ of the atoms.
+func bose(rng *rand.Rand) complex128 {
+	const zeta3 = 1.202
+	k := 1.0
+	for rest := zeta3*rng.Float64() - 1; rest > 0; rest -= 1 / (k * k * k) {
+		k++
+	}
+	return gaussian(rng) / complex(math.Sqrt(k), 0)
+}
+
 func usualScene() scene {
 	return scene{
 		rows: 72, cols: 168, zero: 83.3 + 35.6i, step: 22.5 + 2.3i, widthX: 3, widthY: 3, profile: gaussian,
@@ -66,6 +80,12 @@ func usualScene() scene {
 
 func (s scene) settings() Settings {
 	return Settings{Zero: pointAt(s.zero + 1.5 - 1i), First: pointAt(s.zero + s.step - 1 + 1.5i), Atoms: testAtoms}
+}
+
+func (s scene) place(m shots.Image, atom complex128) {
+	if x, y := real(atom)+0.5, imag(atom)+0.5; x >= 0 && int(x) < s.cols && y >= 0 && int(y) < s.rows {
+		m.Values[int(y)*s.cols+int(x)] += s.perAtom
+	}
 }
 
 func (s scene) image(rng *rand.Rand, atoms []float64) shots.Image {
@@ -82,9 +102,14 @@ func (s scene) image(rng *rand.Rand, atoms []float64) shots.Image {
 		}
 		for atom := 0; atom < int(n) && !s.smooth; atom++ {
 			z := s.profile(rng)
-			x, y := int(real(centre)+widthX*real(z)+0.5), int(imag(centre)+widthY*imag(z)+0.5)
-			if x >= 0 && x < s.cols && y >= 0 && y < s.rows {
-				m.Values[y*s.cols+x] += s.perAtom
+			s.place(m, centre+complex(widthX*real(z), widthY*imag(z)))
+		}
+	}
+	if s.halos != nil { // their share and their temperature vary from shot to shot
+		share, width := math.Exp(0.2*rng.NormFloat64()), s.haloWidth*math.Exp(0.07*rng.NormFloat64())
+		for i, halo := range s.halos {
+			for range int(testAtoms * share * halo) {
+				s.place(m, zero+complex(float64(i-3), 0)*s.step+complex(width, 0)*s.haloProfile(rng))
 			}
 		}
 	}
@@ -98,7 +123,11 @@ func (s scene) image(rng *rand.Rand, atoms []float64) shots.Image {
 	offset := 0.02 * rng.NormFloat64()
 	for pixel, density := range m.Values {
 		x, y := float64(pixel%s.cols)-real(zero), float64(pixel/s.cols)-imag(zero)
-		density += offset + s.thermal*math.Exp(-(x*x+y*y)/(2*20*20))
+		density += s.thermal * math.Exp(-(x*x+y*y)/(2*20*20))
+		if s.unabsorbed > 0 {
+			density = -math.Log(s.unabsorbed + (1-s.unabsorbed)*math.Exp(-density))
+		}
+		density += offset
 		for _, wave := range waves {
 			density += s.fringes * math.Cos(wave[0]*x+wave[1]*y+wave[2])
 		}
@@ -130,8 +159,13 @@ func meanAtoms(truth [][]float64) (mean float64) {
 
 // checkPulls compares the counts with the truth, in units of sigma. Each order's bias must be under half of sigma, and
 // sigma must be right within 20%, each apart from 2.5 standard errors; over all orders, without that allowance.
-func checkPulls(t *testing.T, r *Result, truth [][]float64) {
+// With halos, sigma has a part that is no noise, so the bias may reach it, and the scatter may be only half of it.
+func checkPulls(t *testing.T, r *Result, truth [][]float64, halos bool) {
 	t.Helper()
+	mostBias, leastSpread := 0.5, 0.8
+	if halos {
+		mostBias, leastSpread = 1, 0.5
+	}
 	if len(r.Shots) != len(truth) {
 		t.Errorf("left out: %v", r.LeftOut)
 	}
@@ -150,7 +184,7 @@ func checkPulls(t *testing.T, r *Result, truth [][]float64) {
 		bias, spread := stat.MeanStdDev(pulls, nil)
 		log += fmt.Sprintf("%d: ±%.0f %+.2f ×%.2f | ", order, sigmas[i], bias, spread)
 		chance := 2.5 / math.Sqrt(float64(len(pulls)))
-		if !(math.Abs(bias) < 0.5+chance && math.Abs(spread-1) < 0.2+chance/math.Sqrt2) {
+		if !(math.Abs(bias) < mostBias+chance && max(spread-1.2, leastSpread-spread) < chance/math.Sqrt2) {
 			t.Errorf("order %d has a bias of %.2f sigma, and scatters by %.2f", order, bias, spread)
 		}
 		all = append(all, pulls...)

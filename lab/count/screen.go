@@ -35,7 +35,8 @@ func (m *model) screen(all []measurement) []flaw {
 		return robust.Median(values)
 	}
 	usualTotal, usualMisfit := usual(m.significant), max(usual(func(s measurement) float64 { return s.misfit }), 1)
-	var usualOwn [thermalHeight + 1]float64
+	usualWarmth := usual(func(s measurement) float64 { return s.warmth })
+	var usualOwn [widthV + 1]float64
 	for p := range usualOwn {
 		usualOwn[p] = usual(func(s measurement) float64 { return s.own[p].value })
 	}
@@ -43,7 +44,7 @@ func (m *model) screen(all []measurement) []flaw {
 	for i, s := range all {
 		departure := func(p int) float64 { return math.Abs(s.own[p].value - usualOwn[p]) }
 		faint := m.significant(s) <= usualTotal/4
-		warm := s.own[thermalHeight].value > usualOwn[thermalHeight]+m.layout.height/4
+		warm := s.warmth > 2*usualWarmth+m.layout.height/4
 		switch {
 		case !(s.misfit < poorFit*usualMisfit) || warm:
 			flaws[i] = misfit
