@@ -150,19 +150,20 @@ func (b *Batch) Check(i int, action []float32) error {
 func (b *Batch) Step(i int, action []float32, to *Step) error {
 	m := &b.members[i]
 	step, err := m.Env.Step(action)
-	// Field by field, since copying the whole would wait for its flags to be stored.
-	to.Obs, to.Reward, to.Terminated, to.Truncated = step.Obs, step.Reward, step.Terminated, step.Truncated
-	done := step.Terminated || step.Truncated
+	// Taken apart at once, since a copy of the whole would wait for its flags to be stored.
+	obs, reward, terminated, truncated := step.Obs, step.Reward, step.Terminated, step.Truncated
+	to.Obs, to.Reward, to.Terminated, to.Truncated = obs, reward, terminated, truncated
+	done := terminated || truncated
 	switch {
 	case err != nil:
-	case len(step.Obs) != b.spec.Observation.Dim():
-		err = b.misshapen(step.Obs)
-	case !(math.Abs(step.Reward) <= math.MaxFloat64):
-		err = fmt.Errorf("the environment gave the reward %v", step.Reward)
+	case len(obs) != b.spec.Observation.Dim():
+		err = b.misshapen(obs)
+	case !(math.Abs(reward) <= math.MaxFloat64):
+		err = fmt.Errorf("the environment gave the reward %v", reward)
 	case m.Steps+1 >= b.spec.MaxSteps && !done:
 		err = errors.New("an episode outlasted the environment's MaxSteps: wrap it in env.TimeLimit")
 	default:
-		m.record(action, step.Reward)
+		m.record(action, reward)
 		if b.OnStep != nil {
 			b.OnStep(m.Episode, done)
 		}

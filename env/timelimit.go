@@ -36,14 +36,15 @@ func (t *timeLimit) Step(action []float32) (Step, error) {
 		return Step{}, ErrEnded
 	}
 	step, err := t.Env.Step(action)
+	// Taken apart at once, since a copy of the whole takes a tenth of a simple environment's time.
+	obs, reward, terminated, truncated := step.Obs, step.Reward, step.Terminated, step.Truncated
 	if err != nil {
 		return Step{}, err
 	}
 	t.left--
-	truncated := step.Truncated || t.left == 0
-	if truncated || step.Terminated {
+	truncated = truncated || t.left == 0
+	if truncated || terminated {
 		t.left = 0
 	}
-	// A new Step, since a changed copy takes a tenth of a simple environment's time.
-	return Step{step.Obs, step.Reward, step.Terminated, truncated}, nil
+	return Step{obs, reward, terminated, truncated}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gyrogym/gyrogym/internal/input"
 )
@@ -40,7 +41,24 @@ func Fields(s any) []Field {
 		return fields
 	}
 	value := reflect.Indirect(reflect.ValueOf(s))
-	for _, f := range reflect.VisibleFields(value.Type()) {
+	tagged, known := fieldsOfType.Load(value.Type())
+	if !known {
+		tagged = readTags(value.Type())
+		fieldsOfType.Store(value.Type(), tagged)
+	}
+	fields = slices.Clone(tagged.([]Field))
+	for i, f := range fields {
+		fields[i].Value, fields[i].Choices = value.FieldByIndex(f.index).Interface(), slices.Clone(f.Choices)
+	}
+	return fields
+}
+
+// fieldsOfType spares a vector of many environments from reading the same tags for each.
+var fieldsOfType sync.Map
+
+// readTags returns the fields of a struct type, without values.
+func readTags(t reflect.Type) (fields []Field) {
+	for _, f := range reflect.VisibleFields(t) {
 		key := f.Tag.Get("toml")
 		if f.Anonymous || !f.IsExported() || key == "-" {
 			continue
@@ -50,7 +68,7 @@ func Fields(s any) []Field {
 		}
 		field := Field{
 			Key: key, Help: f.Tag.Get("help"), Range: f.Tag.Get("range"), Search: f.Tag.Get("search"),
-			File: f.Tag.Get("file") == "true", Value: value.FieldByIndex(f.Index).Interface(), index: f.Index,
+			File: f.Tag.Get("file") == "true", index: f.Index,
 		}
 		field.Or, field.Dimension = f.Tag.Get("or"), f.Tag.Get("si")
 		field.Grid = f.Tag.Get("grid") == "true"

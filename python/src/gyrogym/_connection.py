@@ -17,6 +17,7 @@ from gymnasium.error import ResetNeeded
 HEADER = struct.Struct("<cI")
 PIPE_SIZE = 1 << 16
 POLLS = 50  # of about a microsecond each
+MISSES, RETRY = 3, 32  # after so many slow replies in a row, only every so many are polled for
 
 
 class ServerError(RuntimeError):
@@ -50,12 +51,16 @@ class Connection:
             self._connect(binary)
         else:
             self._start(binary)
+        self._misses = 0
+        if sys.platform != "win32":  # its pipes cannot be polled
+            self._poll = select.poll()
+            self._poll.register(self._replies, select.POLLIN)
 
     def _start(self, binary: str) -> None:
         try:
             # In a session of its own it survives Ctrl-C, so the best protocol can still be saved.
             self.process = subprocess.Popen(
-                [binary, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+                [binary, "serve"], PIPE_SIZE, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
             )
         except OSError as error:
             raise ServerError(
@@ -70,7 +75,7 @@ class Connection:
         with socket.socket(socket.AF_UNIX) as line:  # the copies keep it open
             line.connect(path)
             self._requests = open(os.dup(line.fileno()), "wb")  # noqa: SIM115
-            self._replies = open(os.dup(line.fileno()), "rb")  # noqa: SIM115
+            self._replies = open(os.dup(line.fileno()), "rb", PIPE_SIZE)  # noqa: SIM115
         self.close = weakref.finalize(self, _hang_up, self._requests, self._replies)
 
     def call(self, request: bytes | bytearray) -> bytes:
@@ -113,12 +118,12 @@ class Connection:
 
     def _stay_awake(self) -> None:
         """Poll briefly for the reply: waking a sleeping core takes longer than a step does."""
-        if sys.platform == "win32":  # its pipes cannot be polled
+        self._misses += 1
+        if sys.platform == "win32" or (self._misses > MISSES and self._misses % RETRY):
             return
-        replies = select.poll()
-        replies.register(self._replies, select.POLLIN)
         for _ in range(POLLS):
-            if replies.poll(0):
+            if self._poll.poll(0):
+                self._misses = 0
                 return
             os.sched_yield()
 

@@ -98,7 +98,7 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         infos: dict[str, Any] = {}
         if np.count_nonzero(self._ended):
             self._draw_seeds()
-            if (scored := ~np.isnan(scores)).any():
+            if np.count_nonzero(scored := ~np.isnan(scores)):
                 infos = {"score": np.where(scored, scores, 0), "_score": scored}
             if self._mode is AutoresetMode.SAME_STEP:
                 ended, final = self._ended.copy(), np.full(self.num_envs, None)
@@ -120,7 +120,7 @@ class VectorEnv(Protocols, gymnasium.vector.VectorEnv[Array, Any, Array]):
         return [{key: c[i] for key, c in columns.items() if c[i] is not None} for i in range(self.num_envs)]
 
     def _draw_seeds(self) -> None:
-        self._batch.seeds[:] = self.np_random.integers(2**63, size=self.num_envs)
+        self._batch.seeds[:] = self.np_random.bit_generator.random_raw(self.num_envs) >> 1  # integers(2**63), sooner
 
     def _reset(self, mask: Array) -> Array:
         self._batch.orders[:] = np.where(mask, RESET, WAIT)
