@@ -41,6 +41,9 @@ type Preparer interface {
 	Prepare(ctx context.Context) error
 }
 
+// A Repeater takes the same actions in every episode, so a comparison lets it play only one.
+type Repeater interface{ Repeats() }
+
 // A Learner counts its gradient updates.
 type Learner interface{ Updates() int }
 

@@ -2,13 +2,16 @@ package benchmarks
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/gyrogym/gyrogym/agents"
 	_ "github.com/gyrogym/gyrogym/agents/random" // the floor
+	"github.com/gyrogym/gyrogym/env"
 	"github.com/gyrogym/gyrogym/internal/folder"
 	"github.com/gyrogym/gyrogym/internal/input"
+	"github.com/gyrogym/gyrogym/metrology"
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/train"
@@ -30,10 +33,11 @@ type Contestant struct {
 	// EpisodeSteps is the most that an episode has.
 	EpisodeSteps int
 
-	folder     string       // in the place of the label, as the name of its folder
-	departures []string     // in a suite, from what other model-free agents meet
-	added      bool         // as a floor, unasked
-	earlier    []Contestant // what its label stood for in earlier releases
+	possible   metrology.Interval // of its scores
+	folder     string             // in the place of the label, as the name of its folder
+	departures []string           // in a suite, from what other model-free agents meet
+	added      bool               // as a floor, unasked
+	earlier    []Contestant       // what its label stood for in earlier releases
 }
 
 // A Group is the agents that are ranked together.
@@ -208,7 +212,16 @@ func describe(config train.Config) (Contestant, error) {
 		return c, err
 	}
 	c.UsesModel, c.EpisodeSteps = run.UsesModel(), run.Spec().MaxSteps
+	c.possible = possibleScores(config.Env, run.Spec())
 	return c, run.Close()
+}
+
+func possibleScores(envID string, spec env.Spec) metrology.Interval {
+	possible := metrology.Interval{Low: math.Inf(-1), High: math.Inf(1)}
+	if entry, err := env.Lookup(envID); err == nil && entry.Scores != nil {
+		possible.Low, possible.High = entry.Scores(spec)
+	}
+	return possible
 }
 
 // setting returns an env.* setting as text, or "" if the environment has none of that name.

@@ -51,8 +51,8 @@ func newLeaderboard(suite Suite, asked []string, runs []SuiteRun) *Leaderboard {
 		b.Entrants[i].add(slices.IndexFunc(suite.Tasks, func(t Task) bool { return t.Env == run.Env }), run)
 	}
 	for i, e := range b.Entrants {
-		b.Entrants[i].Score = aggregate(b.strata(e, runScore, e.played()))
-		b.Entrants[i].Final = aggregate(b.strata(e, runFinal, e.played()))
+		b.Entrants[i].Score = b.aggregate(e, runScore, e.played())
+		b.Entrants[i].Final = b.aggregate(e, runFinal, e.played())
 	}
 	b.Entrants = ranked(b.Entrants)
 	for i, upper := range b.Entrants {
@@ -117,8 +117,11 @@ func (b *Leaderboard) onTask(e Entrant, task int) float64 {
 // resampler is the same for every interval, so that none depends on which other agents are there.
 func resampler() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
-func aggregate(strata metrology.Strata) Figure {
-	return Figure{strata.InterquartileMean(), strata.InterquartileInterval(resampler(), level)}
+func (b *Leaderboard) aggregate(e Entrant, value func(SuiteRun) float64, tasks []int) Figure {
+	strata := b.strata(e, value, tasks)
+	nothing := b.strata(e, func(SuiteRun) float64 { return 0 }, tasks)
+	possible := metrology.Interval{Low: nothing.InterquartileMean(), High: math.Inf(1)}
+	return Figure{strata.InterquartileMean(), strata.InterquartileInterval(resampler(), level)}.within(possible)
 }
 
 func (b *Leaderboard) addPair(e, other Entrant) {

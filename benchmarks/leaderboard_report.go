@@ -136,7 +136,8 @@ func (b *Leaderboard) curve(title string, values func(SuiteRun) []float64, tasks
 		}
 		series := b.line(e)
 		for point := range curvePoints {
-			strata := b.strata(e, func(r SuiteRun) float64 { return curveAt(values(r), point) }, tasks)
+			value := func(r SuiteRun) float64 { return curveAt(values(r), point) }
+			strata := b.strata(e, value, tasks)
 			mean, steps := strata.InterquartileMean(), float64(b.Suite.Steps/curvePoints*(point+1))
 			switch {
 			case math.IsNaN(mean): // not every run has a point yet
@@ -147,7 +148,7 @@ func (b *Leaderboard) curve(title string, values func(SuiteRun) []float64, tasks
 					addTo(&series, steps)
 				plot.Caption = "A band reaches from the worst seed to the best."
 			default:
-				aggregate(strata).addTo(&series, steps)
+				b.aggregate(e, value, tasks).addTo(&series, steps)
 			}
 		}
 		plot.Series = append(plot.Series, series)

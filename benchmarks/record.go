@@ -114,7 +114,7 @@ func (c Comparison) trainRun(
 		return Record{}, err
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
-	folder.Warn = c.Warn
+	folder.Warn, folder.Run().SkipRepeats = c.Warn, true
 	result, err := folder.Train(ctx, progress)
 	if result == nil || err != nil && !errors.Is(err, agents.ErrDiverged) {
 		return Record{}, err

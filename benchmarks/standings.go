@@ -37,6 +37,13 @@ func newFigure(values []float64) Figure {
 	return Figure{metrology.InterquartileMean(values), metrology.InterquartileInterval(values, level)}
 }
 
+// within cuts the interval to the values that are possible. The true one is among those, so it is covered as often.
+func (f Figure) within(possible metrology.Interval) Figure {
+	f.Low = max(f.Low, min(possible.Low, f.Mean)) // the mean itself may be outside by rounding
+	f.High = min(f.High, max(possible.High, f.Mean))
+	return f
+}
+
 // addTo makes the figure a point of a series.
 func (f Figure) addTo(series *report.Series, x float64) {
 	series.X, series.Y = append(series.X, x), append(series.Y, f.Mean)
@@ -102,6 +109,7 @@ func newRow(c Contestant, records []Record) Row {
 		row.Readings[i].Fisher = metrology.InterquartileMean(readings[reading.Readout])
 	}
 	row.Steps, row.Seconds = row.Steps/float64(len(records)), row.Seconds/float64(len(records))
-	row.Best, row.Final, row.Diverged = newFigure(best), newFigure(final), len(records)-len(final)
+	row.Best, row.Final = newFigure(best).within(c.possible), newFigure(final).within(c.possible)
+	row.Diverged = len(records) - len(final)
 	return row
 }

@@ -14,6 +14,9 @@ type Entry struct {
 	ID      string
 	Summary string
 	BuiltIn bool // it is not a plug-in
+	// Scores, if set, gives the lowest and the highest score of an episode, either of which may be infinite.
+	// A comparison keeps its intervals between them.
+	Scores func(Spec) (low, high float64)
 	// Resolve returns the environment's settings struct, with values in place of the defaults.
 	Resolve func(values settings.Values) (any, error)
 	// New builds the environment with those settings.
@@ -23,7 +26,7 @@ type Entry struct {
 var entries = registry.Of[*Entry]{Kind: "environment"}
 
 // Register makes an environment known to every command. The fields of defaults are its env.* settings
-// (see package settings). The caller may fill in the entry's Summary. It panics if the ID is taken.
+// (see package settings). The caller may fill in the entry's Summary and Scores. It panics if the ID is taken.
 func Register[S any](id string, defaults S, build func(S) (Env, error)) *Entry {
 	entry := &Entry{
 		ID:      id,

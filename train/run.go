@@ -37,16 +37,19 @@ type Run struct {
 	// A caller that has no use for them may skip the evaluation curve, and the choice of the best episode by
 	// converged scores. Neither changes training.
 	SkipCurve, SkipShortlist bool
+	// SkipRepeats ends the run of an [agents.Repeater] after one episode.
+	SkipRepeats bool
 
-	config Config
-	agent  agents.Agent
-	driver *driving    // nil unless the agent keeps its own loop
-	plans  bool        // the agent is a planner
-	chance *env.Chance // nil unless episodes draw their conditions
-	source *rand.PCG   // the agent's random stream
-	envs   *env.Vector
-	model  env.Env // under the run's own settings; the first of envs, unless there is a curriculum
-	spare  env.Env // for evaluation, made on demand
+	config  Config
+	agent   agents.Agent
+	driver  *driving    // nil unless the agent keeps its own loop
+	plans   bool        // the agent is a planner
+	repeats bool        // or a repeater
+	chance  *env.Chance // nil unless episodes draw their conditions
+	source  *rand.PCG   // the agent's random stream
+	envs    *env.Vector
+	model   env.Env // under the run's own settings; the first of envs, unless there is a curriculum
+	spare   env.Env // for evaluation, made on demand
 	// bare is the environment that the model describes, if a planner's is another.
 	bare  env.Env
 	fault error // found in a callback, for the step to return
@@ -127,6 +130,7 @@ func (r *Run) build() error {
 	}
 	r.agent = agent
 	_, r.plans = agent.(agents.Planner)
+	_, r.repeats = agent.(agents.Repeater)
 	if driver, ok := agent.(agents.Driver); ok {
 		r.driver = &driving{Driver: driver}
 	}
@@ -177,10 +181,15 @@ func (r *Run) Steps() int { return r.state.Steps }
 
 // Progress returns the share of the budget that is spent: 1 when the run is over.
 func (r *Run) Progress() float64 {
-	if r.state.Exhausted || len(r.state.Episodes) >= maxEpisodes || r.spareSteps() < 0 {
+	if r.state.Exhausted || len(r.state.Episodes) >= maxEpisodes || r.spareSteps() < 0 || r.wouldRepeat() {
 		return 1
 	}
 	return min(1, r.config.share(Budget{len(r.state.Episodes), r.state.Steps, r.state.Seconds}))
+}
+
+func (r *Run) wouldRepeat() bool {
+	n := len(r.state.Episodes)
+	return r.SkipRepeats && r.repeats && n > 0 && r.state.Episodes[n-1].Stage == ownStage
 }
 
 // scheduled returns the share of the budget that schedules and the curriculum go by. It does not fall when the budget

@@ -55,6 +55,9 @@ func newAgent(spec env.Spec, s Settings, _ *rand.Rand) (agents.Agent, error) {
 	return a, nil
 }
 
+// Repeats marks it as an [agents.Repeater].
+func (*agent) Repeats() {}
+
 // Prepare finds the components, which takes a few seconds for an apparatus that is new.
 func (a *agent) Prepare(ctx context.Context) error {
 	protocol, err := twopath.Protocol(ctx, a.model.Problem, a.mirrors, a.Times)

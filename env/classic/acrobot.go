@@ -10,6 +10,8 @@ const maxShoulderSpeed, maxElbowSpeed = 4 * math.Pi, 9 * math.Pi
 
 // acrobot's state is (θ₁, θ₂, θ̇₁, θ̇₂): the first link from straight down, and the second from the first.
 var acrobot = system{
+	largestReward: -1,
+
 	bound:   []float32{1, 1, 1, 1, maxShoulderSpeed, maxElbowSpeed},
 	action:  spaces.Discrete{N: 3},
 	spread:  state{0.1, 0.1, 0.1, 0.1},

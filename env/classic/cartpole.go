@@ -13,6 +13,8 @@ const (
 
 // cartPole's state and observation are (x, ẋ, θ, θ̇), with θ from the vertical.
 var cartPole = system{
+	largestReward: 1,
+
 	bound:   []float32{2 * trackEnd, float32(math.Inf(1)), 2 * maxTilt, float32(math.Inf(1))},
 	action:  spaces.Discrete{N: 2},
 	spread:  state{0.05, 0.05, 0.05, 0.05},

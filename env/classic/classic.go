@@ -20,9 +20,14 @@ type settings struct {
 }
 
 func register(id, summary string, maxSteps int, s *system) {
-	env.Register(id, settings{maxSteps}, func(chosen settings) (env.Env, error) {
+	entry := env.Register(id, settings{maxSteps}, func(chosen settings) (env.Env, error) {
 		return env.TimeLimit(newTask(s), chosen.MaxSteps), nil
-	}).Summary = summary
+	})
+	entry.Summary = summary
+	entry.Scores = func(spec env.Spec) (low, high float64) {
+		most := s.largestReward * float64(spec.MaxSteps)
+		return min(0, most), max(0, most)
+	}
 }
 
 // A state is up to two coordinates and their velocities.
@@ -30,6 +35,8 @@ type state [4]float64
 
 // A system is the mechanics of a task.
 type system struct {
+	largestReward float64 // in size; no reward has the other sign
+
 	bound   []float32 // of the observation, either way
 	action  spaces.Space
 	spread  state // an episode starts uniformly within ± this

@@ -10,6 +10,8 @@ const maxSwing = 8
 
 // pendulum's state is (θ, θ̇), with θ from straight up.
 var pendulum = system{
+	largestReward: -16.3, // at the bottom, at full speed
+
 	bound:   []float32{1, 1, maxSwing},
 	action:  spaces.NewBox(1, -2, 2),
 	spread:  state{math.Pi, 1},

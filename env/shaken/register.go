@@ -3,6 +3,7 @@ package shaken
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/gyrogym/gyrogym/protocol"
 	"github.com/gyrogym/gyrogym/settings"
 	"github.com/gyrogym/gyrogym/task"
+	"github.com/gyrogym/gyrogym/task/transfer"
 )
 
 // A Registration describes an environment.
@@ -49,8 +51,20 @@ func Register(r Registration) *env.Entry {
 		return r.build(all)
 	}
 	entry.Summary, entry.BuiltIn = r.Summary, false // the task may be a user's
+	entry.Scores = scores
 	registered.Store(r.ID, r.Task)
 	return entry
+}
+
+// scores bounds a Fisher information and a fidelity. A user's own objective may be anything.
+func scores(spec env.Spec) (low, high float64) {
+	switch spec.Model.(Model).Problem.Task.(type) {
+	case *task.Sensor:
+		return 0, math.Inf(1)
+	case transfer.Task:
+		return 0, 1
+	}
+	return math.Inf(-1), math.Inf(1)
 }
 
 // resolve puts values in the place of defaults, which end with a laboratory. What it returns is in recoil units.
