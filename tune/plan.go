@@ -103,3 +103,18 @@ func (p Plan) identity() map[string]string {
 	}
 	return texts
 }
+
+// unstated returns what a study's trials had for a setting that is newer than the study: the default.
+func (p Plan) unstated() (map[string]string, error) {
+	agent, err := p.Config.AgentEntry()
+	if err != nil {
+		return nil, err
+	}
+	names := settings.Values{"run.env": p.Config.Env, "run.agent": p.Config.Agent}
+	defaults, err := train.ResolveScript(agent, nil, names)
+	if err != nil {
+		return nil, err
+	}
+	defaults.Budget = train.Budget{}
+	return Plan{Config: defaults}.settingsWith(nil), nil
+}

@@ -75,6 +75,18 @@ func TestAStudyOfFormat1GivesItsFiguresAndGoesOn(t *testing.T) {
 	}
 }
 
+func TestAStudyRefusesASettingThatItsTrialsLacked(t *testing.T) {
+	dir, plan := copyOf(t, "format1-plane-wave"), toyPlan()
+	for key, value := range (settings.Values{"env.bandwidth": 20, "agent.lag": 8, "run.episodes": 3}) {
+		overrides := settings.Values{"run.env": "GyroPlaneWave-v0", "run.steps": 2000, key: value}
+		plan.Config = must(train.Resolve("tuned-1", overrides))
+		plan.Space = must(DefaultSpace(plan.Config))
+		if _, err := Open(dir, plan, trials(9)); !input.Is(err) || !strings.Contains(err.Error(), key) {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
 func text(path ...string) string { return string(must(os.ReadFile(filepath.Join(path...)))) }
 
 // The study is from: gyrogym tune --env Toy-v0 --agent toy --trials 4 --parallel 1 --fresh-seeds 2

@@ -61,13 +61,14 @@ func openStore(path string, plan Plan) (*store, error) {
 	}
 	db.SetMaxOpenConns(1)
 	s := &store{db: db, path: path}
-	if err := s.adopt(plan.identity()); err != nil {
+	if err := s.adopt(plan); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
 	return s, nil
 }
 
-func (s *store) adopt(identity map[string]string) error {
+func (s *store) adopt(plan Plan) error {
+	identity := plan.identity()
 	if _, err := s.db.Exec("BEGIN;" + schema + "COMMIT;"); err != nil {
 		return err
 	}
@@ -84,10 +85,17 @@ func (s *store) adopt(identity map[string]string) error {
 	case format != storeFormat:
 		return input.Errorf("format %d is not one that this release reads", format)
 	}
-	for _, key := range slices.Sorted(maps.Keys(stored)) {
-		if stored[key] != identity[key] {
+	had, err := plan.unstated()
+	if err != nil {
+		return err
+	}
+	maps.Copy(had, stored)
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(had)), maps.Keys(identity))
+	slices.Sort(keys)
+	for _, key := range keys {
+		if had[key] != identity[key] {
 			return output.Study.Occupied(filepath.Dir(s.path),
-				input.Errorf("this study has %q for %s, not %q", stored[key], key, identity[key]))
+				input.Errorf("this study has %q for %s, not %q", had[key], key, identity[key]))
 		}
 	}
 	return s.db.QueryRow("SELECT coalesce(max(name), '') FROM build").Scan(&s.build)
