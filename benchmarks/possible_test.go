@@ -46,8 +46,8 @@ func TestAScriptPlaysOneEpisode(t *testing.T) {
 	c := comparison(t, "two-path", "run.env=GyroPlaneWave-v0", "run.steps=2000")
 	c.Seeds = 1
 	rows := standingsOf(t, c).Rows
-	script := rows[0]
-	if script.Steps != float64(script.EpisodeSteps) || math.Abs(script.Best.Mean-4.489) > 0.01 || rows[1].Steps != 2000 {
-		t.Errorf("two-path has %v in %v steps, and random took %v", script.Best, script.Steps, rows[1].Steps)
+	script, floor := rows[0], rows[1]
+	if script.Steps != float64(script.EpisodeSteps) || math.Abs(script.Best.Mean-4.489) > 0.01 || floor.Steps != 2000 {
+		t.Errorf("two-path has %v in %v steps, and random took %v", script.Best, script.Steps, floor.Steps)
 	}
 }

@@ -75,7 +75,7 @@ class Connection:
         with socket.socket(socket.AF_UNIX) as line:  # the copies keep it open
             line.connect(path)
             self._requests = open(os.dup(line.fileno()), "wb")  # noqa: SIM115
-            self._replies = open(os.dup(line.fileno()), "rb", PIPE_SIZE)  # noqa: SIM115
+            self._replies = io.BufferedReader(io.FileIO(os.dup(line.fileno())), PIPE_SIZE)
         self.close = weakref.finalize(self, _hang_up, self._requests, self._replies)
 
     def call(self, request: bytes | bytearray) -> bytes:
