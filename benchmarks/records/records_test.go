@@ -27,6 +27,7 @@ var records = map[string]float64{
 	"GyroDrawn-v0-discrete.csv":                57.55,
 	"GyroLab-v0-continuous-any-depth.csv":      3.956,
 	"GyroLab-v0-continuous-apparatus-10ms.csv": 2269,
+	"GyroLab-v0-continuous-apparatus-trap.csv": 7.236,
 	"GyroLab-v0-continuous-apparatus.csv":      7.761,
 	"GyroLab-v0-continuous.csv":                6.568,
 	"GyroLab-v0-discrete.csv":                  0.2272,
