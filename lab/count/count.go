@@ -64,6 +64,9 @@ type Result struct {
 	Peak      float64      `json:"peak"` // a usual shot's greatest optical density, roughly
 	// Unabsorbed is the share of the probe that passes any cloud: exp(−saturation).
 	Unabsorbed float64 `json:"unabsorbed"`
+	// SaturationError is how each order's mean count moves if Unabsorbed is higher by its error. All the shots share
+	// it, so it does not average out. It is 0 if the saturation was given.
+	SaturationError []float64 `json:"saturation_error"`
 	// Misfit is a usual shot's χ² for each cell, in its worst order. It is a little over 1 for a good fit.
 	Misfit   float64     `json:"misfit"`
 	Warnings []string    `json:"warnings,omitempty"`
@@ -170,6 +173,7 @@ func (r *Result) setCounts(m *model, kept []measurement, atoms float64) {
 			continue
 		}
 		r.Orders = append(r.Orders, order)
+		r.SaturationError = append(r.SaturationError, m.bySaturation[i])
 		for j, s := range kept {
 			shot := &r.Shots[j]
 			shot.Count = append(shot.Count, s.atoms[i])
@@ -180,6 +184,7 @@ func (r *Result) setCounts(m *model, kept []measurement, atoms float64) {
 	for _, shot := range r.Shots {
 		total += floats.Sum(shot.Count) / float64(len(kept))
 	}
+	floats.Scale(atoms/total, r.SaturationError)
 	for _, shot := range r.Shots {
 		floats.Scale(atoms/total, shot.Count)
 		floats.Scale(atoms/total, shot.Sigma)

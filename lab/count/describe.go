@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -67,7 +68,7 @@ func (r *Result) Table() report.Table {
 		kind = "simulated "
 	}
 	t := report.Table{
-		Header: []string{"order", "mean count", "share", "sigma"},
+		Header: []string{"order", "mean count", "share", "sigma", "saturation error"},
 		Caption: fmt.Sprintf("Counted %d of %d %sshots. Order 0 is at %.1f,%.1f and order +1 at %.1f,%.1f.\n"+
 			"An order is %.1f by %.1f pixels wide (RMS, along and across the axis), and wanders by %.1f and %.1f.",
 			len(r.Shots), len(r.Shots)+len(r.LeftOut), kind, r.Zero[0], r.Zero[1], r.First[0], r.First[1],
@@ -80,7 +81,7 @@ func (r *Result) Table() report.Table {
 	for i, order := range r.Orders {
 		t.Rows = append(t.Rows, []string{
 			fmt.Sprint(order), fmt.Sprintf("%.1f", counts[i]), fmt.Sprintf("%.4f", counts[i]/floats.Sum(counts)),
-			report.Number(report.Round(sigmas[i], 3)),
+			report.Number(report.Round(sigmas[i], 3)), fmt.Sprintf("%.1f", math.Abs(r.SaturationError[i])),
 		})
 	}
 	return t
@@ -95,6 +96,7 @@ func (r *Result) Write(w io.Writer) error {
 	out.Note("counted_from", r.Path)
 	out.Note("zero", fmt.Sprintf("%.2f %.2f", r.Zero[0], r.Zero[1]))
 	out.Note("first", fmt.Sprintf("%.2f %.2f", r.First[0], r.First[1]))
+	out.Note("saturation_error", strings.Trim(fmt.Sprintf("%.4f", r.SaturationError), "[]"))
 	out.Row("shot", "order", "count", "sigma")
 	for _, shot := range r.Shots {
 		for i, order := range r.Orders {

@@ -39,7 +39,11 @@ func (m *model) learn(ctx context.Context, all [][]float32, atoms float64) error
 		return err
 	}
 	m.dropAbsentHalos(kept)
-	_, err = m.learnFrom(ctx, shots.Spread(all, mostTeachers), 0, atoms)
+	kept, err = m.learnFrom(ctx, shots.Spread(all, mostTeachers), 0, atoms)
+	m.bySaturation = make([]float64, len(m.orders))
+	for _, s := range kept {
+		floats.AddScaled(m.bySaturation, 1/float64(len(kept)), s.bySaturation)
+	}
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gyrogym/gyrogym/report"
@@ -20,6 +21,8 @@ type measurement struct {
 	haloPulls []float64
 	warmth    float64 // the greatest optical density of the thermal clouds
 	blanks    blanks
+
+	bySaturation []float64 // how the atoms move if the unabsorbed light is higher by its error
 }
 
 // blanks are apertures beside the orders, which show noise that is not independent from cell to cell.
@@ -100,11 +103,24 @@ func (f *fitter) measure(own []parameter) measurement {
 		m.blanks.add(f.blank(own, i, 1))
 	}
 	// What the shared parameters do to the scale is no error, as the user sets that.
+	saturation := f.alongSaturation(factor, n)
 	for i, errors := range systematic {
 		floats.AddScaled(errors, -min(max(m.atoms[i]/f.total(own), 0), 1), common)
 		m.variance[i] += floats.Dot(errors, errors) + math.Pow(f.haloDoubt(own, i), 2)
+		m.bySaturation = append(m.bySaturation, floats.Dot(errors, saturation))
 	}
 	return m
+}
+
+// alongSaturation returns the unit vector among the whitened shared parameters along which the unabsorbed light varies.
+func (f *fitter) alongSaturation(factor blas64.Triangular, own int) []float64 {
+	unit := make([]float64, f.n)
+	if f.n > own {
+		unit[own+unabsorbed] = 1
+		whiten(factor, unit)
+		floats.Scale(1/floats.Norm(unit, 2), unit)
+	}
+	return unit[own:]
 }
 
 func (b *blanks) add(other blanks) { b.count, b.squares = b.count+other.count, b.squares+other.squares }

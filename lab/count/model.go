@@ -73,6 +73,8 @@ type model struct {
 	learned *mat.SymDense // the information about shared in the other shots
 	profile profile
 	noise   noise
+
+	bySaturation []float64 // that of the mean shot
 }
 
 func newModel(g *grid, l layout, saturation float64) *model {
