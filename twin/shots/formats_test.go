@@ -365,3 +365,23 @@ func TestABitmapWithoutMasksIsReadOnlyIfItHoldsCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestADamagedDeflatedTIFFNeverGivesOtherValues(t *testing.T) {
+	pixels := ramp[uint8](32*32, 0, 37)
+	for i := range pixels {
+		pixels[i] %= 7 // so that it is compressed, and not stored
+	}
+	page := tags{tagWidth: 32, tagHeight: 32, tagBits: 8, tagCompression: deflate}
+	sound := deflated(pixels)
+	_, _, want, err := decodeAll(tiffOf(little, page, sound))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for bit := range 8 * len(sound) {
+		strip := slices.Clone(sound)
+		strip[bit/8] ^= 1 << (bit % 8)
+		if _, _, got, err := decodeAll(tiffOf(little, page, strip)); err == nil && !slices.Equal(got, want) {
+			t.Errorf("with bit %d flipped, it reads as another picture", bit)
+		}
+	}
+}

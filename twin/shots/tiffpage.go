@@ -2,6 +2,7 @@ package shots
 
 import (
 	"bufio"
+	"cmp"
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
@@ -143,8 +144,23 @@ func (p *tiffPage) read(f *frame) error {
 				return err
 			}
 		}
+		if err := p.verify(r, len(raw)); err != nil {
+			return err
+		}
 	}
 	return p.look.apply(f)
+}
+
+// verify reads a deflated tile on to its checksum, without which most damage would only give other pixels.
+func (p *tiffPage) verify(r io.Reader, lineBytes int) error {
+	if p.compression != deflate && p.compression != oldDeflate {
+		return nil
+	}
+	_, err := io.CopyN(io.Discard, r, int64(p.tileRows)*int64(lineBytes)+1<<20) // the last tile may be padded
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return fmt.Errorf("the TIFF is damaged: %w", cmp.Or(err, errors.New("a strip is far too long")))
 }
 
 // A bitReverser reads bytes that were filled from their lowest bit.
