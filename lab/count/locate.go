@@ -37,13 +37,22 @@ const advice = "check the centres (a column and a row, from 0) and the order of 
 
 // locate looks for the orders in a few shots, near where the user has put them.
 func locate(ctx context.Context, source Source, guess axis) (layout, error) {
+	side := int(math.Round(guess.spacing() / 24))
+	l, err := locateInCells(ctx, source, guess, side)
+	// Coarse cells blur a narrow order into its halo.
+	if err == nil && side > 1 && min(l.widthU, l.widthV) < 3*float64(side) {
+		return locateInCells(ctx, source, guess, (side+2)/3)
+	}
+	return l, err
+}
+
+func locateInCells(ctx context.Context, source Source, guess axis, side int) (layout, error) {
 	const few = 24
 	var g *grid
 	var once sync.Once
 	set, err := source(ctx, few, func(_ int, m shots.Image) ([]float32, error) {
 		once.Do(func() {
-			side := min(int(math.Round(guess.spacing()/24)), m.Width/8, m.Height/8)
-			g = newGrid(guess, m.Region, max(side, 1), 3*guess.spacing())
+			g = newGrid(guess, m.Region, max(min(side, m.Width/8, m.Height/8), 1), 3*guess.spacing())
 		})
 		if len(g.quads) == 0 {
 			return nil, nil

@@ -10,7 +10,7 @@ import (
 	"github.com/gyrogym/gyrogym/twin/shots"
 )
 
-// A Source passes up to about that many of its shots to reduce, as [shots.Read] does. It is read twice.
+// A Source passes up to about that many of its shots to reduce, as [shots.Read] does. It is read several times.
 type Source func(ctx context.Context, most int, reduce shots.Reducer) (*shots.Set, error)
 
 // Files is the source of a file or a folder, which it streams.
