@@ -110,7 +110,16 @@ func (m *model) dropAbsentHalos(kept []measurement) {
 	for _, s := range kept {
 		floats.Add(sums, s.haloPulls)
 	}
-	if !(floats.Max(sums) > significant*math.Sqrt(float64(len(kept)))) {
-		m.start = m.start[:m.firstHalo()]
+	// No halo is negative, so one that seems to be shows what long fringes can do.
+	least := max(significant*math.Sqrt(float64(len(kept))), -3*floats.Min(sums))
+	if floats.Max(sums) > least {
+		return
+	}
+	m.start = m.start[:m.firstHalo()]
+	// What the halos have moved would take many short steps to come back.
+	for p := range sharedParameters {
+		if p >= thermalU && p < means || p == bunching || p >= firstHaloTerm && p < firstRing {
+			m.shared[p].value = m.shared[p].mean
+		}
 	}
 }
