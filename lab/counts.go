@@ -35,6 +35,8 @@ type Shot struct {
 	Variance   []float64 // of the camera's error in each bin; nil if that is not stated
 
 	repeats float64 // how many rows beyond the first were added up in a bin, on average
+	// saturationError is how the counts move with an error that all the shots of one call of count share; or nil.
+	saturationError []float64
 }
 
 // ReadCounts reads a table with the columns order and count, or momentum (in ħk) and count, and perhaps shot and sigma.
@@ -52,6 +54,9 @@ func ReadCounts(r io.Reader, name string) (*Counts, error) {
 	simulated := func(n table.Note) bool { return n.Key == "simulated" && n.Value == "true" }
 	c := &Counts{Bins: bins, Simulated: slices.ContainsFunc(t.Notes, simulated)}
 	if err := c.fill(t); err != nil {
+		return nil, err
+	}
+	if err := c.readSaturationError(t); err != nil {
 		return nil, err
 	}
 	c.setCycles()
@@ -178,9 +183,10 @@ func Align(all ...*Counts) error {
 		c.Bins = bins
 		for k := range c.Shots {
 			shot := &c.Shots[k]
-			shot.Atoms = shot.Atoms[low-offsets[i]:][:bins.Count]
-			if shot.Variance != nil {
-				shot.Variance = shot.Variance[low-offsets[i]:][:bins.Count]
+			for _, column := range []*[]float64{&shot.Atoms, &shot.Variance, &shot.saturationError} {
+				if *column != nil {
+					*column = (*column)[low-offsets[i]:][:bins.Count]
+				}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gyrogym/gyrogym/internal/input"
 	"github.com/gyrogym/gyrogym/lattice"
@@ -16,6 +17,11 @@ import (
 
 // CredibleLevel is the probability within an estimate's interval.
 const CredibleLevel = 0.95
+
+// credibleEnd is the quantile at which the interval ends, and credibleReach that of a standard normal variable.
+const credibleEnd = (1 + CredibleLevel) / 2
+
+var credibleReach = distuv.UnitNormal.Quantile(credibleEnd)
 
 // farOff is the χ² per atom beyond which a model is no picture of the counts, whatever a reference cancels.
 const farOff = 0.02
@@ -47,6 +53,7 @@ type Estimate struct {
 	Warnings  []string
 
 	common residual // the sum of the shots'
+	shifts shifts
 	farOff bool
 }
 
@@ -124,6 +131,7 @@ func (m *Estimator) Estimate(ctx context.Context, counts, reference *Counts) (*E
 		}
 		e.subtract(zero)
 	}
+	e.allowForSaturation()
 	e.conclude()
 	return e, nil
 }
@@ -134,7 +142,7 @@ func (m *Estimator) estimate(ctx context.Context, counts *Counts) (*Estimate, er
 	sum := pooled(shots)
 	e := &Estimate{
 		Sensor: sensor, Prior: m.prior, Bins: counts.Bins, Counted: sum.Atoms, Atoms: floats.Sum(sum.Atoms),
-		Simulated: counts.Simulated, Warnings: append([]string{}, warnings...),
+		Simulated: counts.Simulated, shifts: shifts{}, Warnings: append([]string{}, warnings...),
 	}
 	if reach := float64(2*m.experiment.Grid.Reach + 1); counts.First > reach || counts.Centre(counts.Count-1) < -reach {
 		return nil, errNoAtoms(counts.Bins)
@@ -246,10 +254,13 @@ func (e *Estimate) subtract(zero *Estimate) {
 		shot.Fitted[0].Value -= zero.Value
 	}
 	e.Simulated, e.farOff = e.Simulated || zero.Simulated, e.farOff || zero.farOff
+	share := e.common.atoms / zero.common.atoms
+	for call, s := range zero.shifts {
+		e.shifts.add(call, s, -1, -share)
+	}
 	if e.farOff {
 		return
 	}
-	share := e.common.atoms / zero.common.atoms
 	floats.AddScaled(e.common.excess, -share, zero.common.excess)
 	floats.AddScaled(e.common.variance, share*share, zero.common.variance)
 	e.FitChance = chanceOf(e.common.pearson(1 + len(e.Nuisances)))

@@ -21,6 +21,7 @@ type fittedShot struct {
 	score
 	residual
 	chiSquare, freedom float64
+	shift              shift
 }
 
 // estimate fits each shot on its own, and takes the mean.
@@ -45,6 +46,7 @@ func (s *surface) estimate(ctx context.Context, e *Estimate, shots []Shot) error
 	}
 	e.Atoms = floats.Sum(e.Counted)
 	e.testFit(kept)
+	e.shifts = shiftsOf(kept)
 
 	// What the weak priors leave open is common to all the shots, so their mean knows no more than their sum.
 	together, freedom := s.fitted(modes[0]), math.Inf(1)
@@ -70,8 +72,7 @@ func (s *surface) estimate(ctx context.Context, e *Estimate, shots []Shot) error
 	}
 	e.summarize(posterior)
 	if len(e.Peaks) == 1 && freedom < 1e4 {
-		const tail = (1 + CredibleLevel) / 2
-		e.stretchInterval(distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(tail) / distuv.UnitNormal.Quantile(tail))
+		e.stretchInterval(distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(credibleEnd) / credibleReach)
 	}
 	return nil
 }
@@ -132,6 +133,9 @@ func (s *surface) newFittedShot(ctx context.Context, shot Shot, best score) (fit
 	}
 	f := fittedShot{Shot: shot, score: best, residual: shot.residual(predicted.p)}
 	f.chiSquare, f.freedom = f.pearson(len(s.axes))
+	if shot.saturationError != nil {
+		f.shift = s.saturationShift(f, predicted)
+	}
 	return f, nil
 }
 

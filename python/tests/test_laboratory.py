@@ -152,3 +152,13 @@ def test_the_lyse_example_finds_the_rotation(program, monkeypatch, capsys):
     omega, _, error = capsys.readouterr().out.split()[2:5]
     assert abs(float(omega) - 0.05) < 4 * float(error) < 0.025
     assert Path("counts.png").exists()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_saturation_error_goes_from_count_to_estimate():
+    images = np.array([density(atoms) for atoms in ATOMS])
+    counts = gyrogym.count(images + np.random.default_rng(1).normal(0, 0.02, images.shape), **WHERE)
+    assert counts.saturation_error.shape == counts.orders.shape and counts.saturation_error.any()
+    carried = gyrogym.estimate(ROBUST, counts, sigma_p=0)["standard_deviation"]
+    counts.saturation_error = None
+    assert gyrogym.estimate(ROBUST, counts, sigma_p=0)["standard_deviation"] != carried

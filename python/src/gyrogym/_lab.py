@@ -21,6 +21,7 @@ class Counts:
     sigma: NDArray[np.float64] | None  # the camera's error; the atoms' shot noise comes on top
     shots: NDArray[np.int64]  # their numbers, which give their times in cycles
     simulated: bool
+    saturation_error: NDArray[np.float64] | None = field(repr=False)  # of each order; all the shots share it
     left_out: dict[int, str] = field(repr=False)  # why `count` left a shot out, by its number
 
     def __init__(
@@ -34,7 +35,7 @@ class Counts:
         self.orders = _labels("orders", orders, columns, "column")
         self.shots = _labels("shots", np.arange(rows) if shots is None else shots, rows, "row")
         self.sigma = None if sigma is None else np.full(self.count.shape, sigma, dtype=np.float64)
-        self.simulated, self.left_out = False, {}
+        self.simulated, self.saturation_error, self.left_out = False, None, {}
 
 
 def _labels(name: str, values: ArrayLike, length: int, axis: str) -> NDArray[np.int64]:
@@ -72,6 +73,7 @@ def count(
     columns = ([shot[key] for shot in result["shots"]] for key in ("count", "sigma", "shot"))
     counts = Counts(result["orders"], *columns)
     counts.simulated = result["simulated"]
+    counts.saturation_error = np.array(result["saturation_error"])
     counts.left_out = {flaw["index"]: _reason(flaw) for flaw in result["left_out"]}
     return counts
 
@@ -157,6 +159,9 @@ def _counts_file(counts: Counts | FilePath, path: Path) -> str:
         columns["sigma"] = counts.sigma
     rows = np.stack(np.broadcast_arrays(*columns.values()), axis=-1).reshape(-1, len(columns))
     note = "# simulated = true\n" if counts.simulated else ""
+    if counts.saturation_error is not None:
+        errors = counts.saturation_error[np.argsort(counts.orders)]
+        note += "# saturation_error = " + " ".join(f"{error:.4f}" for error in errors) + "\n"
     np.savetxt(path, rows, fmt="%.17g", delimiter=",", header=note + ",".join(columns), comments="")
     return path.name
 
