@@ -28,7 +28,7 @@ func (c *Counts) readSaturationError(t *table.Table) error {
 		}
 	}
 	if len(errors) != len(words) || len(errors) != c.Count {
-		return input.Errorf("%s, line %d: saturation_error must have a number for each of the %d orders, from the lowest",
+		return input.Errorf("%s, line %d: saturation_error needs a number for each of the %d orders, from the lowest",
 			t.Name, t.Notes[i].Line, c.Count)
 	}
 	for k := range c.Shots {
