@@ -236,15 +236,21 @@ func (e *Estimate) stretchInterval(factor float64) {
 	e.Interval.High = e.Value + factor*max(e.Interval.High-e.Value, 0)
 }
 
+// addError adds an independent one in quadrature. Its interval reaches so far below and above the value.
+func (e *Estimate) addError(deviation, below, above float64) {
+	e.Deviation = math.Hypot(e.Deviation, deviation)
+	e.Interval.Low = e.Value - math.Hypot(e.Value-e.Interval.Low, below)
+	e.Interval.High = e.Value + math.Hypot(e.Interval.High-e.Value, above)
+}
+
 // subtract takes a reference's value off. A misfit that both share cancels along with the bias that it causes.
 func (e *Estimate) subtract(zero *Estimate) {
 	for _, warning := range zero.Warnings {
 		e.warn("in the reference, %s", warning)
 	}
-	below := math.Hypot(e.Value-e.Interval.Low, zero.Interval.High-zero.Value)
-	above := math.Hypot(e.Interval.High-e.Value, zero.Value-zero.Interval.Low)
-	e.Zero, e.Value, e.Deviation = zero, e.Value-zero.Value, math.Hypot(e.Deviation, zero.Deviation)
-	e.Interval = metrology.Interval{Low: e.Value - below, High: e.Value + above}
+	e.addError(zero.Deviation, zero.Interval.High-zero.Value, zero.Value-zero.Interval.Low)
+	e.Zero, e.Value = zero, e.Value-zero.Value
+	e.Interval = metrology.Interval{Low: e.Interval.Low - zero.Value, High: e.Interval.High - zero.Value}
 	e.Prior = metrology.Interval{Low: e.Prior.Low - zero.Value, High: e.Prior.High - zero.Value}
 	floats.AddConst(-zero.Value, e.Posterior.At)
 	for i := range e.Peaks {

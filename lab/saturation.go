@@ -91,9 +91,7 @@ func (e *Estimate) allowForSaturation() {
 	for _, call := range slices.Sorted(maps.Keys(e.shifts)) {
 		s := e.shifts[call]
 		reach := credibleReach * s.values[0]
-		e.Interval.Low = e.Value - math.Hypot(e.Value-e.Interval.Low, reach)
-		e.Interval.High = e.Value + math.Hypot(e.Interval.High-e.Value, reach)
-		e.Deviation = math.Hypot(e.Deviation, s.values[0])
+		e.addError(s.values[0], reach, reach)
 		for k := range e.Nuisances {
 			e.Nuisances[k].Deviation = math.Hypot(e.Nuisances[k].Deviation, s.values[k+1])
 		}
