@@ -99,12 +99,12 @@ func newScan(ctx context.Context, p task.Problem, mirrors int, times lattice.Tim
 		s.variants = append(s.variants, lattice.FromRates(sequence.rates(layout{steps, mirrors, wait}), s.times.Step))
 	}
 	if len(p.Sensor().Nuisances) > 0 || p.Trap != 0 {
-		m := misfit{p, d, s.times, layout{steps, mirrors, longest}}
-		refitted, err := m.refitted(ctx)
+		l := layout{steps, mirrors, longest}
+		refitted, err := d.refitted(ctx, p, s.times, l)
 		if err != nil {
 			return nil, err
 		}
-		s.variants = append(s.variants, lattice.FromRates(refitted.rates(m.layout), s.times.Step))
+		s.variants = append(s.variants, lattice.FromRates(refitted.rates(l), s.times.Step))
 	}
 	if p.OmegaRange == 0 {
 		s.grid.Cases = 3 // two paths vary smoothly with the depth

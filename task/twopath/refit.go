@@ -24,32 +24,28 @@ type misfit struct {
 	design  Design
 	times   lattice.TimeGrid
 	layout
+	digest string // of all that
 }
 
 var refits = &designs.Library[misfit, refit]{
 	Stored:   []byte("{}"),
-	FileName: func(m misfit) string { return "two-path-refit-1_" + m.digest() + ".json" },
+	FileName: func(m misfit) string { return "two-path-refit-1_" + m.digest + ".json" },
 	Optimise: func(ctx context.Context, m misfit, _ []refit) (refit, error) { return m.tune(ctx) },
 }
 
 // refitted returns the components for the problem's order populations, whichever read-out is being shown.
-func (m misfit) refitted(ctx context.Context) (Sequence, error) {
-	p, err := m.problem.With(settings.Values{"mean_field": 0})
+func (d Design) refitted(ctx context.Context, p task.Problem, times lattice.TimeGrid, l layout) (Sequence, error) {
+	p, err := p.With(settings.Values{"mean_field": 0})
 	if err != nil {
 		return Sequence{}, err
 	}
-	m.problem = p.Under(p.Sensor().Readouts()[task.OrdersFisher])
-	r, err := refits.For(ctx, m)
+	p = p.Under(p.Sensor().Readouts()[task.OrdersFisher])
+	sum := sha256.Sum256(fmt.Append(nil, p.Name, settings.Of(p.Settings()), times, l, d.Closed))
+	r, err := refits.For(ctx, misfit{p, d, times, l, fmt.Sprintf("%x", sum[:12])})
 	return r.Sequence, err
 }
 
-func (m misfit) digest() string {
-	p := m.problem
-	sum := sha256.Sum256(fmt.Append(nil, p.Name, settings.Of(p.Settings()), m.times, m.layout, m.design.Closed))
-	return fmt.Sprintf("%x", sum[:12])
-}
-
-func (r refit) Serves(m misfit) bool { return r.Digest == m.digest() && r.whole(m.design.Loop) }
+func (r refit) Serves(m misfit) bool { return r.Digest == m.digest && r.whole(m.design.Loop) }
 
 // tune does a bounded amount of work, and so takes fewer steps on a longer protocol.
 func (m misfit) tune(ctx context.Context) (refit, error) {
@@ -64,9 +60,9 @@ func (m misfit) tune(ctx context.Context) (refit, error) {
 		}
 	}
 	if each > work/5 {
-		return refit{m.digest(), m.design.Closed}, nil
+		return refit{m.digest, m.design.Closed}, nil
 	}
 	f := m.design.newTuning(task.NewObjective(m.problem, m.times, grid), m.layout)
 	peak, err := m.design.climb(ctx, f, m.design.Closed.joined(), min(iterations, work/each))
-	return refit{m.digest(), split(peak.X)}, err
+	return refit{m.digest, split(peak.X)}, err
 }
