@@ -16,6 +16,9 @@ type playback struct {
 // Play takes a state through a step for each rate, as [Stepper.Step] does. It overwrites both states, and returns
 // first the one that holds the result.
 func (s *Stepper) Play(st, spare *State, rates []float64) (final, other *State) {
+	if len(rates) == 0 { // even no work would set a spare core spinning
+		return st, spare
+	}
 	const parts = 4 // so that a core which comes late still finds one
 	compiled := slices.ContainsFunc(s.cases, func(c steppedCase) bool { return c.propagators[0][0] == nil })
 	if s.blocks() < parts || compiled || s.field != nil || slices.ContainsFunc(rates, s.between) {

@@ -112,7 +112,7 @@ func (e *Env) Step(action []float32) (env.Step, error) {
 	}
 	e.shake(rate)
 	e.playing = e.state.Tick < e.chosen
-	if !e.playing && e.chosen < e.times.Steps { // even an empty echo would set a spare core spinning
+	if !e.playing {
 		e.playEcho()
 	}
 
